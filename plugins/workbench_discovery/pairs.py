@@ -1,0 +1,106 @@
+"""The alpha miner's pairs (A, B), found without trying every subset of the activities.
+
+Take each activity twice, once for each side. Join two on one side if they are unrelated, and a left one to a
+right one if it causes it. A pair is then a clique with members on both sides, and a maximal pair a maximal
+clique, which the search of Bron and Kerbosch finds. Sets of vertices are the bits of an integer.
+"""
+
+from collections.abc import Iterator, Sequence, Set
+from itertools import chain, combinations, product
+
+from workbench import InputError, progress
+
+MAX_PLACES = 10_000
+MAX_SEARCH_STEPS = 10_000_000
+
+Pair = tuple[tuple[str, ...], tuple[str, ...]]
+
+
+def maximal_pairs(activities: Sequence[str], follows: Set[tuple[str, str]]) -> list[Pair]:
+    """Return Y_L, sorted, from the activities and the relation a > b."""
+    names = [name for name in activities if (name, name) not in follows]  # A member must be # with itself.
+    size = len(names)
+    pairs = []
+    for clique in _cliques(_neighbours(names, follows), size):
+        members = list(_bits(clique))
+        pairs.append(
+            (
+                tuple(names[v] for v in members if v < size),
+                tuple(names[v - size] for v in members if v >= size),
+            )
+        )
+        if len(pairs) > MAX_PLACES:
+            raise _too_tangled(f"would have more than the limit of {MAX_PLACES:,} places")
+    return sorted(pairs)
+
+
+def all_pairs(maximal: Sequence[Pair], limit: int) -> list[Pair] | None:
+    """Return X_L, which is every pair inside a maximal one, or None if there are more than `limit`."""
+
+    def subsets(members: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        return chain.from_iterable(combinations(members, size) for size in range(1, len(members) + 1))
+
+    pairs: set[Pair] = set()
+    for a, b in maximal:
+        if len(pairs) > limit or (2 ** len(a) - 1) * (2 ** len(b) - 1) > limit:
+            return None
+        pairs.update(product(subsets(a), subsets(b)))
+    return sorted(pairs, key=lambda pair: (len(pair[0] + pair[1]), pair)) if len(pairs) <= limit else None
+
+
+def _neighbours(names: list[str], follows: Set[tuple[str, str]]) -> list[int]:
+    """Vertex `i` is activity `i` on the left, and vertex `size + i` the same on the right."""
+    size, index = len(names), {name: position for position, name in enumerate(names)}
+    after, before = [0] * size, [0] * size
+    for a, b in follows:
+        if a in index and b in index:
+            after[index[a]] |= 1 << index[b]
+            before[index[b]] |= 1 << index[a]
+    unrelated = [((1 << size) - 1) & ~(after[i] | before[i] | 1 << i) for i in range(size)]
+    left = [unrelated[i] | (after[i] & ~before[i]) << size for i in range(size)]
+    right = [unrelated[i] << size | (before[i] & ~after[i]) for i in range(size)]
+    return left + right
+
+
+def _cliques(neighbours: list[int], size: int) -> Iterator[int]:
+    """Yield each two-sided maximal clique once: from the causal pair of its first members on either side."""
+    steps = 0
+    for a in range(size):
+        progress("Finding places", a, size)
+        for b in _bits(neighbours[a] >> size << size):
+            common = neighbours[a] & neighbours[b]
+            earlier = (1 << a) - 1 | (1 << b) - (1 << size)
+            stack = [(1 << a | 1 << b, common & ~earlier, common & earlier)]
+            while stack:
+                clique, candidates, excluded = stack.pop()
+                if not candidates | excluded:
+                    yield clique
+                # Any maximal clique holds the pivot or a vertex that is not its neighbour.
+                branches = candidates
+                for pivot in chain(_bits(excluded), _bits(candidates)):
+                    steps += 1 + size // 500  # Wider sets take longer.
+                    branches = min(branches, candidates & ~neighbours[pivot], key=int.bit_count)
+                    if not branches or (branches == 1 << pivot):
+                        break
+                if steps > MAX_SEARCH_STEPS:
+                    raise _too_tangled(f"needs more than the limit of {MAX_SEARCH_STEPS:,} search steps")
+                for vertex in _bits(branches):
+                    stack.append(
+                        (clique | 1 << vertex, candidates & neighbours[vertex], excluded & neighbours[vertex])
+                    )
+                    candidates ^= 1 << vertex
+                    excluded |= 1 << vertex
+
+
+def _bits(vertices: int) -> Iterator[int]:
+    while vertices:
+        lowest = vertices & -vertices
+        yield lowest.bit_length() - 1
+        vertices ^= lowest
+
+
+def _too_tangled(problem: str) -> InputError:
+    return InputError(
+        f"This log is too tangled for the alpha miner: its net {problem}. "
+        "Look at its simplified map with dfg instead, or mine a log with fewer activities."
+    )

@@ -1,0 +1,24 @@
+"""Files in and out: tables, XES, textbook notation and PNML."""
+
+from workbench_formats.delimited import read_csv
+from workbench_formats.export import write_csv
+from workbench_formats.frames import read_parquet, sheet_of_pandas, sheet_of_polars
+from workbench_formats.log import log_of_sheet
+from workbench_formats.notation import read_notation
+from workbench_formats.pnml import read_pnml, write_pnml
+from workbench_formats.table import table_of_sheet
+from workbench_formats.xes import read_xes
+
+__all__ = [
+    "log_of_sheet",
+    "read_csv",
+    "read_notation",
+    "read_parquet",
+    "read_pnml",
+    "read_xes",
+    "sheet_of_pandas",
+    "sheet_of_polars",
+    "table_of_sheet",
+    "write_csv",
+    "write_pnml",
+]

@@ -1,0 +1,49 @@
+"""Tables whose columns already have types: Parquet files, polars frames and pandas frames."""
+
+from typing import Any, Protocol, runtime_checkable
+
+import polars as pl
+
+from workbench import File, InputError, conversion, reader
+from workbench_formats.sheet import Sheet, distinct_names
+
+
+@runtime_checkable
+class PandasFrame(Protocol):
+    """Knows a pandas frame by its methods, so that pandas is only imported by those who use it."""
+
+    def reset_index(self) -> Any: ...
+    def itertuples(self) -> Any: ...
+
+
+@reader(".parquet", ".pq", recognises=lambda head: head.startswith(b"PAR1"))
+def read_parquet(file: File) -> Sheet:
+    try:
+        return _sheet(file.name, pl.read_parquet(file.read()))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        raise InputError(f"{file.name} is cut off or is no Parquet file ({error}).") from None
+
+
+@conversion
+def sheet_of_polars(frame: pl.DataFrame) -> Sheet:
+    return _sheet("The frame", frame)
+
+
+@conversion
+def sheet_of_pandas(frame: PandasFrame) -> Sheet:
+    """Named index levels become columns, and a column of mixed Python objects becomes text."""
+    import pandas
+
+    table: pandas.DataFrame = frame
+    if levels := [name for name in table.index.names if name is not None and name not in table.columns]:
+        table = table.reset_index(levels)
+    columns = []
+    for _, column in table.items():
+        mixed = pandas.api.types.infer_dtype(column) in ("mixed", "mixed-integer", "unknown-array")
+        columns.append(pl.from_pandas(column.astype("string") if mixed else column))
+    names = distinct_names([str(name) for name in table.columns])
+    return sheet_of_polars(pl.DataFrame(dict(zip(names, columns, strict=True))))
+
+
+def _sheet(name: str, cells: pl.DataFrame) -> Sheet:
+    return Sheet(name=name, cells=cells, place=lambda row: f"row {row + 1:,}")

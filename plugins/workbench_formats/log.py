@@ -1,0 +1,227 @@
+"""From rows to an event log: what a log means, for every format."""
+
+from typing import Literal
+
+import polars as pl
+
+from workbench import EventLog, InputError, conversion, listing, suggestion
+from workbench_formats.lifecycle import pair_lifecycles
+from workbench_formats.roles import clock_beside, find_roles, named
+from workbench_formats.sheet import Sheet, Traces, as_text
+from workbench_formats.table import typed
+from workbench_formats.times import read_times
+
+ROLE_COLUMNS = ("case", "activity", "timestamp", "start", "resource")
+
+
+@conversion
+def log_of_sheet(
+    sheet: Sheet,
+    *,
+    case: str | None = None,
+    activity: str | None = None,
+    timestamp: str | None = None,
+    start: str | None = None,
+    resource: str | None = None,
+    transition: str | None = None,
+    order: str | None = None,
+    classifier: str | None = None,
+    lifecycle: Literal["pair", "keep"] = "pair",
+    timezone: str = "UTC",
+    day_first: bool | None = None,
+) -> EventLog:
+    """Give the columns their roles, group the rows into cases and put each case's events in order.
+
+    Args:
+        case: The column of case ids. Like all columns, it is recognised by its name if not given.
+        activity: The column of activity names.
+        timestamp: The column that says when an event ended or happened; '' for none.
+        start: The column that says when an event began; '' for none.
+        resource: The column that says who or what did the work; '' for none.
+        transition: The column of lifecycle transitions such as start and complete; '' for none.
+        order: The column that orders a table's events where their times are equal or absent.
+        classifier: The name of the XES classifier that gives the activity.
+        lifecycle: 'pair' makes one event of a start and its completion; 'keep' makes every row an event.
+        timezone: The zone of times that have no offset, such as Europe/Berlin.
+        day_first: Whether 06/07/2023 is in July. Needed only if no date in the file tells.
+    """
+    _check(sheet, timezone, order, classifier, activity)
+    notes = list(sheet.notes)
+    chosen = {"activity": activity, "timestamp": timestamp, "start": start, "resource": resource}
+    chosen |= {"transition": transition} | (
+        {} if isinstance(sheet, Traces) else {"case": case, "order": order}
+    )
+    roles = find_roles(sheet, chosen | ({"activity": ""} if classifier else {}))
+    activities = _activities(sheet, roles, classifier, notes)
+    if roles and not isinstance(sheet, Traces):
+        notes.append("Columns: " + ", ".join(f"{role} is '{name}'" for role, name in roles.items()) + ".")
+
+    times: dict[str, pl.Series] = {
+        role: _with_clock(sheet, roles[role], notes) for role in ("timestamp", "start") if role in roles
+    }
+    columns = {"activity": activities} | read_times(sheet, times, timezone, day_first, notes)
+    if "resource" in roles:
+        columns["resource"] = sheet.text(roles["resource"])
+    attributes = sheet.cells.drop({roles[role] for role in ROLE_COLUMNS if role in roles})
+    events = pl.DataFrame(columns).with_columns(
+        _renamed(typed(sheet, attributes, timezone), ROLE_COLUMNS, notes)
+    )
+    if "transition" in roles and lifecycle == "pair":
+        events = events.with_columns(sheet.text(roles["transition"]).alias(_TRANSITION))
+
+    if isinstance(sheet, Traces):
+        cases, events = _cases_of_traces(sheet, case, timezone, notes), events.with_columns(case=sheet.trace)
+    else:
+        cases, events = _group(sheet, events, roles, notes)
+    if _TRANSITION in events.columns:
+        events = pair_lifecycles(events.drop(_TRANSITION), events[_TRANSITION], notes)
+    attributes_of_log = sheet.attributes if isinstance(sheet, Traces) else {}
+    return EventLog(cases, _finish(events, notes), attributes_of_log, notes=tuple(dict.fromkeys(notes)))
+
+
+_TRANSITION = "\0transition"
+
+
+def _check(
+    sheet: Sheet, timezone: str, order: str | None, classifier: str | None, activity: str | None
+) -> None:
+    try:
+        pl.Series(dtype=pl.Datetime).dt.replace_time_zone(timezone or "?")
+    except pl.exceptions.PolarsError:
+        raise InputError(
+            f"'{timezone}' is no time zone; Europe/Berlin is one.", options=["timezone"]
+        ) from None
+    if classifier and activity:
+        raise InputError("Give either an activity column or a classifier, not both.")
+    if order and isinstance(sheet, Traces):
+        raise InputError(f"{sheet.name} fixes the order of its events itself; 'order' is for tables.")
+    if sheet.cells.is_empty() and not isinstance(sheet, Traces):
+        raise InputError(f"{sheet.name} has no rows below its header.")
+
+
+def _activities(sheet: Sheet, roles: dict[str, str], classifier: str | None, notes: list[str]) -> pl.Series:
+    """Return each row's activity: from its column, or from a classifier if asked for or if it has no name."""
+    classifiers = sheet.classifiers if isinstance(sheet, Traces) else {}
+    if classifier and classifier not in classifiers:
+        known = suggestion(classifier, classifiers)
+        raise InputError(f"{sheet.name} has no classifier '{classifier}'. {known}", options=["classifier"])
+    unnamed = pl.repeat(None, sheet.cells.height, dtype=pl.String, eager=True)
+    names = sheet.text(roles["activity"]) if "activity" in roles else unnamed
+    usable = [name for name, keys in classifiers.items() if keys and set(keys) <= set(sheet.cells.columns)]
+    if classifier is None:
+        # Where only some events lack a name, a classifier of resources would give them a false one.
+        fitting = (
+            name for name in usable if "activity" not in roles or "org:resource" not in classifiers[name]
+        )
+        classifier = next(fitting, None) if names.has_nulls() else None
+    if classifier in usable:
+        keys = classifiers[classifier]
+        notes.append(f"{names.null_count():,} events took their activity from the classifier '{classifier}'.")
+        names = names.fill_null(
+            pl.select(pl.concat_str([sheet.text(key) for key in keys], separator="+")).to_series()
+        )
+    options = ["activity", "classifier"] if classifiers else ["activity"]
+    sheet.refuse(names.is_null() | (names == ""), lambda _: "the event has no activity.", options)
+    return names
+
+
+def _with_clock(sheet: Sheet, column: str, notes: list[str]) -> pl.Series:
+    """Return a column of times, joined to its time of day if that has a column of its own."""
+    clock = clock_beside(sheet, column)
+    if clock is None:
+        return sheet.cells[column]
+    notes.append(f"The time of day for '{column}' is in '{clock}'.")
+    dates = sheet.text(column).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
+    clocks = sheet.text(clock).str.strip_chars()
+    clocks = clocks.str.zfill(6).zip_with(clocks.str.contains("^[0-9]+$").fill_null(False), clocks)
+    return dates + (" " + clocks).fill_null("")
+
+
+def _cases_of_traces(sheet: Traces, case: str | None, timezone: str, notes: list[str]) -> pl.DataFrame:
+    key = (
+        named(f"{sheet.name}, in its traces,", sheet.cases.columns, case, "case") if case else "concept:name"
+    )
+    numbers = pl.int_range(1, sheet.cases.height + 1, eager=True).cast(pl.String)
+    ids = as_text(sheet.cases[key], sheet.name) if key in sheet.cases.columns else numbers.clear(len(numbers))
+    if ids.has_nulls():
+        notes.append(f"{ids.null_count():,} traces have no name and go by their position.")
+    ids = ids.fill_null(numbers)
+    if repeats := len(ids) - ids.n_unique():
+        notes.append(f"{repeats:,} trace(s) repeat an earlier one's name; each is a case of its own.")
+    attributes = typed(sheet, sheet.cases.drop(key, strict=False), timezone)
+    return pl.DataFrame({"case": ids}).with_columns(_renamed(attributes, ("case",), notes))
+
+
+def _group(
+    sheet: Sheet, events: pl.DataFrame, roles: dict[str, str], notes: list[str]
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return a table's cases, in the order in which they first appear, and its events sorted within them."""
+    ids = sheet.text(roles["case"])
+    sheet.refuse(ids.is_null() | (ids == ""), lambda _: f"the case id in '{ids.name}' is empty.", ["case"])
+    cases = ids.unique(maintain_order=True)
+    if (rounded := cases.filter(cases.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$"))).len():
+        remedy = "Export the file again with the ids as text."
+        sheet.refuse(
+            ids.is_in(rounded.implode()), lambda row: f"a spreadsheet rounded the id to {ids[row]}. {remedy}"
+        )
+    _note_lookalikes(cases, "case ids", notes)
+    events = events.with_columns(case=ids.cast(pl.Enum(cases)).to_physical().cast(pl.UInt32))
+
+    keys = [events["case"]]
+    if times := [role for role in ("start", "timestamp") if role in roles]:
+        keys.append(events.select(pl.coalesce(times)).to_series())
+        unplaced = "the event has no time, so its place in its case is unknown. Fill it in or delete the row."
+        sheet.refuse(keys[-1].is_null(), lambda _: unplaced, ["timestamp"])
+    elif "order" not in roles:
+        notes.append("No column holds times, so each case's events are in the order of their rows.")
+    if "order" in roles:
+        column = sheet.cells[roles["order"]]
+        numbers = (
+            column.str.strip_chars().cast(pl.Float64, strict=False) if column.dtype == pl.String else column
+        )
+        keys.append(numbers if numbers.null_count() == column.null_count() else column)
+    events = events.sort(keys, maintain_order=True)
+
+    # A column named as pm4py names a case's attributes is one, if it never changes within a case.
+    opens = events["case"].is_first_distinct()
+    of_case = {
+        name.removeprefix("case:"): events[name].filter(opens)
+        for name in events.columns
+        if name.startswith("case:")
+        and name != "case:case"
+        and (opens | events[name].eq_missing(events[name].shift())).all()
+    }
+    return pl.DataFrame({"case": cases} | of_case), events.drop(f"case:{name}" for name in of_case)
+
+
+def _finish(events: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
+    if "start" in events.columns:
+        if "timestamp" not in events.columns:
+            events = events.rename({"start": "timestamp"})
+        elif backwards := (events["start"] > events["timestamp"]).sum():
+            notes.append(f"{backwards:,} event(s) end before they start.")
+    activities = events["activity"].unique().sort()
+    _note_lookalikes(activities, "activities", notes)
+    first = [name for name in ROLE_COLUMNS if name in events.columns]
+    ordered = events[first + [name for name in events.columns if name not in first]]
+    return ordered.with_columns(events["activity"].cast(pl.Enum(activities)))
+
+
+def _renamed(attributes: pl.DataFrame, reserved: tuple[str, ...], notes: list[str]) -> pl.DataFrame:
+    """Keep attributes out of the way of the columns whose names have a fixed meaning."""
+    for name in reserved:
+        if name in attributes.columns:
+            new = name
+            while new in attributes.columns:
+                new += " (attribute)"
+            notes.append(f"The attribute '{name}' is kept as '{new}'.")
+            attributes = attributes.rename({name: new})
+    return attributes
+
+
+def _note_lookalikes(names: pl.Series, what: str, notes: list[str]) -> None:
+    bare = names.str.strip_chars()
+    if (bare != names).any() and (alike := names.filter(bare.is_duplicated())).len():
+        notes.append(
+            f"These {what} differ only in the spaces around them and are kept apart: {listing(alike, 4)}."
+        )

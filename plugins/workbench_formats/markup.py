@@ -1,0 +1,107 @@
+"""XML, parsed safely and piece by piece, with errors that an analyst can act on."""
+
+import codecs
+import re
+from collections.abc import Callable, Iterator
+from itertools import chain
+from xml.etree.ElementTree import Element, TreeBuilder
+from xml.parsers import expat
+
+from workbench import File, InputError
+
+_CUT_OFF = {
+    expat.errors.codes[message]
+    for message in (
+        expat.errors.XML_ERROR_NO_ELEMENTS,
+        expat.errors.XML_ERROR_UNCLOSED_TOKEN,
+        expat.errors.XML_ERROR_PARTIAL_CHAR,
+    )
+}
+# The encodings that XML 1.0, appendix F, tells apart by a document's first bytes.
+_MARKS = {b"\xff\xfe": "utf-16", b"\xfe\xff": "utf-16", b"<\0": "utf-16-le", b"\0<": "utf-16-be"}
+
+
+def has_root(name: str) -> Callable[[bytes], object]:
+    """Return a test of whether a file's first bytes are XML with an element of this name."""
+    pattern = re.compile(rf"[\x80-\xff\s]*(<.*)?<(\w+:)?{name}[\s>/]".encode(), re.DOTALL)
+    return lambda head: pattern.match(head.replace(b"\0", b""))
+
+
+def local(element: Element) -> str:
+    """Return an element's name without its namespace prefix."""
+    return element.tag.rpartition(":")[2]
+
+
+def utf8_blocks(file: File, size: int = 2**22) -> Iterator[bytes]:
+    """Yield a document in UTF-8, whatever encoding it declares."""
+    blocks = file.blocks(size)
+    first = next(blocks, b"")
+    declared = re.match(rb"\s*<\?xml[^>]*encoding\s*=\s*[\"']([\w.-]+)", first)
+    encoding = _MARKS.get(first[:2]) or (declared[1].decode() if declared else "utf-8")
+    try:
+        # A declaration that could be read as ASCII is not in UTF-16, though .NET programs write that it is.
+        if first[:2] not in _MARKS and codecs.lookup(encoding).name.startswith("utf"):
+            yield from chain([first.removeprefix(codecs.BOM_UTF8).lstrip()], blocks)
+        else:
+            "".encode(encoding)  # Refuses the codecs that are not for text.
+            yield from (text.encode() for text in codecs.iterdecode(chain([first], blocks), encoding))
+    except (LookupError, UnicodeError) as error:
+        raise InputError(
+            f"{file.name} is not in the encoding {encoding} that it declares: {error}."
+        ) from None
+
+
+class Document:
+    """A growing tree. What has been dealt with may be taken out of `root` while the rest is still arriving."""
+
+    def __init__(self, name: str, root_name: str, kind: str, *, text: bool = True) -> None:
+        self.root: Element | None = None
+        self.skipped_lines = 0
+        self._name, self._root_name, self._kind = name, root_name, kind
+        self._builder = TreeBuilder()
+        self._parser = expat.ParserCreate("utf-8")
+        self._parser.StartDoctypeDeclHandler = self._doctype
+        self._parser.StartElementHandler = self._open_root
+        self._parser.EndElementHandler = self._builder.end
+        if text:
+            self._parser.CharacterDataHandler = self._builder.data
+
+    def feed(self, piece: bytes, *, last: bool = False) -> None:
+        try:
+            self._parser.Parse(piece, last)
+        except expat.ExpatError as error:
+            line = error.lineno + self.skipped_lines
+            if error.code in _CUT_OFF:
+                problem = f"is cut off at line {line:,}: the rest is missing. Fetch or export it again"
+            elif self.root is None:
+                problem = (
+                    f"is not XML, so it cannot be {self._kind} ({expat.ErrorString(error.code)}, line {line})"
+                )
+            else:
+                problem = f"is damaged at line {line:,}: {expat.ErrorString(error.code)}"
+            raise InputError(f"{self._name} {problem}.") from None
+
+    def close(self) -> Element:
+        self.feed(b"", last=True)
+        return self._builder.close()
+
+    def _open_root(self, tag: str, attributes: dict[str, str]) -> None:
+        self.root = self._builder.start(tag, attributes)
+        self._parser.StartElementHandler = self._builder.start
+        self._refuse_html(tag)
+        if local(self.root) != self._root_name:
+            raise InputError(
+                f"{self._name} is not {self._kind}: it begins with <{tag}>, not <{self._root_name}>."
+            )
+
+    def _doctype(self, name: str, system: str | None, _public: str | None, internal: bool) -> None:
+        self._refuse_html(name)
+        if system or internal:
+            raise InputError(
+                f"{self._name} has a DOCTYPE that can declare an XML entity, which is unsafe and which "
+                f"{self._kind} never needs. Remove the DOCTYPE."
+            )
+
+    def _refuse_html(self, tag: str) -> None:
+        if tag.lower() == "html":
+            raise InputError(f"{self._name} is an HTML page, not {self._kind}. Download the raw file.")

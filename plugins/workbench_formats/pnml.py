@@ -1,0 +1,145 @@
+"""Petri nets in PNML (ISO/IEC 15909-2), with ProM's ways of writing silent transitions and a final marking."""
+
+import re
+from collections.abc import Iterator
+from xml.etree.ElementTree import Element, SubElement, indent, tostring
+
+from workbench import Arc, File, InputError, PetriNet, Transition, reader, writer
+from workbench_formats.markup import Document, has_root, local, utf8_blocks
+
+SILENT = "$invisible$"
+
+
+@reader(".pnml", recognises=has_root("pnml"))
+def read_pnml(file: File) -> PetriNet:
+    document = Document(file.name, "pnml", "a PNML net")
+    for block in utf8_blocks(file):
+        document.feed(block)
+    root = document.close()
+    for element in root.iter():
+        element.tag = local(element)
+    nets = root.findall("net")
+    if len(nets) != 1:
+        raise InputError(f"{file.name} holds {len(nets)} nets; it must hold one.")
+    try:
+        return _net(nets[0])
+    except InputError as error:
+        raise InputError(f"{file.name}: {error}") from None
+
+
+def _net(net: Element) -> PetriNet:
+    nodes = list(_on_all_pages(net))
+    aliases = {_id(each): _id(each, "ref") for each in nodes if each.tag.startswith("reference")}
+
+    def resolved(name: str) -> str:
+        for _ in aliases:
+            if name not in aliases:
+                break
+            name = aliases[name]
+        return name
+
+    places = [each for each in nodes if each.tag == "place"]
+    transitions = [_transition(each) for each in nodes if each.tag == "transition"]
+    arcs = [
+        Arc(resolved(_id(each, "source")), resolved(_id(each, "target")), _weight(each))
+        for each in nodes
+        if each.tag == "arc"
+    ]
+    initial = {_id(each): _number(each, each.find("initialMarking"), 0) for each in places}
+    notes = []
+    if markings := net.findall("finalmarkings/marking"):
+        final = {
+            resolved(_id(each, "idref")): _number(each, each, 0) for each in markings[0].findall("place")
+        }
+        if len(markings) > 1:
+            raise InputError(f"It has {len(markings)} final markings; a net here has one.")
+    else:
+        sinks = initial.keys() - {arc.source for arc in arcs}
+        final = dict.fromkeys(sinks, 1) if len(sinks) == 1 else {}
+        taken = (
+            f"a token in its only sink, '{next(iter(final))}', was taken as that"
+            if final
+            else "it is left empty"
+        )
+        notes.append(f"The net has no final marking; {taken}.")
+    initial, final = ({place: n for place, n in marking.items() if n} for marking in (initial, final))
+    return PetriNet(
+        tuple(map(_id, places)), tuple(transitions), tuple(arcs), initial, final, notes=tuple(notes)
+    )
+
+
+def _on_all_pages(net: Element) -> Iterator[Element]:
+    for page in (net, *net.iter("page")):
+        yield from page
+
+
+def _transition(element: Element) -> Transition:
+    silent = any(each.get("activity") == SILENT for each in element.findall("toolspecific"))
+    name = element.find("name")
+    label = _id(element) if name is None else _text(name)
+    return Transition(_id(element), None if silent or not label else label)
+
+
+def _weight(arc: Element) -> int:
+    for kind in (*arc.findall("arctype"), *arc.findall("type")):
+        if (name := (kind.get("value") or _text(kind)).strip()) not in ("normal", "regular", ""):
+            raise InputError(
+                f"The arc '{arc.get('id')}' is of the type '{name}'; only ordinary arcs can be read."
+            )
+    return _number(arc, arc.find("inscription"), 1)
+
+
+def _number(owner: Element, element: Element | None, default: int) -> int:
+    text = "" if element is None else _text(element).strip().removeprefix("Default,")
+    if text and not re.fullmatch("[0-9]{1,18}", text):
+        raise InputError(
+            f"The {owner.tag} '{owner.get('id') or owner.get('idref')}' has '{text}' for a whole number."
+        )
+    return int(text or default)
+
+
+def _text(element: Element) -> str:
+    return element.findtext("text") or element.findtext("value") or ""
+
+
+def _id(element: Element, attribute: str = "id") -> str:
+    if not (value := element.get(attribute)):
+        raise InputError(f"A <{element.tag}> has no '{attribute}'.")
+    return value
+
+
+@writer(".pnml", "application/xml")
+def write_pnml(net: PetriNet) -> bytes:
+    def label(parent: Element, tag: str, value: object, **attributes: str) -> None:
+        SubElement(SubElement(parent, tag, attributes), "text").text = str(value)
+
+    # Ids are unique in the whole document, so ours take a prefix that none of the net's begins with.
+    prefix = "_"
+    while any(name.startswith(prefix) for name in (*net.places, *net.consumes)):
+        prefix += "_"
+    root = Element("pnml", xmlns="http://www.pnml.org/version-2009/grammar/pnml")
+    body = SubElement(root, "net", id=f"{prefix}net", type="http://www.pnml.org/version-2009/grammar/ptnet")
+    page = SubElement(body, "page", id=f"{prefix}page")
+    for place in net.places:
+        element = SubElement(page, "place", id=place)
+        label(element, "name", place)
+        if place in net.initial:
+            label(element, "initialMarking", net.initial[place])
+    for transition in net.transitions:
+        element = SubElement(page, "transition", id=transition.id)
+        label(element, "name", transition.id if transition.label is None else transition.label)
+        if transition.label is None:
+            SubElement(element, "toolspecific", tool="ProM", version="6.4", activity=SILENT)
+    for number, arc in enumerate(net.arcs, 1):
+        element = SubElement(page, "arc", id=f"{prefix}arc{number}", source=arc.source, target=arc.target)
+        if arc.weight > 1:
+            label(element, "inscription", arc.weight)
+    marking = SubElement(SubElement(body, "finalmarkings"), "marking")
+    for place, tokens in net.final.items():
+        label(marking, "place", tokens, idref=place)
+
+    indent(root)
+    text = tostring(root, "unicode").replace("\r", "&#13;")
+    if illegal := re.search(r"[^<>]*[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff][^<>]*", text):
+        raise InputError(f"XML cannot hold the control character in {illegal[0]!r}. Rename that activity.")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()

@@ -1,0 +1,77 @@
+"""Workbench: see a process in its event log.
+
+Every installed analyser is a function of this module:
+
+>>> import workbench as wb
+>>> net = wb.alpha("[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]")
+>>> len(net.places)
+6
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from workbench.errors import InputError, listing, suggestion
+from workbench.model.log import EventLog
+from workbench.model.net import Arc, Marking, PetriNet, Transition
+from workbench.model.variants import Variants
+from workbench.plugin.analyser import analyser
+from workbench.plugin.analyser import analysers as _analysers
+from workbench.plugin.conversion import conversion, reader
+from workbench.plugin.file import File
+from workbench.plugin.progress import progress
+from workbench.plugin.registry import Point, plugins
+from workbench.plugin.result import Result
+from workbench.plugin.signature import Share
+from workbench.plugin.writer import writer
+from workbench.reading import read_log, read_net, read_table, sample, samples
+from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Node, Note, Table
+
+__all__ = [
+    "Arc",
+    "Block",
+    "Chart",
+    "Edge",
+    "EventLog",
+    "Facts",
+    "File",
+    "Graph",
+    "InputError",
+    "Marking",
+    "Node",
+    "Note",
+    "PetriNet",
+    "Point",
+    "Result",
+    "Share",
+    "Table",
+    "Transition",
+    "Variants",
+    "analyser",
+    "conversion",
+    "listing",
+    "plugins",
+    "progress",
+    "read_log",
+    "read_net",
+    "read_table",
+    "reader",
+    "sample",
+    "samples",
+    "suggestion",
+    "writer",
+]
+
+
+def __getattr__(name: str) -> Callable[..., Any]:
+    # Python probes for private names and submodules here, and those must not set off loading the plugins.
+    if name.startswith("_") or name in _analysers.reserved:
+        raise AttributeError(f"module 'workbench' has no attribute '{name}'")
+    try:
+        return _analysers[name].run
+    except InputError as error:
+        raise AttributeError(f"{error} wb.plugins() tells whether a plugin is off.") from None
+
+
+def __dir__() -> list[str]:
+    return [*__all__, *_analysers.installed]

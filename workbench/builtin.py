@@ -1,0 +1,60 @@
+"""The kernel's own extensions, registered as any plugin's are: files of a view, and a log's variants."""
+
+import dataclasses
+import json
+
+from workbench.model.log import EventLog
+from workbench.model.variants import Variants
+from workbench.plugin.conversion import conversion
+from workbench.plugin.result import Result
+from workbench.plugin.writer import writer
+from workbench.view import html
+from workbench.view.blocks import Chart, Graph, Table
+from workbench.view.dot import graph_to_dot
+from workbench.view.picture import draw
+
+
+@conversion
+def variants_of_log(log: EventLog) -> Variants:
+    return dataclasses.replace(log.variants, notes=log.notes)
+
+
+def _graphs(result: Result) -> list[Graph]:
+    return [block for block in result.view() if isinstance(block, Graph)]
+
+
+def _drawable(result: Result) -> list[Graph | Chart | Table]:
+    """A result's picture is its first graph or chart or, failing those, its first table."""
+    view = result.view()
+    pictures = [block for block in view if isinstance(block, Graph | Chart)]
+    return [*pictures, *(block for block in view if isinstance(block, Table) and not block.excerpt)]
+
+
+@writer(".json", "application/json")
+def write_json(result: Result) -> bytes:
+    return json.dumps(result.to_dict(), ensure_ascii=False).encode()
+
+
+@writer(".html", "text/html; charset=utf-8")
+def write_html(result: Result) -> bytes:
+    return html.document("Workbench", result.blocks()).encode()
+
+
+@writer(".svg", "image/svg+xml", when=_drawable)
+def write_svg(result: Result) -> bytes:
+    return draw(_drawable(result)[0], "svg")
+
+
+@writer(".png", "image/png", when=_drawable)
+def write_png(result: Result) -> bytes:
+    return draw(_drawable(result)[0], "png")
+
+
+@writer(".pdf", "application/pdf", when=_drawable)
+def write_pdf(result: Result) -> bytes:
+    return draw(_drawable(result)[0], "pdf")
+
+
+@writer(".dot", "text/vnd.graphviz; charset=utf-8", when=_graphs)
+def write_dot(result: Result) -> bytes:
+    return graph_to_dot(_graphs(result)[0]).encode()

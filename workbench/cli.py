@@ -1,0 +1,195 @@
+"""The command line. Each analyser's command is derived from its signature."""
+
+import inspect
+import os
+import sys
+from collections.abc import Callable, Sequence
+from functools import partial
+from importlib.metadata import version
+from pathlib import Path
+from typing import Annotated, Any, get_args, get_origin
+
+import cyclopts
+from rich.console import Console
+
+from workbench import reading
+from workbench.errors import InputError
+from workbench.plugin import registry
+from workbench.plugin.analyser import Analyser, analysers, data_type
+from workbench.plugin.conversion import Source, conversions, reader_options, readers
+from workbench.plugin.progress import listening
+from workbench.plugin.signature import Parameter
+from workbench.plugin.writer import writer_of
+from workbench.view.blocks import Note
+from workbench.view.terminal import plain, progress_bar, show
+
+
+def main(arguments: Sequence[str] | None = None) -> None:
+    """Run a command. A mistake in the input is a message and the exit status 2."""
+    try:
+        _app()(arguments, exit_on_error=False, result_action="return_none")
+    except cyclopts.CycloptsError:
+        sys.exit(2)
+    except InputError as error:
+        message = error.advice(partial(_flag, error.parameter))
+        Console(stderr=True).print(plain("Error: ", "bold red") + plain(message), soft_wrap=True)
+        sys.exit(2)
+    except BrokenPipeError:  # Whoever reads our output has seen enough.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+
+
+def serve(
+    *,
+    host: Annotated[str, cyclopts.Parameter(env_var="WORKBENCH_HOST")] = "127.0.0.1",
+    port: Annotated[int, cyclopts.Parameter(env_var="PORT")] = 8000,
+    workspace: Annotated[Path, cyclopts.Parameter(env_var="WORKBENCH_WORKSPACE")] = Path("~/.workbench"),
+    token: Annotated[str, cyclopts.Parameter(env_var="WORKBENCH_TOKEN", show_default=False)] = "",
+    allow_host: Annotated[
+        tuple[str, ...], cyclopts.Parameter(env_var="WORKBENCH_ALLOW_HOST", show_default=False)
+    ] = (),
+    max_upload_mb: Annotated[int, cyclopts.Parameter(env_var="WORKBENCH_MAX_UPLOAD_MB")] = 1024,
+) -> None:
+    """Serve the web page and the HTTP API.
+
+    Args:
+        host: The address to listen on. Any but a loopback address needs a token.
+        port: The port to listen on; 0 takes a free one.
+        workspace: The folder that keeps uploads and results.
+        token: The secret that clients must send. One is made up and printed if it is needed and not set.
+        allow_host: A name by which clients reach this server, such as a proxy's. May be repeated.
+        max_upload_mb: The size of the largest upload.
+    """
+    from workbench.server.serve import serve
+
+    serve(host, port, workspace.expanduser(), token, allow_host, max_upload_mb * 2**20)
+
+
+def plugins() -> None:
+    """List the installed plugins, what each adds, and why one is off."""
+    console = Console()
+    for plugin in registry.plugins():
+        console.print(plain(plugin.name, "bold") + plain(f" {plugin.version}", "dim"))
+        for kind in dict.fromkeys(each.point.kind for each in plugin.adds):
+            names = (each.name for each in plugin.adds if each.point.kind == kind)
+            console.print(plain(f"  {kind}s: {', '.join(names)}"), soft_wrap=True)
+        for problem in plugin.problems:
+            console.print(plain(f"  {problem}", "red"), soft_wrap=True)
+
+
+def samples() -> None:
+    """Print the paths of the sample logs."""
+    print(*reading.samples().values(), sep="\n")
+
+
+def _app() -> cyclopts.App:
+    app = cyclopts.App(
+        name="workbench",
+        help="See a process in its event log.",
+        help_format="plaintext",
+        version=lambda: version("process-workbench"),
+        default_parameter=cyclopts.Parameter(negative_iterable=()),
+    )
+    for name, analyser in analysers.installed.items():
+        app.command(_command(analyser), name=name.replace("_", "-"), group="Analysers")
+    for command in (serve, plugins, samples):
+        app.command(command)
+    return app
+
+
+def _command(analyser: Analyser) -> Callable[..., None]:
+    """Return a function that runs an analyser, with the signature from which cyclopts makes its flags."""
+    data, options = analyser.signature.data, analyser.signature.options
+
+    def command(*paths: str | None, **given: Any) -> None:
+        as_json, output = given.pop("as_json_", False), given.pop("output_", None)
+        if (
+            output
+            and output.exists()
+            and any(path and os.path.exists(path) and output.samefile(path) for path in paths)
+        ):
+            raise InputError(f"{output} is the input; saving there would destroy it. Choose another name.")
+        for parameter, path in zip(data, paths, strict=False):
+            prefix = f"{parameter.name}__"
+            own = {key.removeprefix(prefix): given.pop(key) for key in list(given) if key.startswith(prefix)}
+            given[parameter.name] = None if path is None else Source(path, own)
+        with progress_bar() as listener, listening(listener):
+            result = analyser.run(**given)
+            if output:
+                result.save(output)
+        if as_json:
+            sys.stdout.buffer.write(writer_of(result, "json").write(result) + b"\n")
+        elif output:
+            show([*map(Note, result.notes)], Console(stderr=True))
+            Console(stderr=True).print(plain(f"Saved {output}"), soft_wrap=True)
+        else:
+            show(result.blocks(), Console(width=None if sys.stdout.isatty() else 160))
+
+    def flag(key: str, annotation: Any, default: Any, **look: Any) -> inspect.Parameter:
+        described = Annotated[annotation, cyclopts.Parameter(**look)]
+        return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=described)
+
+    def option(key: str, each: Parameter, owner: str = "", group: str = "Options") -> inspect.Parameter:
+        return flag(
+            key,
+            _bare(each.annotation),
+            each.default,
+            name=_name(owner, each.name),
+            help=each.help,
+            group=group,
+        )
+
+    parameters = [
+        *(
+            flag(each.name, str, each.default, help=each.help).replace(kind=inspect.Parameter.POSITIONAL_ONLY)
+            for each in data
+        ),
+        *(option(each.name, each) for each in options),
+        flag(
+            "as_json_",
+            bool,
+            False,
+            name="--json",
+            negative=(),
+            show_default=False,
+            help="Print the result as JSON.",
+            group="Output",
+        ),
+        flag(
+            "output_",
+            Path | None,
+            None,
+            name=("--output", "-o"),
+            help="Save the result; the suffix chooses the format.",
+            group="Output",
+        ),
+        *(
+            option(f"{owner.name}__{each.name}", each, owner.name, f"Reading {owner.name.upper()}")
+            for owner in data
+            for each in reader_options(data_type(owner))
+        ),
+    ]
+    command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    command.__doc__ = analyser.signature.description
+    return command
+
+
+def _bare(annotation: Any) -> Any:
+    """Leave an annotation's constraints to the validation that all interfaces share."""
+    if get_origin(annotation) is Annotated:
+        return get_args(annotation)[0]
+    if type(None) in get_args(annotation) and len(get_args(annotation)) == 2:
+        return _bare(get_args(annotation)[0]) | None
+    return annotation
+
+
+def _name(owner: str, option: str) -> str:
+    return f"--{owner}.{option}".replace("--.", "--").replace("_", "-")
+
+
+def _flag(owner: str, option: str) -> str:
+    """Spell a reader's option for a message; one that is a yes or a no has two spellings."""
+    steps = (*(each.signature for each in readers.installed.values()), *conversions.installed.values())
+    known = (each for step in steps for each in step.options if each.name == option)
+    switch = any(bool in (each.annotation, *get_args(each.annotation)) for each in known)
+    return f"{_name(owner, option)} or {_name(owner, f'no_{option}')}" if switch else _name(owner, option)

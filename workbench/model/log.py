@@ -1,0 +1,68 @@
+"""The event log."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar, cast
+
+import numpy as np
+import polars as pl
+
+from workbench.model.variants import Variants
+from workbench.plugin.result import Result
+from workbench.view.blocks import Block, Facts, Table
+
+if TYPE_CHECKING:
+    import pandas
+
+
+@dataclass(frozen=True, eq=False)
+class EventLog(Result):
+    """A table of cases and a table of their events.
+
+    `cases` has the column `case`, the id as it was written, and then the cases' attributes. Two cases may
+    share an id, and a case may have no events.
+
+    `events` is sorted by case and, within one, in the order of its events. Its `case` is a row number of
+    `cases`, and its `activity` an enum of the names that occur, sorted. Where they are known, `timestamp`,
+    `start` (both UTC) and `resource` follow, and then the events' attributes.
+    """
+
+    noun: ClassVar[str] = "an event log"
+
+    cases: pl.DataFrame
+    events: pl.DataFrame
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    """What the file said of the log as a whole."""
+
+    @property
+    def activities(self) -> tuple[str, ...]:
+        """The names of the activities, sorted."""
+        return tuple(cast(pl.Enum, self.events["activity"].dtype).categories)
+
+    @cached_property
+    def variants(self) -> Variants:
+        """The multiset of the log's traces."""
+        steps = self.events["activity"].to_physical().to_numpy()
+        lengths = np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
+        return Variants.from_traces(self.activities, steps, lengths)
+
+    def to_polars(self) -> pl.DataFrame:
+        """Return a row for each event, with the attributes of its case in columns named `case:NAME`."""
+        of_case = self.cases.rename(lambda name: name if name == "case" else f"case:{name}")
+        return self.events.with_columns(pl.col("activity").cast(pl.String), *of_case[self.events["case"]])
+
+    def to_pandas(self) -> "pandas.DataFrame":
+        """Return `to_polars()` as a pandas frame."""
+        return self.to_polars().to_pandas()
+
+    def __repr__(self) -> str:
+        return f"<EventLog: {self.events.height:,} events in {self.cases.height:,} cases>"
+
+    def content(self) -> Mapping[str, Any]:
+        return {"events": self.events.height, "cases": self.cases.height, "activities": len(self.activities)}
+
+    def view(self) -> list[Block]:
+        first = EventLog(self.cases, self.events.head(10)).to_polars()
+        facts = Facts({name.capitalize(): count for name, count in self.content().items()})
+        return [facts, Table("First events", first, excerpt=True)]

@@ -1,0 +1,197 @@
+"""Petri nets and their firing rule."""
+
+from collections import Counter, deque
+from collections.abc import Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from typing import TYPE_CHECKING, Any, ClassVar
+
+import polars as pl
+
+from workbench.errors import InputError, listing, suggestion
+from workbench.plugin.result import Result
+from workbench.view.blocks import Block, Edge, Facts, Graph, Node, Table
+
+if TYPE_CHECKING:
+    import networkx
+
+Marking = Mapping[str, int]
+"""The number of tokens in each place that has any."""
+
+
+@dataclass(frozen=True)
+class Transition:
+    """A transition. One without a label is silent."""
+
+    id: str
+    label: str | None
+
+
+@dataclass(frozen=True)
+class Arc:
+    """An arc from a place to a transition or from a transition to a place, by their ids."""
+
+    source: str
+    target: str
+    weight: int = 1
+
+
+@dataclass(frozen=True)
+class PetriNet(Result):
+    """A labelled, weighted Petri net with an initial and a final marking.
+
+    >>> net = PetriNet(("i", "o"), (Transition("t", "pay"),), (Arc("i", "t"), Arc("t", "o")), {"i": 1}, {"o": 1})
+    >>> net.enabled(net.initial)
+    ['t']
+    >>> net.fire(net.initial, "t") == net.final
+    True
+    """
+
+    noun: ClassVar[str] = "a Petri net"
+
+    places: tuple[str, ...]
+    transitions: tuple[Transition, ...]
+    arcs: tuple[Arc, ...]
+    initial: Marking
+    final: Marking
+
+    def __post_init__(self) -> None:
+        places, ids = set(self.places), Counter([*self.places, *(each.id for each in self.transitions)])
+        if repeated := [name for name, count in ids.items() if count > 1]:
+            raise InputError(f"Several places or transitions have the id {listing(repeated)}.")
+        for arc in self.arcs:
+            which = f"The arc from '{arc.source}' to '{arc.target}'"
+            if missing := [end for end in (arc.source, arc.target) if end not in ids]:
+                raise InputError(f"{which} needs {listing(missing)}, which is no place or transition.")
+            if (arc.source in places) == (arc.target in places):
+                raise InputError(f"{which} must join a place and a transition.")
+            if arc.weight < 1:
+                raise InputError(f"{which} has the weight {arc.weight}; the least is 1.")
+        for place, tokens in (*self.initial.items(), *self.final.items()):
+            if place not in places or tokens < 1:
+                raise InputError(
+                    f"A marking puts {tokens} token(s) in '{place}'; it needs a place and 1 or more."
+                )
+
+    @cached_property
+    def consumes(self) -> Mapping[str, Marking]:
+        """The tokens that each transition takes."""
+        return self._tokens([(arc.target, arc.source, arc.weight) for arc in self.arcs])
+
+    @cached_property
+    def produces(self) -> Mapping[str, Marking]:
+        """The tokens that each transition gives."""
+        return self._tokens([(arc.source, arc.target, arc.weight) for arc in self.arcs])
+
+    def _tokens(self, arcs: list[tuple[str, str, int]]) -> Mapping[str, Marking]:
+        tokens: dict[str, Counter[str]] = {each.id: Counter() for each in self.transitions}
+        for transition, place, weight in arcs:
+            if transition in tokens:
+                tokens[transition][place] += weight
+        return tokens
+
+    def enabled(self, marking: Marking) -> list[str]:
+        """Return the ids of the transitions that can fire in a marking."""
+        return [transition for transition in self.consumes if not self._lacking(marking, transition)]
+
+    def fire(self, marking: Marking, transition: str) -> Marking:
+        """Return the marking after a transition, given by its id, has fired."""
+        if transition not in self.consumes:
+            raise InputError(
+                f"No transition has the id '{transition}'. {suggestion(transition, self.consumes)}"
+            )
+        if lacking := self._lacking(marking, transition):
+            raise InputError(f"'{transition}' is not enabled: it lacks tokens in {listing(lacking)}.")
+        after = Counter(marking)
+        after.subtract(self.consumes[transition])
+        after.update(self.produces[transition])
+        return {place: tokens for place, tokens in after.items() if tokens}
+
+    def _lacking(self, marking: Marking, transition: str) -> list[str]:
+        return [
+            place for place, tokens in self.consumes[transition].items() if marking.get(place, 0) < tokens
+        ]
+
+    def reachability_graph(self, limit: int = 100_000) -> "networkx.MultiDiGraph":
+        """Return the reachable markings as a graph, or refuse if there are more than `limit`.
+
+        Nodes are numbered from 0, the initial marking, and hold their `marking`. Edges are keyed by the id of
+        their transition and hold its `label`.
+        """
+        import networkx
+
+        labels = {each.id: each.label for each in self.transitions}
+        graph = networkx.MultiDiGraph()
+        graph.add_node(0, marking=dict(self.initial))
+        numbers = {frozenset(self.initial.items()): 0}
+        waiting = deque([(0, self.initial)])
+        while waiting:
+            source, marking = waiting.popleft()
+            for transition in self.enabled(marking):
+                after = self.fire(marking, transition)
+                target = numbers.setdefault(frozenset(after.items()), len(numbers))
+                if target >= limit:
+                    raise InputError(
+                        f"The net reaches more than the limit of {limit:,} markings. It may be unbounded; "
+                        "if it is only large, raise the limit."
+                    )
+                if target not in graph:
+                    graph.add_node(target, marking=after)
+                    waiting.append((target, after))
+                graph.add_edge(source, target, transition, label=labels[transition])
+        return graph
+
+    def to_networkx(self) -> "networkx.DiGraph":
+        """Return the net as a graph: nodes by id with their `kind`, and edges with their `weight`."""
+        import networkx
+
+        graph = networkx.DiGraph()
+        for place in self.places:
+            graph.add_node(
+                place, kind="place", initial=self.initial.get(place, 0), final=self.final.get(place, 0)
+            )
+        for each in self.transitions:
+            graph.add_node(each.id, kind="transition", label=each.label)
+            graph.add_weighted_edges_from((place, each.id, n) for place, n in self.consumes[each.id].items())
+            graph.add_weighted_edges_from((each.id, place, n) for place, n in self.produces[each.id].items())
+        return graph
+
+    def content(self) -> Mapping[str, Any]:
+        return {
+            "places": [{"id": place} for place in self.places],
+            "transitions": self.transitions,
+            "arcs": self.arcs,
+            "initial": self.initial,
+            "final": self.final,
+        }
+
+    def view(self) -> list[Block]:
+        facts = {"Places": len(self.places), "Transitions": len(self.transitions), "Arcs": len(self.arcs)}
+        return [Facts(facts), self._picture(), self._table()]
+
+    def _picture(self) -> Graph:
+        nodes = {
+            place: Node(place, "final" if place in self.final else "place", tokens=self.initial.get(place, 0))
+            for place in sorted(self.places, key=lambda place: place not in self.initial)
+        } | {
+            each.id: Node(each.id, "silent") if each.label is None else Node(each.label, "transition")
+            for each in self.transitions
+        }
+        position = {name: number for number, name in enumerate(nodes)}
+        edges = [
+            Edge(position[arc.source], position[arc.target], str(arc.weight) if arc.weight > 1 else "")
+            for arc in self.arcs
+        ]
+        remedy = "Save the net as .pnml, or look at the log's simplified map with dfg."
+        return Graph("Petri net", list(nodes.values()), edges, direction="right", remedy=remedy)
+
+    def _table(self) -> Table:
+        def neighbours(tokens: Mapping[str, Marking]) -> list[str]:
+            names: dict[str, list[str]] = {place: [] for place in self.places}
+            for each in self.transitions:
+                for place in tokens[each.id]:
+                    names[place].append("τ" if each.label is None else each.label)
+            return [", ".join(each) for each in names.values()]
+
+        rows = {"Place": self.places, "From": neighbours(self.produces), "To": neighbours(self.consumes)}
+        return Table("Places", pl.DataFrame(rows))

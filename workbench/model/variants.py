@@ -1,0 +1,98 @@
+"""A log reduced to its multiset of traces."""
+
+from collections import Counter
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any, ClassVar
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workbench.plugin.result import Result
+from workbench.view.blocks import Block, Facts, Table
+
+Trace = tuple[str, ...]
+
+
+@dataclass(frozen=True, eq=False)
+class Variants(Result):
+    """The distinct traces of a log and how many cases follow each, most frequent first.
+
+    Variant `v` is `steps[offsets[v]:offsets[v + 1]]`, as positions in `activities`, which are sorted by name.
+
+    >>> both = Variants.from_counts({("a", "b"): 1}) + Variants.from_counts({("c",): 3, ("a", "b"): 1})
+    >>> list(both.items())
+    [(('c',), 3), (('a', 'b'), 2)]
+    """
+
+    noun: ClassVar[str] = "an event log"
+
+    activities: tuple[str, ...]
+    steps: NDArray[np.int64]
+    offsets: NDArray[np.int64]
+    cases: NDArray[np.int64]
+
+    @classmethod
+    def from_counts(cls, counts: Mapping[Trace, int]) -> "Variants":
+        """Return the variants with these numbers of cases."""
+        activities = sorted({activity for trace in counts for activity in trace})
+        code = {activity: position for position, activity in enumerate(activities)}
+        steps = np.array([code[activity] for trace in counts for activity in trace], np.int64)
+        lengths = np.array([len(trace) for trace in counts], np.int64)
+        return cls.from_traces(activities, steps, lengths, np.array(list(counts.values()), np.int64))
+
+    @classmethod
+    def from_traces(
+        cls, activities: Sequence[str], steps: NDArray[Any], lengths: NDArray[np.int64], cases: Any = 1
+    ) -> "Variants":
+        """Group traces that are given end to end. Equally frequent variants keep their order."""
+        starts = np.cumsum(lengths) - lengths
+        # Each trace is a slice of one byte string, so polars can group them without copying any.
+        trace = pl.lit(steps.tobytes()).bin.slice(
+            pl.col("start") * steps.itemsize, pl.col("length") * steps.itemsize
+        )
+        distinct = (
+            pl.DataFrame({"start": starts, "length": lengths, "cases": np.broadcast_to(cases, len(lengths))})
+            .with_columns(trace=trace)
+            .group_by("trace")
+            .agg(pl.col("start", "length").first(), pl.sum("cases"))
+            .sort("cases", "start", "length", descending=[True, False, False])
+        )
+        starts, lengths = distinct["start"].to_numpy(), distinct["length"].to_numpy()
+        offsets = np.concatenate([[0], np.cumsum(lengths)])
+        kept = steps[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)]
+        return cls(
+            tuple(activities), kept.astype(np.int64), offsets, distinct["cases"].to_numpy().astype(np.int64)
+        )
+
+    def items(self) -> Iterator[tuple[Trace, int]]:
+        """Yield each trace with its number of cases."""
+        names = np.array(self.activities, object)[self.steps].tolist()
+        for (start, end), cases in zip(pairwise(self.offsets.tolist()), self.cases.tolist(), strict=True):
+            yield tuple(names[start:end]), cases
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    def __add__(self, other: "Variants") -> "Variants":
+        return Variants.from_counts(Counter(dict(self.items())) + Counter(dict(other.items())))
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Variants) and dict(self.items()) == dict(other.items())
+
+    def __repr__(self) -> str:
+        return f"<Variants: {len(self):,} variants of {self.cases.sum():,} cases>"
+
+    def content(self) -> Mapping[str, Any]:
+        return {"variants": [{"activities": trace, "cases": cases} for trace, cases in self.items()]}
+
+    def view(self) -> list[Block]:
+        total = int(self.cases.sum())
+        rows = {
+            "Cases": self.cases,
+            "%": np.round(100 * self.cases / max(total, 1), 1),
+            "Trace": [" → ".join(trace) or "(no events)" for trace, _ in self.items()],
+        }
+        return [Facts({"Variants": len(self), "Cases": total}), Table("Variants", pl.DataFrame(rows))]

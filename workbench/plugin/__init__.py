@@ -1,0 +1,1 @@
+"""The contract between the kernel and its plugins."""

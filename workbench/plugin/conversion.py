@@ -1,0 +1,139 @@
+"""Readers and conversions, and the shortest way through them from what was given to what was asked for."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, TypeVar, cast
+
+from workbench.errors import InputError
+from workbench.plugin.file import File
+from workbench.plugin.registry import Point
+from workbench.plugin.signature import Parameter, Signature, validate
+
+T = TypeVar("T")
+Function = TypeVar("Function", bound=Callable[..., Any])
+Route = tuple[Signature, ...]
+
+
+@dataclass(frozen=True)
+class Reader:
+    """A function from a `File` to an object, and the files that it is for."""
+
+    signature: Signature
+    suffixes: tuple[str, ...]
+    recognises: Callable[[bytes], object] | None
+
+
+readers: Point[Reader] = Point("reader")
+conversions: Point[Signature] = Point("conversion")
+
+
+def reader(
+    *suffixes: str, recognises: Callable[[bytes], object] | None = None
+) -> Callable[[Function], Function]:
+    """Offer a function from a `File` as the reader of these suffixes.
+
+    `recognises` looks at a file's first bytes. It decides where the suffix does not, and for typed-in text.
+    """
+    return lambda function: readers.register(
+        function, function.__name__, Reader(Signature.of(function), suffixes, recognises)
+    )
+
+
+def conversion(function: Function) -> Function:
+    """Offer a function as the way from its parameter's type to its return type."""
+    return conversions.register(function, function.__name__, Signature.of(function))
+
+
+@dataclass(eq=False)
+class Source:
+    """Data in any form with its reader's options. It remembers what it was turned into."""
+
+    data: object
+    options: Mapping[str, Any] = field(default_factory=dict)
+    _made: dict[Signature, object] = field(default_factory=dict, init=False, repr=False)
+
+    def to(self, wanted: type[T]) -> T:
+        """Return the data as the wanted type, reading and converting it as needed."""
+        data = _as_file(self.data) if isinstance(self.data, str | os.PathLike) else self.data
+        route = _route_for(data, wanted)
+        accepted = _options_of([route])
+        owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
+        options = validate(accepted, self.options, owner)
+        for step in route:
+            if step not in self._made:
+                own = {each.name: options[each.name] for each in step.options if each.name in options}
+                self._made[step] = step.function(data, **own)
+            data = self._made[step]
+        return cast(T, data)
+
+
+def reader_of(file: File) -> Reader:
+    """Choose a file's reader: by its suffix and, where that is unknown or shared, by its first bytes."""
+    head = file.head()
+    if not head.strip() and len(head) < 1024:
+        raise InputError(f"{file.name} is empty.")
+    installed = list(readers.installed.values())
+    named = [each for each in installed if file.suffix in each.suffixes]
+    recognised = [each for each in installed if each.recognises and each.recognises(head)]
+    undiscerning = [each for each in named if not each.recognises]
+    if chosen := [each for each in named if each in recognised] or undiscerning or recognised or named:
+        return chosen[0]
+    suffixes = ", ".join(sorted({suffix for each in installed for suffix in each.suffixes}))
+    raise InputError(
+        f"{file.name} is in no format that can be read. Known formats: {suffixes}, also gzipped."
+    )
+
+
+def reader_options(wanted: type) -> tuple[Parameter, ...]:
+    """Return every option that reading some file as the wanted type can take."""
+    firsts = [each.signature for each in readers.installed.values()]
+    return _options_of(
+        (first, *rest) for first in firsts if (rest := route(first.returns, wanted)) is not None
+    )
+
+
+def route(given: type, wanted: type) -> Route | None:
+    """Return the fewest conversions that lead from one type to another, if any do."""
+    queue: deque[tuple[type, Route]] = deque([(given, ())])
+    seen = {given}
+    while queue:
+        reached, steps = queue.popleft()
+        if issubclass(reached, wanted):
+            return steps
+        for step in conversions.installed.values():
+            if step.returns not in seen and issubclass(reached, step.data[0].annotation):
+                seen.add(step.returns)
+                queue.append((step.returns, (*steps, step)))
+    return None
+
+
+def _route_for(data: object, wanted: type) -> Route:
+    if isinstance(data, wanted):
+        return ()
+    first = (reader_of(data).signature,) if isinstance(data, File) else ()
+    given = first[0].returns if first else type(data)
+    if (rest := route(given, wanted)) is None:
+        what = f"{data.name} holds" if isinstance(data, File) else "The data is"
+        raise InputError(f"{what} {_noun(given)}, but {_noun(wanted)} is needed here.")
+    return first + rest
+
+
+def _noun(kind: type) -> str:
+    """Return what users call a type: its `noun` where it has one."""
+    return getattr(kind, "noun", f"a {kind.__name__}")
+
+
+def _options_of(routes: Iterable[Route]) -> tuple[Parameter, ...]:
+    return tuple({each.name: each for steps in routes for step in steps for each in step.options}.values())
+
+
+def _as_file(source: str | os.PathLike[str]) -> File:
+    """Take text as the content itself if it is no file's path and a reader recognises it."""
+    if isinstance(source, str) and not os.path.exists(source):
+        typed = source.encode(errors="replace")
+        if any(each.recognises and each.recognises(typed) for each in readers.installed.values()):
+            return File("The typed text", typed)
+    return File(os.fspath(source), Path(os.path.expanduser(source)))  # noqa: PTH111 (lenient on '~name')

@@ -1,0 +1,71 @@
+"""A user's file as readers see it: a name for messages, and bytes, unpacked within limits."""
+
+import io
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path, PurePath
+
+from isal import igzip, isal_zlib
+
+from workbench.errors import InputError
+from workbench.plugin.progress import progress
+
+MAX_UNPACKED_BYTES = 8 * 2**30
+MAX_PACKING_RATIO = 250
+"""Real logs shrink to a hundredth at best. The ratio only counts past `ALWAYS_UNPACKED_BYTES`."""
+ALWAYS_UNPACKED_BYTES = 256 * 2**20
+
+
+@dataclass(frozen=True)
+class File:
+    """A path or bytes, under the name that its user knows it by."""
+
+    name: str
+    content: Path | bytes
+
+    @property
+    def suffix(self) -> str:
+        """The suffix that tells the format: `.xes` for `Log.XES.gz`."""
+        return PurePath(self.name.lower().removesuffix(".gz")).suffix
+
+    def head(self) -> bytes:
+        """Return the first few kilobytes."""
+        return next(self.blocks(8192), b"")
+
+    def read(self) -> bytes:
+        """Return the whole content."""
+        return b"".join(self.blocks())
+
+    def blocks(self, size: int = 4 * 2**20) -> Iterator[bytes]:
+        """Yield the content piece by piece, unpacking gzip and reporting progress."""
+        try:
+            with (
+                self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as raw
+            ):
+                packed = raw.read(2) == b"\x1f\x8b"
+                total, done = raw.seek(0, io.SEEK_END), 0
+                raw.seek(0)
+                stream = igzip.IGzipFile(fileobj=raw) if packed else raw
+                while block := stream.read(size):
+                    done += len(block)
+                    if packed:
+                        self._check_unpacked(done, raw.tell())
+                    progress(f"Reading {self.name}", raw.tell(), total)
+                    yield block
+        except EOFError:
+            raise InputError(f"{self.name} is cut off: its gzip data ends early. Fetch it again.") from None
+        except (igzip.BadGzipFile, isal_zlib.error) as error:
+            raise InputError(f"{self.name} is a damaged gzip file ({error}). Fetch it again.") from None
+        except OSError as error:
+            raise InputError(f"{self.name} cannot be opened: {error.strerror}.") from None
+
+    def _check_unpacked(self, unpacked: int, packed: int) -> None:
+        if unpacked > MAX_UNPACKED_BYTES:
+            limit = f"{MAX_UNPACKED_BYTES >> 30} GiB"
+        elif unpacked > max(ALWAYS_UNPACKED_BYTES, MAX_PACKING_RATIO * packed):
+            limit = f"{MAX_PACKING_RATIO} times its own size"
+        else:
+            return
+        raise InputError(
+            f"{self.name} unpacks to more than the limit of {limit}. If you trust it, unpack it yourself."
+        )

@@ -1,0 +1,129 @@
+"""What a plugin's function says about itself, and the one validation of its options."""
+
+import inspect
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from functools import cache, cached_property
+from types import UnionType
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+
+from annotated_types import Interval
+
+from workbench.errors import InputError, suggestion
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+Share = Annotated[float, Interval(ge=0, le=1)]
+"""An option from 0 to 1."""
+
+
+@dataclass(frozen=True, eq=False)
+class Parameter:
+    """A parameter of a plugin's function."""
+
+    name: str
+    annotation: Any
+    default: Any
+    function: Callable[..., Any]
+
+    @property
+    def required(self) -> bool:
+        return self.default is inspect.Parameter.empty
+
+    @cached_property
+    def help(self) -> str:
+        """The parameter's line under `Args:` in the docstring."""
+        from docstring_parser import parse
+
+        lines = {
+            each.arg_name: each.description for each in parse(inspect.getdoc(self.function) or "").params
+        }
+        return " ".join((lines.get(self.name) or "").split())
+
+
+@dataclass(frozen=True)
+class Signature:
+    """A function whose positional parameters are data and whose keyword-only ones are options."""
+
+    function: Callable[..., Any]
+    data: tuple[Parameter, ...]
+    options: tuple[Parameter, ...]
+    returns: Any
+
+    @classmethod
+    def of(cls, function: Callable[..., Any]) -> "Signature":
+        hints = get_type_hints(function, include_extras=True)
+        parameters = inspect.signature(function).parameters
+        if missing := [name for name in (*parameters, "return") if name not in hints]:
+            raise TypeError(f"{function.__name__} needs a type annotation for: {', '.join(missing)}")
+        data: list[Parameter] = []
+        options: list[Parameter] = []
+        for name, each in parameters.items():
+            kind = options if each.kind is each.KEYWORD_ONLY else data
+            kind.append(Parameter(name, hints[name], each.default, function))
+        return cls(function, tuple(data), tuple(options), hints["return"])
+
+    @property
+    def description(self) -> str:
+        """The docstring's prose: what stands before its arguments and examples."""
+        prose = (inspect.getdoc(self.function) or "").split("\nArgs:")[0].split("\n>>>")[0]
+        return "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
+
+
+def fields(options: Iterable[Parameter]) -> dict[str, Any]:
+    """Describe options as pydantic fields."""
+    from pydantic import Field
+
+    return {
+        each.name: (each.annotation, Field(... if each.required else each.default, description=each.help))
+        for each in options
+    }
+
+
+def validate(options: tuple[Parameter, ...], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
+    """Return the given options as their annotations ask for them, or say what is wrong with them."""
+    known = {each.name: each for each in options}
+    for name in given:
+        if name not in known:
+            raise InputError(f"{owner} has no option '{name}'. {suggestion(name, known)}")
+    if all(
+        _is_exactly(given[name], each.annotation) if name in given else not each.required
+        for name, each in known.items()
+    ):
+        return dict(given)  # Importing pydantic would take longer than most analyses.
+
+    from pydantic import ValidationError
+
+    try:
+        checked = _model(options).model_validate(given)
+    except ValidationError as error:
+        raise InputError(explain(error.errors())) from None
+    return {name: getattr(checked, name) for name in given}
+
+
+def explain(problems: Iterable[Mapping[str, Any]]) -> str:
+    """Put pydantic's findings into sentences."""
+
+    def sentence(problem: Mapping[str, Any]) -> str:
+        name = ".".join(map(str, problem["loc"]))
+        if problem["type"] == "missing":
+            return f"'{name}' is required."
+        return f"'{name}' cannot be {problem['input']!r:.80}. {problem['msg']}."
+
+    return " ".join(map(sentence, problems))
+
+
+def _is_exactly(value: object, annotation: Any) -> bool:
+    """Tell whether a value plainly is what an annotation without constraints asks for."""
+    origin, members = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_is_exactly(value, member) for member in members)
+    return isinstance(value, str) and value in members if origin is Literal else type(value) is annotation
+
+
+@cache
+def _model(options: tuple[Parameter, ...]) -> type["BaseModel"]:
+    from pydantic import create_model
+
+    return create_model("Options", **fields(options))

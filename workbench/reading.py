@@ -1,0 +1,55 @@
+"""The Python API's readers, and the sample logs."""
+
+from importlib.resources import files
+from pathlib import Path
+from typing import Any, TypeVar
+
+import polars as pl
+
+from workbench.errors import InputError, suggestion
+from workbench.model.log import EventLog
+from workbench.model.net import PetriNet
+from workbench.plugin.conversion import Source
+
+T = TypeVar("T")
+
+
+def read_log(source: object, **options: Any) -> EventLog:
+    """Return the event log in a file, a polars or pandas frame, or textbook notation.
+
+    Every option is optional. `case`, `activity`, `timestamp`, `start` and `resource` name columns;
+    `lifecycle="keep"` makes every row an event; `timezone` is that of times without an offset.
+    `workbench summary --help` lists them all.
+
+    >>> read_log("[<a,b,c>^3, <a,c>]")
+    <EventLog: 11 events in 4 cases>
+    """
+    return _read(source, EventLog, options)
+
+
+def read_net(source: object, **options: Any) -> PetriNet:
+    """Return the Petri net in a file."""
+    return _read(source, PetriNet, options)
+
+
+def read_table(source: object, **options: Any) -> pl.DataFrame:
+    """Return the table in a file or a pandas frame, with each column typed as a whole."""
+    return _read(source, pl.DataFrame, options)
+
+
+def _read(source: object, wanted: type[T], options: dict[str, Any]) -> T:
+    return Source(source, {name: value for name, value in options.items() if value is not None}).to(wanted)
+
+
+def samples() -> dict[str, Path]:
+    """Return the paths of the sample logs by name."""
+    paths = sorted(Path(str(each)) for each in files("workbench_samples").iterdir())
+    return {path.stem: path for path in paths}
+
+
+def sample(name: str) -> Path:
+    """Return the path of a sample log: `textbook` or `machine_shop`."""
+    known = samples()
+    if name not in known:
+        raise InputError(f"There is no sample '{name}'. {suggestion(name, known)}")
+    return known[name]

@@ -1,0 +1,1 @@
+"""The blocks that a result is shown as, and their renderers."""

@@ -1,0 +1,114 @@
+"""Graphs and tables in Graphviz's language, in the one style of all our pictures."""
+
+import re
+import textwrap
+from html import escape
+
+from workbench.view.blocks import Edge, Graph, Node, Table, as_text
+
+FONT = "Helvetica,Arial,sans-serif"
+INK = "#1f2933"
+MUTED = "#616e7c"
+PALE_BLUE, BLUE, GREY = "#eef4fb", "#1b4f8a", "#9aa5b1"
+
+SHAPES: dict[str, dict[str, object]] = {
+    "activity": {"shape": "box", "style": "rounded,filled", "color": BLUE, "margin": "0.16,0.07"},
+    "start": {"shape": "circle", "fillcolor": "#2f8f5b", "color": "#2f8f5b", "fontcolor": "white"},
+    "end": {"shape": "doublecircle", "fillcolor": "#b5403a", "color": "#b5403a", "fontcolor": "white"},
+    "place": {"shape": "circle", "width": 0.4, "fixedsize": "true"},
+    "final": {"shape": "doublecircle", "width": 0.32, "fixedsize": "true"},
+    "transition": {"shape": "box", "width": 0.45, "height": 0.45, "fillcolor": PALE_BLUE},
+    "silent": {"shape": "box", "width": 0.14, "height": 0.45, "fillcolor": INK, "label": ""},
+}
+
+
+def graph_to_dot(graph: Graph, *, caption: bool = True) -> str:
+    """Return the DOT source of a graph. Nodes are named by position, so no user's text is ever a name."""
+    whole = {
+        "rankdir": {"down": "TB", "right": "LR"}[graph.direction],
+        "label": _wrap(graph.caption, 100) if caption else "",
+        "fontname": FONT,
+        "fontsize": 11,
+        "fontcolor": MUTED,
+        "nodesep": 0.3,
+        "ranksep": 0.35,
+        "pad": 0.2,
+    }
+    lines = [
+        f"graph {_attributes(whole)}",
+        f'node [fontname="{FONT}" fontsize=12 fontcolor="{INK}" color="{INK}" style=filled fillcolor=white]',
+        f'edge [fontname="{FONT}" fontsize=10 fontcolor="{MUTED}" color="{INK}" arrowsize=0.7]',
+        *(f"n{position} {_attributes(_node(node))}" for position, node in enumerate(graph.nodes)),
+        *(f"n{edge.source} -> n{edge.target} {_attributes(_edge(edge))}" for edge in graph.edges),
+    ]
+    # The start and the end stand at the rims, whatever loops back near them.
+    for position, node in enumerate(graph.nodes):
+        if rank := {"start": "source", "end": "sink"}.get(node.shape):
+            lines.append(f"{{rank={rank}; n{position}}}")
+    return "digraph {\n" + "".join(f"  {line}\n" for line in lines) + "}\n"
+
+
+def table_to_dot(table: Table) -> str:
+    """Return the DOT source of a table drawn as a grid."""
+
+    def cell(value: object, heading: bool) -> str:
+        lines = escape(printable(_wrap(as_text(value), 18))).replace("\\", "\\\\").replace("\n", "<br/>")
+        return f'<td bgcolor="{PALE_BLUE if heading else "white"}">{lines or " "}</td>'
+
+    rows = "".join(
+        "<tr>" + "".join(cell(value, top == 0 or left == 0) for left, value in enumerate(row)) + "</tr>\n"
+        for top, row in enumerate([table.rows.columns, *table.rows.iter_rows()])
+    )
+    grid = f'<table border="0" cellborder="1" cellspacing="0" cellpadding="5" color="{GREY}">\n{rows}</table>'
+    return f'digraph {{ table [shape=plain fontname="{FONT}" fontsize=11 label=<{grid}>] }}\n'
+
+
+def printable(text: str) -> str:
+    """Replace the control characters that would steer a terminal or break an SVG file."""
+    return re.sub(r"[\x00-\x08\x0b-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]", "\ufffd", text)
+
+
+def _node(node: Node) -> dict[str, object]:
+    label = "\n".join(filter(None, [_wrap(node.label, 26), node.detail]))
+    look: dict[str, object] = {"label": label}
+    if node.shape == "activity":
+        # The darker half of the scale is skipped over so that the text keeps its contrast.
+        dark = node.weight > 0.6
+        shade = 0.4 + 0.6 * node.weight if dark else 0.7 * node.weight
+        look |= {"fillcolor": _blend(PALE_BLUE, BLUE, shade), "fontcolor": "white" if dark else INK}
+    elif node.shape in ("start", "end"):
+        look |= {"fontsize": 10, "margin": 0.02, "width": 0.55}
+    elif node.shape in ("place", "final"):
+        tokens = "●" * node.tokens if node.tokens < 3 else node.tokens
+        look = {"label": tokens, "xlabel": label, "fontsize": 10}
+    return look | SHAPES[node.shape]
+
+
+def _edge(edge: Edge) -> dict[str, object]:
+    look: dict[str, object] = {"style": "dashed" if edge.dashed else "solid"}
+    if edge.label:
+        look["label"] = f" {edge.label} "
+    if edge.weight is not None:
+        look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
+        look["color"] = _blend(GREY, BLUE, edge.weight)
+        look["weight"] = 1 + round(20 * edge.weight)  # Keeps the main road straight.
+    return look
+
+
+def _attributes(attributes: dict[str, object]) -> str:
+    return "[" + " ".join(f'{name}="{_quote(str(value))}"' for name, value in attributes.items()) + "]"
+
+
+def _quote(text: str) -> str:
+    """Graphviz reads both backslash escapes and HTML entities inside quotes."""
+    escapes = {"\\": "\\\\", '"': '\\"', "&": "&amp;", "\n": "\\n"}
+    return printable(text).translate(str.maketrans(escapes))
+
+
+def _wrap(text: str, width: int) -> str:
+    return textwrap.fill(text, width, max_lines=8, placeholder=" …", break_on_hyphens=False)
+
+
+def _blend(first: str, second: str, share: float) -> str:
+    channels = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
+    return "#" + bytes(round(low + share * (high - low)) for low, high in channels).hex()

@@ -1,0 +1,72 @@
+"""Blocks as HTML that needs no script and no network: for a notebook, a file and the server's page."""
+
+from collections.abc import Sequence
+from html import escape
+from importlib.resources import files
+
+from workbench.errors import InputError
+from workbench.view.blocks import Block, Chart, Facts, Graph, Note, Table, as_text, beginning
+from workbench.view.picture import draw
+
+MAX_ROWS = 200
+MAX_COLUMNS = 100
+
+
+def style() -> str:
+    """Return the style sheet of the blocks."""
+    return files(__package__).joinpath("blocks.css").read_text("utf-8")
+
+
+def fragment(blocks: Sequence[Block]) -> str:
+    """Return the blocks with their style, to stand inside another page."""
+    return f'<style>{style()}</style>\n<div class="workbench">\n{"".join(map(_block, blocks))}</div>\n'
+
+
+def document(title: str, blocks: Sequence[Block]) -> str:
+    """Return a whole page."""
+    return (
+        '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
+        '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
+        f"<title>{escape(title)}</title>\n{fragment(blocks)}</html>\n"
+    )
+
+
+def _block(block: Block) -> str:
+    match block:
+        case Facts():
+            pairs = (
+                f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>" for name, value in block.items.items()
+            )
+            return f"<dl>{''.join(pairs)}</dl>\n"
+        case Note():
+            return _tag("p", block.text, "note") + "\n"
+        case Table():
+            return f"{_tag('h3', block.title)}{_table(block)}\n"
+        case Graph() | Chart():
+            return f"{_tag('h3', block.title)}{_figure(block)}\n"
+
+
+def _table(block: Table) -> str:
+    rows, cut = beginning(block, MAX_ROWS, MAX_COLUMNS)
+    kinds = ["number" if dtype.is_numeric() else "" for dtype in rows.dtypes]
+
+    def line(tag: str, values: Sequence[object]) -> str:
+        return "<tr>" + "".join(_tag(tag, *cell) for cell in zip(values, kinds, strict=True)) + "</tr>"
+
+    body = "".join(line("td", row) for row in rows.iter_rows())
+    table = f"<table><thead>{line('th', rows.columns)}</thead><tbody>{body}</tbody></table>"
+    return f'<div class="scroll" tabindex="0">{table}</div>' + (_tag("p", cut, "caption") if cut else "")
+
+
+def _figure(block: Graph | Chart) -> str:
+    try:
+        svg = draw(block, "svg", caption=False).decode()
+    except InputError as refusal:
+        return _tag("p", refusal, "note")
+    caption = _tag("p", block.caption, "caption") if isinstance(block, Graph) and block.caption else ""
+    return f"{caption}<figure>{svg[svg.index('<svg') :]}</figure>"
+
+
+def _tag(name: str, content: object, kind: str = "") -> str:
+    opening = f'{name} class="{kind}"' if kind else name
+    return f"<{opening}>{escape(as_text(content))}</{name}>"
