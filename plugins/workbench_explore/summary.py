@@ -47,7 +47,7 @@ class Summary(Result):
             "width": 640,
             "height": 140,
             "data": {"values": bars.to_dicts()},
-            "mark": {"type": "bar", "stroke": "white", "orient": "vertical"},
+            "mark": {"type": "bar", "x2Offset": -1, "orient": "vertical"},
             "encoding": {
                 "x": {"field": "from", "type": "temporal", "scale": {"type": "utc"}, "title": None},
                 "x2": {"field": "to"},

@@ -63,8 +63,9 @@ def _first_in_first_out(
 
     def running(values: Rows) -> Rows:
         """Sum cumulatively within each piece of work."""
-        total = np.cumsum(values)
-        return total - (total - values).take(first_of_work)
+        total: Rows = np.cumsum(values)
+        before: Rows = (total - values).take(first_of_work)
+        return total - before
 
     # A completion has no open start exactly when it takes the count of open starts to a new low below zero.
     # Lowering each piece of work beneath all before it lets one running minimum serve them all.

@@ -47,11 +47,10 @@ def log_of_sheet(
     """
     _check(sheet, timezone, order, classifier, activity)
     notes = list(sheet.notes)
-    chosen = {"activity": activity, "timestamp": timestamp, "start": start, "resource": resource}
-    chosen |= {"transition": transition} | (
-        {} if isinstance(sheet, Traces) else {"case": case, "order": order}
-    )
-    roles = find_roles(sheet, chosen | ({"activity": ""} if classifier else {}))
+    chosen = {} if isinstance(sheet, Traces) else {"case": case, "order": order}
+    chosen |= {"activity": "" if classifier else activity, "timestamp": timestamp, "start": start}
+    chosen |= {"resource": resource, "transition": transition}
+    roles = find_roles(sheet, chosen)
     activities = _activities(sheet, roles, classifier, notes)
     if roles and not isinstance(sheet, Traces):
         notes.append("Columns: " + ", ".join(f"{role} is '{name}'" for role, name in roles.items()) + ".")

@@ -159,9 +159,8 @@ def _join(
         ]
         by_key.setdefault(name[1], []).append(pl.concat(pieces, rechunk=False))
     columns = {key: _merge(each) for key, each in by_key.items()}
-    return pl.DataFrame(columns, height=sum(heights)), frozenset(
-        key for kind, key in dtypes if kind == "untyped"
-    )
+    untyped = frozenset(key for kind, key in dtypes if kind == "untyped")
+    return pl.DataFrame(columns or None, height=sum(heights)), untyped
 
 
 def _merge(columns: list[pl.Series]) -> pl.Series:

@@ -109,6 +109,8 @@ def explain(problems: Iterable[Mapping[str, Any]]) -> str:
         name = ".".join(map(str, problem["loc"]))
         if problem["type"] == "missing":
             return f"'{name}' is required."
+        if problem["type"] == "extra_forbidden":
+            return f"There is no option '{name}'."
         return f"'{name}' cannot be {problem['input']!r:.80}. {problem['msg']}."
 
     return " ".join(map(sentence, problems))

@@ -159,7 +159,7 @@ def problem(error: InputError) -> Problem:
 
 
 async def _store(service: Service, name: str, content: BinaryIO) -> Item:
-    with service.workspace.incoming() as path:
+    with service.workspace.drafting() as path:
         with path.open("wb") as target:
             await asyncio.to_thread(shutil.copyfileobj, content, target)
         await service.workers.run(tasks.check_upload, name, path)
@@ -174,14 +174,16 @@ async def _stored(service: Service, parameter: str, reference: dict[str, Any]) -
             f"'{parameter}' must be the id of an upload or a result, and none has the id {id!r:.80}."
         )
     options = {name: value for name, value in reference.items() if value is not None}
-    return tasks.Stored(item, service.workspace.path(item), json.dumps(options, sort_keys=True))
+    return tasks.Stored(
+        item.kind, item.name, service.workspace.path(item), json.dumps(options, sort_keys=True)
+    )
 
 
 async def _analyse(
     service: Service, name: str, data: dict[str, tasks.Stored], options: dict[str, Any]
 ) -> tuple[str, bytes]:
     """Return the new result's id, and its `Answer` as JSON. That is put together unparsed, as it can be large."""
-    with service.workspace.incoming() as path:
+    with service.workspace.drafting() as path:
         result, formats = await service.workers.run(tasks.analyse, name, data, options, path)
         item = await asyncio.to_thread(service.workspace.keep, path, "result", name)
     return item.id, b'{"id": "%b", "formats": %b, "result": %b}' % (

@@ -1,5 +1,6 @@
 """The application: the API, the page, and how errors are answered."""
 
+import json
 import os
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
@@ -8,7 +9,7 @@ from pathlib import Path
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.responses import FileResponse, JSONResponse
+from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
 from workbench.errors import InputError
@@ -62,6 +63,10 @@ def create_app(workspace: Workspace, policy: Policy) -> FastAPI:
 
     @app.exception_handler(RequestValidationError)
     async def bad_request(_: Request, error: RequestValidationError) -> Response:
+        if isinstance(error.body, bytes | str) or any(
+            each["type"] == "json_invalid" for each in error.errors()
+        ):
+            return _answer(422, Problem(detail="The body must be a JSON object, sent as application/json."))
         problems = ({**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors())
         return _answer(422, Problem(detail=explain(problems)))
 
@@ -73,4 +78,4 @@ def create_app(workspace: Workspace, policy: Policy) -> FastAPI:
 
 
 def _answer(status: int, problem: Problem) -> Response:
-    return JSONResponse(problem.model_dump(), status)
+    return Response(json.dumps(problem.model_dump()), status, media_type="application/json")

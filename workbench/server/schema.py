@@ -45,7 +45,7 @@ def _data_field(analyser: str, parameter: Parameter) -> Any:
     reference = create_model(
         f"{analyser}_{parameter.name}",
         __config__=_CLOSED,
-        id=(str, Field(description="The id of a file or a result.")),
+        id=(str, Field(max_length=1000, description="The id of a file or a result.")),
         **fields(reader_options(data_type(parameter))),
     )
     either = BeforeValidator(

@@ -14,14 +14,15 @@ from workbench.plugin.conversion import Source, reader_of
 from workbench.plugin.file import File
 from workbench.plugin.registry import plugins
 from workbench.plugin.writer import writer_of
-from workbench.server.workspace import Item
+from workbench.server.workspace import Kind
 
 
 @dataclass(frozen=True)
 class Stored:
     """An item of the workspace as an analyser's data. Its reader's options are JSON, so that it can be a key."""
 
-    item: Item
+    kind: Kind
+    name: str
     path: Path
     options: str = "{}"
 
@@ -32,9 +33,8 @@ def warm_up() -> None:
 
 def check_upload(name: str, path: Path) -> None:
     """Refuse a file that no options could make readable."""
-    file = File(name, path)
     try:
-        Source(file).to(reader_of(file).signature.returns)
+        _source(Stored("file", name, path)).to(reader_of(File(name, path)).signature.returns)
     except InputError as error:
         if not error.options:
             raise
@@ -59,7 +59,7 @@ def export(path: Path, format: str) -> tuple[bytes, str]:
 
 @lru_cache(maxsize=2)
 def _source(stored: Stored) -> Source:
-    """Items never change, so several analyses of one log need read it only once."""
-    if stored.item.kind == "file":
-        return Source(File(stored.item.name, stored.path), json.loads(stored.options))
+    """Items never change, so an upload and the analyses that follow it need read it only once."""
+    if stored.kind == "file":
+        return Source(File(stored.name, stored.path), json.loads(stored.options))
     return Source(codec.decode(stored.path.read_bytes()), json.loads(stored.options))

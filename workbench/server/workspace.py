@@ -6,7 +6,6 @@ A file is complete and flushed before its row is committed, so whatever the cata
 import os
 import secrets
 import sqlite3
-import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from dataclasses import dataclass
@@ -17,7 +16,6 @@ from typing import Literal
 from workbench.errors import InputError
 
 VERSION = 1
-ABANDONED_SECONDS = 24 * 3600
 
 Kind = Literal["file", "result"]
 
@@ -49,6 +47,7 @@ class Item:
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
+        self._items = self.folder / "items"
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
             with self._catalogue() as catalogue:
@@ -60,41 +59,32 @@ class Workspace:
                 if version == 0:
                     catalogue.execute("PRAGMA journal_mode = WAL")
                     catalogue.executescript(_SCHEMA)
-            for part in ("items", "incoming"):
-                (self.folder / part).mkdir(mode=0o700, exist_ok=True)
+            self._items.mkdir(mode=0o700, exist_ok=True)
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{folder} cannot be used as the workspace: {error}.") from None
-        for leftover in (self.folder / "incoming").iterdir():
-            if time.time() - leftover.stat().st_mtime > ABANDONED_SECONDS:
-                leftover.unlink()
 
     @contextmanager
-    def incoming(self) -> Iterator[Path]:
-        """Yield a path to write to. Unless it is then kept, nothing of it remains."""
-        path = self.folder / "incoming" / secrets.token_hex(12)
+    def drafting(self) -> Iterator[Path]:
+        """Yield the path of a new item. If the work on it fails, nothing of it remains."""
+        path = self._items / secrets.token_hex(12)
         try:
             yield path
-        finally:
+        except BaseException:
             path.unlink(missing_ok=True)
+            raise
 
-    def keep(self, incoming: Path, kind: Kind, name: str) -> Item:
-        """Make an incoming file a lasting item."""
-        item = Item(
-            incoming.name,
-            kind,
-            name,
-            incoming.stat().st_size,
-            datetime.now(UTC).isoformat(timespec="seconds"),
-        )
-        with incoming.open("rb+") as file:
+    def keep(self, draft: Path, kind: Kind, name: str) -> Item:
+        """Make a finished draft a lasting item."""
+        now = datetime.now(UTC).isoformat(timespec="seconds")
+        item = Item(draft.name, kind, name, draft.stat().st_size, now)
+        with draft.open("rb+") as file:
             os.fsync(file.fileno())
-        incoming.rename(self.path(item))
         with self._catalogue() as catalogue:
             catalogue.execute("INSERT INTO items VALUES (:id, :kind, :name, :bytes, :created)", vars(item))
         return item
 
     def path(self, item: Item) -> Path:
-        return self.folder / "items" / item.id
+        return self._items / item.id
 
     def find(self, id: str) -> Item | None:
         with self._catalogue() as catalogue:

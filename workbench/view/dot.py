@@ -80,14 +80,15 @@ def _node(node: Node) -> dict[str, object]:
         look |= {"fontsize": 10, "margin": 0.02, "width": 0.55}
     elif node.shape in ("place", "final"):
         tokens = "●" * node.tokens if node.tokens < 3 else node.tokens
-        look = {"label": tokens, "xlabel": label, "fontsize": 10}
+        # Long ids are made by programs and would only bury the net.
+        look = {"label": tokens, "xlabel": label if len(label) <= 12 else "", "fontsize": 11}
     return look | SHAPES[node.shape]
 
 
 def _edge(edge: Edge) -> dict[str, object]:
     look: dict[str, object] = {"style": "dashed" if edge.dashed else "solid"}
     if edge.label:
-        look["label"] = f" {edge.label} "
+        look["label"] = f"  {edge.label} "
     if edge.weight is not None:
         look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
         look["color"] = _blend(GREY, BLUE, edge.weight)

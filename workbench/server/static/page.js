@@ -47,7 +47,7 @@ async function showAddress() {
   $("#log").hidden = !log.id;
   $("#name").textContent = files.find(({ id }) => id === log.id)?.name ?? "";
   for (const field of $("#options").querySelectorAll("[name]")) {
-    field.value = log[field.name] ?? "";
+    field.value = log[field.name] === "" ? "''" : log[field.name] ?? "";
     field.removeAttribute("aria-invalid");
   }
   for (const section of sections) section.replaceChildren();
@@ -113,7 +113,8 @@ addEventListener("hashchange", () => attempt("Analysing…", showAddress));
 $("form").addEventListener("submit", (event) => {
   event.preventDefault();
   const id = new URLSearchParams(location.hash.slice(1)).get("id");
-  location.hash = new URLSearchParams([["id", id], ...[...new FormData(event.target)].filter(([, value]) => value)]);
+  const filled = [...new FormData(event.target)].filter(([, value]) => value);
+  location.hash = new URLSearchParams([["id", id], ...filled.map(([name, value]) => [name, value === "''" ? "" : value])]);
 });
 
 attempt("Loading…", async () => {

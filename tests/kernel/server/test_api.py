@@ -1,0 +1,167 @@
+import json
+import shutil
+import sqlite3
+import time
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+
+import workbench as wb
+from sample_logs import TEXTBOOK
+from workbench.plugin.analyser import analysers
+
+CRASHING = """
+import os
+import workbench as wb
+
+@wb.analyser
+def crash_now(log: wb.Variants) -> wb.Variants:
+    os._exit(1)
+"""
+
+
+@pytest.mark.parametrize("name", analysers.installed)
+def test_a_route_answers_what_python_gives_in_every_format(client, name):
+    log = client.post("/api/samples/machine_shop").json()["id"]
+    answer = client.post(f"/api/analysers/{name}", json={"log": log}).json()
+    result = getattr(wb, name)(wb.sample("machine_shop"))
+    assert (answer["result"], answer["formats"]) == (result.to_dict(), result.formats())
+    assert client.get(f"/api/results/{answer['id']}").json() == answer["result"]
+    for format in answer["formats"]:
+        download = client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status()
+        assert "sandbox" in download.headers["content-security-policy"]
+
+
+def test_a_result_is_data_for_another_analyser(client, upload):
+    variants = client.post("/api/analysers/variants", json={"log": upload("log.txt", TEXTBOOK)}).json()["id"]
+    assert len(client.post("/api/analysers/alpha", json={"log": variants}).json()["result"]["places"]) == 6
+
+
+def test_an_ambiguous_file_is_kept_and_the_refusal_names_the_option(client, upload):
+    log = upload("log.csv", "case,activity,time\n1,a,01/02/2024\n")
+    refusal = client.post("/api/analysers/summary", json={"log": log})
+    assert (refusal.status_code, refusal.json()["options"]) == (422, ["log.day_first"])
+    assert refusal.json()["detail"].startswith("log.csv: column 'time'")
+    answer = client.post("/api/analysers/summary", json={"log": {"id": log, "day_first": True}})
+    assert answer.json()["result"]["first"].startswith("2024-02-01")
+
+
+@pytest.mark.parametrize(
+    ("body", "said"),
+    [
+        ({}, "'log' is required"),
+        ({"log": str(wb.sample("textbook"))}, "must be the id"),
+        ({"log": {"id": "../workspace.sqlite"}}, "must be the id"),
+        ({"log": TEXTBOOK}, "must be the id"),
+        ({"log": "\ud800"}, "'log.id' cannot be"),
+        ({"log": {"id": "x", "path": "x"}}, "no option 'log.path'"),
+        ({"log": "x", "paths": 2}, "'paths' cannot be 2"),
+        ("text", "must be a JSON object"),
+    ],
+)
+def test_a_bad_request_is_422_and_no_path_is_ever_read(client, body, said):
+    refusal = client.post(
+        "/api/analysers/dfg", content=json.dumps(body), headers={"content-type": "application/json"}
+    )
+    assert refusal.status_code == 422
+    assert said in refusal.json()["detail"]
+
+
+@pytest.mark.parametrize(
+    ("content", "status", "said"),
+    [
+        (b"", 422, "is empty"),
+        (b"<log><trace>", 422, "bad.xes is cut off"),
+        (bytes(2**21), 413, "limit of 1 MB"),
+    ],
+    ids=["empty", "cut off", "too large"],
+)
+def test_a_refused_upload_leaves_nothing_behind(client, workspace, content, status, said):
+    before = client.get("/api/files").json(), set((workspace / "items").iterdir())
+    refusal = client.post("/api/files", files={"file": ("bad.xes", content)})
+    assert refusal.status_code == status
+    assert said in refusal.json()["detail"]
+    assert (client.get("/api/files").json(), set((workspace / "items").iterdir())) == before
+
+
+def test_an_upload_that_does_not_announce_its_size_is_stopped_too(client):
+    opening = b'--b\r\ncontent-disposition: form-data; name="file"; filename="a.csv"\r\n\r\n'
+    headers = {"content-type": "multipart/form-data; boundary=b"}
+    assert (
+        client.post("/api/files", content=iter([opening, bytes(2**21)]), headers=headers).status_code == 413
+    )
+
+
+def test_a_files_name_is_never_a_path(client, upload, workspace):
+    upload("../../escape.txt", TEXTBOOK)
+    assert client.get("/api/files").json()[0]["name"] == "escape.txt"
+    assert not list(workspace.parent.rglob("escape.txt"))
+
+
+def finished(client, name, body):
+    started = client.post(f"/api/analysers/{name}", json=body, headers={"prefer": "respond-async"})
+    assert started.status_code == 202
+    for _ in range(600):
+        if (job := client.get(started.headers["location"]).json())["status"] != "running":
+            break
+        time.sleep(0.05)
+    return job
+
+
+def test_a_job_ends_with_a_result_or_the_reason(client, upload):
+    job = finished(client, "summary", {"log": upload("log.txt", TEXTBOOK)})
+    assert client.get(f"/api/results/{job['result_id']}").json()["events"] == 23
+    job = finished(client, "summary", {"log": upload("log.csv", "a,b\n1,2\n")})
+    assert job["status"] == "failed"
+    assert "no case column" in job["detail"]
+
+
+def test_openapi_describes_each_analyser_from_its_signature(client):
+    api = client.get("/openapi.json").json()
+    listed = [each["name"] for each in client.get("/api/analysers").json()]
+    assert listed == list(analysers.installed)
+    assert all(f"/api/analysers/{name}" in api["paths"] for name in listed)
+    paths = api["components"]["schemas"]["dfg"]["properties"]["paths"]
+    assert paths["anyOf"][0] == {"type": "number", "minimum": 0, "maximum": 1}
+    assert paths["description"].startswith("The share of the paths")
+
+
+def test_uploads_and_results_survive_a_kill(serving, upload, tmp_path):
+    with serving(tmp_path) as first:
+        log = upload("log.txt", TEXTBOOK, to=first)
+        answer = first.post("/api/analysers/alpha", json={"log": log}).json()
+        first.process.kill()
+    with serving(tmp_path) as second:
+        assert second.get(f"/api/results/{answer['id']}").json() == answer["result"]
+        assert second.post("/api/analysers/alpha", json={"log": log}).json()["result"] == answer["result"]
+
+
+def test_a_dying_worker_fails_its_own_request_only(serving, upload, install_plugin, tmp_path):
+    with serving(tmp_path / "workspace", env=install_plugin("crashing", CRASHING)) as client:
+        body = {"log": upload("log.txt", TEXTBOOK, to=client)}
+        assert "worker process died" in finished(client, "crash-now", body)["detail"]
+        assert client.post("/api/analysers/summary", json=body).json()["result"]["cases"] == 6
+
+
+def test_a_workspace_of_format_1_opens_whole(serving, tmp_path):
+    """The stored folder is never to be written anew: it stands for what users have."""
+    shutil.copytree(Path(__file__).with_name("workspace-1"), tmp_path / "workspace")
+    with serving(tmp_path / "workspace") as client:
+        (log,) = client.get("/api/files").json()
+        assert client.post("/api/analysers/summary", json={"log": log["id"]}).json()["result"]["events"] == 5
+        results = {each["name"]: f"/api/results/{each['id']}" for each in client.get("/api/results").json()}
+        assert client.get(results["summary"]).json()["last"] == "2024-03-05T10:00:00+00:00"
+        assert client.get(results["variants"]).json()["variants"][0]["activities"] == ["a", "b", "c"]
+        assert client.get(results["footprint"]).json()["matrix"][0] == ["#", "->", "->"]
+        assert len(client.get(results["dfg"]).json()["edges"]) == 3
+        assert "<pnml" in client.get(results["alpha"], params={"format": "pnml"}).text
+        assert all("<svg" in client.get(each, params={"format": "svg"}).text for each in results.values())
+
+
+def test_a_workspace_from_a_newer_version_is_left_alone(run, tmp_path):
+    with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as catalogue:
+        catalogue.execute("PRAGMA user_version = 99")
+    done = run("serve", "--port", "0", "--workspace", tmp_path, timeout=60)
+    assert done.returncode == 2
+    assert "format 99, from a newer Workbench" in done.stderr
