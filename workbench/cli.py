@@ -1,6 +1,7 @@
 """The command line. Each analyser's command is derived from its signature."""
 
 import inspect
+import io
 import os
 import sys
 from collections.abc import Callable, Sequence
@@ -26,6 +27,8 @@ from workbench.view.terminal import plain, progress_bar, show
 
 def main(arguments: Sequence[str] | None = None) -> None:
     """Run a command. A mistake in the input is a message and the exit status 2."""
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # Not every console can show every name.
     try:
         _app()(arguments, exit_on_error=False, result_action="return_none")
     except cyclopts.CycloptsError:

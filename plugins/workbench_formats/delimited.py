@@ -97,9 +97,7 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     rows = sample(separator)
     if not rows:
         raise InputError(f"{name} is empty.")
-    width = min(max(_width(row) for _, row in rows), regularity(separator)[1])
-    # A title is a cell or two at the left, above a wider table.
-    titles = next(number for number, (_, row) in enumerate(rows) if _width(row) >= min(width, 3))
+    titles = _count_titles([row for _, row in rows], regularity(separator)[1])
     line, header = rows[titles]
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
@@ -107,6 +105,17 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     if padded:
         header = [heading.strip().strip('"') for heading in header]
     return Dialect(separator, padded, tuple(header), line, titles)
+
+
+def _count_titles(rows: list[list[str]], usual_width: int) -> int:
+    """Count the rows above the header: a cell or two at the left, or a few headings for groups of columns."""
+    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
+    fullest = min(max(filled), usual_width)
+    return next(
+        number
+        for number, row in enumerate(rows)
+        if _width(row) >= min(fullest, 3) and 2 * filled[number] >= fullest
+    )
 
 
 def _parse_regular(content: bytes, dialect: Dialect) -> pl.DataFrame | None:

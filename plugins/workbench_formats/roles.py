@@ -104,9 +104,10 @@ def clock_beside(sheet: Sheet, date: str) -> str | None:
 
 
 def _recognise(sheet: Sheet, role: str, columns: list[str]) -> str | None:
-    columns = [name for name in columns if sheet.cells[name].null_count() < sheet.cells.height]
+    if role not in ("case", "activity"):  # Exports are full of columns that nobody fills in.
+        columns = [name for name in columns if sheet.cells[name].count()]
     for pattern in USUAL_NAMES[role]:
-        # A heading may carry a remark in brackets, or the number that set it apart from its twin.
+        # A repeated heading carries the number that set it apart.
         matches = [name for name in columns if re.fullmatch(pattern, _bare(re.sub(r" \(\d+\)$", "", name)))]
         if role in ("start", "timestamp"):
             clocks = {clock_beside(sheet, name) for name in matches}

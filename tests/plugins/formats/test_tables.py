@@ -28,6 +28,7 @@ TRACES = [("0042", ["Öffnen", "Prüfung der Qualität"]), ("NA", ["NA"]), ("731
         *(CLEAN.replace("\n", end).encode() for end in ("\r\n", "\r", "\n\n", ",,\n", "\n,,,\n")),
         f"sep=;\n{CLEAN.replace(',', ';')}".encode(),
         f"Export of March\nPrinted,today\n\n{CLEAN}".encode(),
+        f",,When,\n{CLEAN}".encode(),
         CLEAN.replace("Case ID,Activity", " CASE_ID ,activity").encode(),
         CLEAN.replace(",x", ',3" pipe').encode(),
         CLEAN.replace(",x", ',"two\nlines, quoted"').encode(),
