@@ -12,19 +12,19 @@ def pair_lifecycles(events: pl.DataFrame, transition: pl.Series, notes: list[str
 
     The events are in order. A pair has the completion's attributes, and the start's where those are empty.
     """
-    transition = transition.str.strip_chars().str.to_lowercase()
-    is_start, is_complete = (
-        (transition == "start").fill_null(False),
-        (transition == "complete").fill_null(False),
-    )
-    if not (is_start.any() and is_complete.any()):
+    meanings = {spelling: spelling.strip().lower() for spelling in transition.drop_nulls().unique()}
+    if not {"start", "complete"} <= set(meanings.values()):
         return events
+    is_start, is_complete = (
+        transition.is_in([spelling for spelling in meanings if meanings[spelling] == meaning]).fill_null(False)
+        for meaning in ("start", "complete")
+    )
 
     starts, completions = _first_in_first_out(events, is_start, is_complete)
     last_row = np.arange(events.height)
     last_row[starts] = completions
     stays = (is_start | is_complete | transition.is_null()).to_numpy().copy()
-    aside = transition.filter(~stays).value_counts().sort(transition.name)
+    aside = transition.filter(~stays).str.to_lowercase().value_counts(sort=True).head(10)
     stays[completions] = False
     first, last = events.filter(stays), events[last_row[stays]]
 
@@ -40,7 +40,8 @@ def pair_lifecycles(events: pl.DataFrame, transition: pl.Series, notes: list[str
 
     note = f"{len(starts):,} pairs of start and complete each became one event"
     if aside.height:
-        note += f"; set aside: {', '.join(f'{count:,} {name}' for name, count in aside.iter_rows())}"
+        kinds = ", ".join(f"{count:,} {name}" for name, count in aside.iter_rows())
+        note += f"; {events.height - stays.sum() - len(starts):,} other rows were set aside ({kinds})"
     notes.append(f"{note}. Set lifecycle to 'keep' to make every row an event.")
     return merged
 

@@ -9,10 +9,9 @@ from workbench_formats.dates import Order, needs_order, possible_orders, read_da
 from workbench_formats.sheet import Sheet, as_text
 
 UTC = pl.Datetime("us", "UTC")
-WITH_OFFSET = "%+"
 
 _ISO_FORMATS = [
-    WITH_OFFSET,
+    "%+",
     "%Y-%m-%d %H:%M:%S%.f",
     "%Y-%m-%dT%H:%M:%S%.f",
     "%Y/%m/%d %H:%M:%S%.f",

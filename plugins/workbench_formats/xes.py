@@ -18,7 +18,8 @@ from workbench import File, InputError, reader
 from workbench_formats.markup import Document, has_root, local, utf8_blocks
 from workbench_formats.sheet import Traces
 from workbench_formats.xes_elements import Attribute, Header, classifier_keys, tags_of
-from workbench_formats.xes_tags import Part, check_attributes, scan, tabulate, typed_value
+from workbench_formats.xes_scan import scan
+from workbench_formats.xes_tags import Part, check_attributes, tabulate, typed_value
 
 BLOCK_BYTES = 4 * 2**20
 MAX_CELLS = 500_000_000

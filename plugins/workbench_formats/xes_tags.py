@@ -1,40 +1,21 @@
-"""Whole XES traces as a sequence of tags, and from there as tables, with no Python code run per tag.
+"""Whole XES traces, from a sequence of tags to typed columns, by arithmetic on the tags' codes."""
 
-A log says the same few things again and again, so its tags are held as the distinct ones and a code for each
-occurrence. Checking and typing then cost what the distinct tags cost; the rest is arithmetic on the codes.
-"""
-
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from workbench import InputError
-from workbench_formats.times import UTC, WITH_OFFSET
+from workbench_formats.times import UTC
 
 MAX_ATTRIBUTES = 2_000
 
 SIMPLE_TYPES = ("string", "id", "date", "int", "float", "boolean")
 # For each tag that gives structure: how it changes the depth, and the depth that must result.
 STRUCTURE = {"trace": (1, 1), "event": (1, 2), "/event": (-1, 1), "/trace": (-1, 0)}
-
-_TAG_A_LINE: dict[str, Any] = {
-    "has_header": False,
-    "eol_char": "<",
-    "separator": "\0",
-    "quote_char": None,
-    "schema": {"tag": pl.String},
-}
-_OPENING = re.compile(rb"[ \t\r\n]*<trace>")
-_TEXT = r'[^"<&\x00-\x1f\x{fffe}\x{ffff}]*'
-# The usual spelling of a tag, before and after `" value="`.
-_HEAD = rf'^(?:(?:{"|".join(SIMPLE_TYPES)}) key="{_TEXT}|/?(?:event|trace)>[ \t\r\n]*)$'
-_REST = rf'^{_TEXT}" ?/>[ \t\r\n]*$'
 
 
 @dataclass(frozen=True)
@@ -56,72 +37,6 @@ class Part:
     cases: dict[tuple[str, str], pl.Series]
     events: dict[tuple[str, str], pl.Series]
     repeated_keys: int
-
-
-def scan(piece: bytes) -> Tags | None:
-    """Split XML into tags, if it is flat attributes, events and traces and each tag is well-formed."""
-    if not (_OPENING.match(piece) and piece.endswith(b"</trace>")):
-        return None
-    try:
-        # To polars' CSV engine, which also checks the UTF-8, each tag is a line.
-        tags = pl.read_csv(piece, **_TAG_A_LINE).to_series()[1:].rechunk()
-    except pl.exceptions.PolarsError:
-        return None
-    if tags.has_nulls():
-        return None
-    codes, distinct = _factorise(tags)
-    heads, rests = distinct.str.splitn('" value="', 2).struct.unnest()
-    values = rests.str.splitn('"', 2).struct[0]
-    name, spellings = _factorise(heads)
-    has_key, has_value = spellings.str.contains('"').to_numpy().take(name), rests.is_not_null().to_numpy()
-    usual = spellings.str.contains(_HEAD).to_numpy().take(name) & (has_key == has_value)
-    others = np.flatnonzero(~(usual & rests.str.contains(_REST).fill_null(True).to_numpy()))
-    if len(others):
-        if (elements := _parse(distinct.gather(others))) is None:
-            return None
-        values.scatter(others, [each.attrib["value"] for each in elements])
-        name, spellings = _factorise(
-            heads.scatter(others, [f'{each.tag} key="{each.attrib["key"]}' for each in elements])
-        )
-    names = [(tag.partition(">")[0], key) for tag, _, key in (each.partition(' key="') for each in spellings)]
-    return Tags(codes, name, names, values)
-
-
-def _parse(tags: pl.Series) -> list[ElementTree.Element] | None:
-    """Have the XML parser read the tags that are spelled otherwise, if each is an attribute on its own."""
-    try:
-        elements = list(ElementTree.fromstring(f"<tags><{tags.str.join('<').item()}</tags>"))
-    except ElementTree.ParseError:
-        return None
-    simple = all(each.tag in SIMPLE_TYPES and each.attrib.keys() >= {"key", "value"} for each in elements)
-    return elements if simple and len(elements) == len(tags) else None
-
-
-def _factorise(text: pl.Series, seed: int = 0) -> tuple[NDArray[Any], pl.Series]:
-    """Return a code for each text, and the text of each code. This takes a quarter of a categorical's time."""
-    twins = _twins(text.hash(seed).to_numpy())
-    if not text[pl.Series(twins)].equals(text):  # Two texts share all 64 bits of their hash.
-        return _factorise(text, seed + 1)
-    own = np.flatnonzero(twins == np.arange(len(text), dtype=np.uint32))
-    codes = np.empty(len(text), np.uint32)
-    codes[own] = np.arange(len(own))
-    return codes.take(twins), text[pl.Series(own.astype(np.uint32))]
-
-
-def _twins(hashes: NDArray[Any]) -> NDArray[np.uint32]:
-    """Return for each hash the position of one that equals it, the same one for all that are equal.
-
-    All write their position into a table at once. Those whose slot another won try again with other bits.
-    """
-    bits = len(hashes).bit_length()
-    slots = hashes.view(np.int64) & (2**bits - 1)
-    table = np.empty(2**bits, np.uint32)
-    table.put(slots, np.arange(len(hashes), dtype=np.uint32))
-    twins: NDArray[np.uint32] = table.take(slots)
-    losers = np.flatnonzero(hashes.take(twins) != hashes)
-    if len(losers):
-        twins[losers] = losers[_twins(hashes[losers] >> bits | hashes[losers] << 64 - bits)]
-    return twins
 
 
 def tabulate(tags: Tags) -> Part | None:
@@ -164,35 +79,41 @@ def check_attributes(count: int) -> None:
         raise InputError(f"The log has more than the limit of {MAX_ATTRIBUTES:,} different attributes.")
 
 
-def _typed(tags: Tags) -> tuple[pl.DataFrame, list[tuple[str, str]], NDArray[np.int64]]:
+def _typed(tags: Tags) -> tuple[dict[str, pl.Series], list[tuple[str, str]], NDArray[np.int64]]:
     """Return the values as each type, the columns, and each distinct tag's column.
 
     A value that is not plainly of its declared type goes to a column of the type 'untyped', as text.
     """
+    text = tags.values.clone().append(tags.values.clear(1)).rechunk()  # An empty cell points at the last.
+    values = {"string": text, "untyped": text}
     names = [("string" if tag == "id" or key == "concept:name" else tag, key) for tag, key in tags.names]
-    kinds = {kind for kind, _ in names} & _PARSERS.keys()
-    declared = {kind: np.array([each == kind for each, _ in names]).take(tags.name) for kind in kinds}
-    values = pl.DataFrame({"string": tags.values, "untyped": tags.values} | declared).with_columns(
-        _PARSERS[kind](pl.when(kind).then("string")).alias(kind) for kind in kinds
-    )
     name = tags.name.astype(np.int64)
-    for kind in kinds:
-        if values[kind].count() < np.count_nonzero(declared[kind]):
-            name[declared[kind] & values[kind].is_null().to_numpy()] += len(names)
+    for kind in {kind for kind, _ in names} & _PARSERS.keys():
+        declared = np.array([each == kind for each, _ in names]).take(tags.name)
+        values[kind] = _PARSERS[kind](text.zip_with(pl.Series(np.append(declared, False)), text[-1:]))
+        if len(text) - values[kind].null_count() < np.count_nonzero(declared):
+            name[declared & values[kind].is_null().to_numpy()[:-1]] += len(names)
     names += [("untyped", key) for _, key in names]
 
     used = [names[each] for each in np.flatnonzero(np.bincount(name))]
     columns = {
         each: number for number, each in enumerate(dict.fromkeys(each for each in used if each[0] in values))
     }
-    values = values.vstack(values.clear(1)).rechunk()  # The last row is what an empty cell points at.
     return values, list(columns), np.array([columns.get(each, len(columns)) for each in names]).take(name)
 
 
-_PARSERS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
-    "date": lambda text: text.str.to_datetime(WITH_OFFSET, time_unit="us", strict=False, cache=False).cast(
-        UTC
-    ),
+def _instants(text: pl.Series) -> pl.Series:
+    """Read ISO times with an offset, which Arrow does fastest. Any others must wait for the reader's options."""
+    import pyarrow as pa
+
+    try:
+        return pl.Series(text.to_arrow().cast(pa.timestamp("ns", "UTC"))).cast(UTC)
+    except ValueError:
+        return pl.Series(dtype=UTC).clear(len(text))
+
+
+_PARSERS: dict[str, Callable[[pl.Series], pl.Series]] = {
+    "date": _instants,
     "int": lambda text: text.cast(pl.Int64, strict=False),
     "float": lambda text: text.cast(pl.Float64, strict=False),
     "boolean": lambda text: text.str.to_lowercase().replace_strict(
@@ -204,5 +125,5 @@ _PARSERS: dict[str, Callable[[pl.Expr], pl.Expr]] = {
 def typed_value(kind: str, value: str) -> pl.Series:
     """Return one value in its declared type or, failing that, as text."""
     text = pl.Series([value])
-    parsed = pl.select(_PARSERS[kind](pl.lit(text))).to_series() if kind in _PARSERS else text
+    parsed = _PARSERS[kind](text) if kind in _PARSERS else text
     return text if parsed.has_nulls() else parsed

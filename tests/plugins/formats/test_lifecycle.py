@@ -54,7 +54,7 @@ def test_starts_and_completions_pair_first_in_first_out(rows):
 
 def test_what_is_set_aside_is_counted_and_keep_keeps_it():
     rows = frame([("1", "a", "schedule"), ("1", "a", "start"), ("1", "a", "complete")])
-    assert "set aside: 1 schedule" in wb.summary(rows).notes[-1]
+    assert "set aside (1 schedule)" in wb.summary(rows).notes[-1]
     assert wb.read_log(rows, lifecycle="keep").events.height == 3
 
 

@@ -9,7 +9,7 @@ import pytest
 import workbench as wb
 from sample_logs import traces_of
 from workbench.plugin import file
-from workbench_formats import xes, xes_tags
+from workbench_formats import xes, xes_scan, xes_tags
 
 WORDS = ["a", "b c", " padded ", 'say "hi"', "it's", "<x>", "R&D", "Prüfung", "검사", "0042", "NA"]
 WORDS += ["two\nlines", "tab\t", '" value="', "/>", "&amp;"]
@@ -142,7 +142,7 @@ def test_damage_is_refused_wherever_a_plain_xml_parser_refuses_it(seed, write):
 
 
 def test_flat_traces_need_no_xml_parser_even_with_entities_and_single_quotes():
-    tags = xes_tags.scan(b"<trace><event><string value='R&amp;D' key='k'/></event></trace>")
+    tags = xes_scan.scan(b"<trace><event><string value='R&amp;D' key='k'/></event></trace>")
     assert xes_tags.tabulate(tags).events["string", "k"].to_list() == ["R&D"]
 
 
