@@ -2,7 +2,7 @@
 
 from workbench_formats.delimited import read_csv
 from workbench_formats.export import write_csv
-from workbench_formats.frames import read_parquet, sheet_of_pandas, sheet_of_polars
+from workbench_formats.frames import collect, read_parquet, sheet_of_pandas, sheet_of_polars
 from workbench_formats.log import log_of_sheet
 from workbench_formats.notation import read_notation
 from workbench_formats.pnml import read_pnml, write_pnml
@@ -10,6 +10,7 @@ from workbench_formats.table import table_of_sheet
 from workbench_formats.xes import read_xes
 
 __all__ = [
+    "collect",
     "log_of_sheet",
     "read_csv",
     "read_notation",

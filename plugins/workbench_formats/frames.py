@@ -30,6 +30,11 @@ def sheet_of_polars(frame: pl.DataFrame) -> Sheet:
 
 
 @conversion
+def collect(frame: pl.LazyFrame) -> pl.DataFrame:
+    return frame.collect()
+
+
+@conversion
 def sheet_of_pandas(frame: PandasFrame) -> Sheet:
     """Named index levels become columns, and a column of mixed Python objects becomes text."""
     import pandas

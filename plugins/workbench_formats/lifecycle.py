@@ -16,7 +16,9 @@ def pair_lifecycles(events: pl.DataFrame, transition: pl.Series, notes: list[str
     if not {"start", "complete"} <= set(meanings.values()):
         return events
     is_start, is_complete = (
-        transition.is_in([spelling for spelling in meanings if meanings[spelling] == meaning]).fill_null(False)
+        transition.is_in([spelling for spelling in meanings if meanings[spelling] == meaning]).fill_null(
+            False
+        )
         for meaning in ("start", "complete")
     )
 

@@ -168,7 +168,7 @@ def _group(
 
     keys = [events["case"]]
     if times := [role for role in ("start", "timestamp") if role in roles]:
-        keys.append(events.select(pl.coalesce(times)).to_series())
+        keys.append(events[times].select(pl.coalesce(times)).to_series())
         unplaced = "the event has no time, so its place in its case is unknown. Fill it in or delete the row."
         sheet.refuse(keys[-1].is_null(), lambda _: unplaced, ["timestamp"])
     elif "order" not in roles:
@@ -179,7 +179,10 @@ def _group(
             column.str.strip_chars().cast(pl.Float64, strict=False) if column.dtype == pl.String else column
         )
         keys.append(numbers if numbers.null_count() == column.null_count() else column)
-    events = events.sort(keys, maintain_order=True)
+    by = pl.DataFrame({str(rank): key for rank, key in enumerate(keys)})
+    rows = by.select(pl.arg_sort_by(by.columns, maintain_order=True)).to_series()
+    if not rows.is_sorted():
+        events = events[rows]
 
     # A column named as pm4py names a case's attributes is one, if it never changes within a case.
     opens = events["case"].is_first_distinct()

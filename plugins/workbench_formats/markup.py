@@ -9,6 +9,9 @@ from xml.parsers import expat
 
 from workbench import File, InputError
 
+MAX_HELD_BYTES = 64 * 2**20
+MAX_HELD_TAGS = 1_000_000
+
 _CUT_OFF = {
     expat.errors.codes[message]
     for message in (
@@ -52,11 +55,12 @@ def utf8_blocks(file: File, size: int = 2**22) -> Iterator[bytes]:
 
 
 class Document:
-    """A growing tree. What has been dealt with may be taken out of `root` while the rest is still arriving."""
+    """A growing tree. What is finished may be taken out while the rest is still arriving."""
 
     def __init__(self, name: str, root_name: str, kind: str, *, text: bool = True) -> None:
         self.root: Element | None = None
         self.skipped_lines = 0
+        self._held_bytes = self._held_tags = 0
         self._name, self._root_name, self._kind = name, root_name, kind
         self._builder = TreeBuilder()
         self._parser = expat.ParserCreate("utf-8")
@@ -67,6 +71,11 @@ class Document:
             self._parser.CharacterDataHandler = self._builder.data
 
     def feed(self, piece: bytes, *, last: bool = False) -> None:
+        self._held_bytes += len(piece)
+        self._held_tags += piece.count(b"<")
+        if self._held_bytes > MAX_HELD_BYTES or self._held_tags > MAX_HELD_TAGS:
+            limit = f"{MAX_HELD_BYTES >> 20} MiB or {MAX_HELD_TAGS:,} tags"
+            raise InputError(f"{self._name} has an XML element larger than the limit of {limit}.")
         try:
             self._parser.Parse(piece, last)
         except expat.ExpatError as error:
@@ -80,6 +89,14 @@ class Document:
             else:
                 problem = f"is damaged at line {line:,}: {expat.ErrorString(error.code)}"
             raise InputError(f"{self._name} {problem}.") from None
+
+    def take(self, *, but_last: bool) -> list[Element]:
+        """Remove the root's children and return them. Unless it is known better, the last may still be open."""
+        children = [] if self.root is None else self.root[: len(self.root) - but_last]
+        if self.root is not None and children:
+            del self.root[: len(children)]
+            self._held_bytes = self._held_tags = 0
+        return children
 
     def close(self) -> Element:
         self.feed(b"", last=True)

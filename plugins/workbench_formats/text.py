@@ -5,10 +5,12 @@ from workbench import File, InputError
 
 def to_utf8(file: File, encoding: str | None = None) -> tuple[bytes, list[str]]:
     """Return a file's text as UTF-8 with plain line ends, and a note if its encoding had to be guessed."""
-    import chardet
+    from chardet import EncodingEra, detect
 
     content = file.read()
-    found = encoding or chardet.detect(content, max_bytes=len(content), prefer_superset=True)["encoding"]
+    found = (
+        encoding or detect(content, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(content))["encoding"]
+    )
     if found is None:
         raise InputError(f"{file.name} is not a text file.")
     try:

@@ -9,7 +9,6 @@ import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
-from xml.etree.ElementTree import Element
 
 import numpy as np
 import polars as pl
@@ -22,6 +21,7 @@ from workbench_formats.xes_scan import scan
 from workbench_formats.xes_tags import Part, check_attributes, tabulate, typed_value
 
 BLOCK_BYTES = 4 * 2**20
+MAX_TRACE_BYTES = 512 * 2**20
 MAX_CELLS = 500_000_000
 
 _PLACEHOLDERS = ("", "unknown", "__invalid__", "string")
@@ -68,11 +68,8 @@ def _parts(file: File, header: Header) -> Iterator[Part]:
     """Yield the file's traces in order, and add all else to the header."""
     document = Document(file.name, "log", "an XES log", text=False)
 
-    def take(root: Element | None, but_last: bool) -> Iterator[Part]:
-        if root is None:
-            return
-        finished = root[: len(root) - but_last]
-        del root[: len(finished)]
+    def parsed(*, but_last: bool) -> Iterator[Part]:
+        finished = document.take(but_last=but_last)
         for element in finished:
             if local(element) not in ("trace", _PROBE):
                 header.add(element)
@@ -82,13 +79,15 @@ def _parts(file: File, header: Header) -> Iterator[Part]:
 
     for piece, part, lines in _scanned(_pieces(file)):
         if part and _is_between_traces(document):
-            yield from take(document.root, but_last=False)
+            yield from parsed(but_last=False)
             document.skipped_lines += lines
             yield part
         else:
-            document.feed(piece)
-            yield from take(document.root, but_last=True)  # The last may still be open.
-    yield from take(document.close(), but_last=False)
+            for start in range(0, len(piece), BLOCK_BYTES):
+                document.feed(piece[start : start + BLOCK_BYTES])
+                yield from parsed(but_last=True)
+    document.close()
+    yield from parsed(but_last=False)
 
 
 def _is_between_traces(document: Document) -> bool:
@@ -105,16 +104,16 @@ def _pieces(file: File) -> Iterator[bytes]:
     waiting: list[bytes | memoryview] = []
     in_header = True
     for block in utf8_blocks(file, BLOCK_BYTES):
-        start = max(block.find(b"<trace>"), 0) if in_header else 0
-        if start:
-            yield b"".join([*waiting, block[:start]])
-            waiting, in_header = [], False
+        start = 0
+        if in_header and b"<trace>" in block:
+            start, in_header = block.find(b"<trace>"), False
+            yield block[:start]
         end = block.rfind(b"</trace>", start) + len(b"</trace>")
         if end >= len(b"</trace>"):
             yield b"".join([*waiting, memoryview(block)[start:end]])
             waiting, start = [], end
         waiting.append(block[start:])
-        if len(waiting) > 16:  # No end of a trace is in sight: let the parser judge what this is.
+        if in_header or len(waiting) * BLOCK_BYTES > MAX_TRACE_BYTES:  # Let the parser judge what this is.
             yield b"".join(waiting)
             waiting = []
     yield b"".join(waiting)

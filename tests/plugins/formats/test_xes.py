@@ -9,7 +9,7 @@ import pytest
 import workbench as wb
 from sample_logs import traces_of
 from workbench.plugin import file
-from workbench_formats import xes, xes_scan, xes_tags
+from workbench_formats import markup, xes, xes_scan, xes_tags
 
 WORDS = ["a", "b c", " padded ", 'say "hi"', "it's", "<x>", "R&D", "Prüfung", "검사", "0042", "NA"]
 WORDS += ["two\nlines", "tab\t", '" value="', "/>", "&amp;"]
@@ -253,6 +253,14 @@ WHOLE = f"<log>\n{(TRACE + chr(10)) * 50}</log>".encode()
 def test_a_bad_file_is_refused_with_its_cause(write, content, said):
     with pytest.raises(wb.InputError, match=said):
         wb.read_log(write("bad.xes", content))
+
+
+def test_an_element_past_the_limit_is_refused_but_a_longer_log_is_not(write, monkeypatch):
+    monkeypatch.setattr(markup, "MAX_HELD_BYTES", 1000)
+    monkeypatch.setattr(xes, "BLOCK_BYTES", 100)
+    assert read(write, f"<trace >{EVENT}</trace >" * 100).cases.height == 100
+    with pytest.raises(wb.InputError, match="element larger than the limit"):
+        read(write, f"<trace >{EVENT * 100}</trace >")
 
 
 def test_a_gzip_bomb_is_refused_early(write, monkeypatch):
