@@ -1,0 +1,19 @@
+FROM python:3.11-slim-bookworm
+
+# PNG and PDF pictures take their letters from installed fonts; Nanum has the Korean ones.
+RUN apt-get update \
+    && apt-get install -y --no-install-recommends fontconfig fonts-liberation fonts-nanum \
+    && rm -rf /var/lib/apt/lists/* \
+    && useradd --create-home --uid 1000 workbench \
+    && install -d -o workbench -g workbench /workspace
+
+COPY . /source
+RUN pip install --no-cache-dir --constraint /source/constraints.txt /source
+
+USER workbench
+ENV WORKBENCH_HOST=0.0.0.0 WORKBENCH_WORKSPACE=/workspace PORT=8000
+VOLUME /workspace
+EXPOSE 8000
+HEALTHCHECK --start-period=20s CMD ["python", "-c", \
+    "import http.client as h, os; c = h.HTTPConnection('127.0.0.1', int(os.environ['PORT']), timeout=5); c.request('GET', '/healthz'); assert c.getresponse().status == 200"]
+CMD ["workbench", "serve"]
