@@ -44,7 +44,12 @@ def sheet_of_pandas(frame: PandasFrame) -> Sheet:
         table = table.reset_index(levels)
     columns = []
     for _, column in table.items():
-        mixed = pandas.api.types.infer_dtype(column) in ("mixed", "mixed-integer", "unknown-array")
+        mixed = pandas.api.types.infer_dtype(column) in (
+            "mixed",
+            "mixed-integer",
+            "datetime",
+            "unknown-array",
+        )
         columns.append(pl.from_pandas(column.astype("string") if mixed else column))
     names = distinct_names([str(name) for name in table.columns])
     return sheet_of_polars(pl.DataFrame(dict(zip(names, columns, strict=True))))

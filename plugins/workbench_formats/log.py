@@ -5,9 +5,10 @@ from typing import Literal
 import polars as pl
 
 from workbench import EventLog, InputError, conversion, listing, suggestion
+from workbench_formats.cases import cases_of_rows, cases_of_traces, order_of_rows, split_off_case_attributes
 from workbench_formats.lifecycle import pair_lifecycles
-from workbench_formats.roles import clock_beside, find_roles, named
-from workbench_formats.sheet import Sheet, Traces, as_text
+from workbench_formats.roles import clock_beside, find_roles
+from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.table import typed
 from workbench_formats.times import read_times
 
@@ -65,20 +66,24 @@ def log_of_sheet(
     events = pl.DataFrame(columns).with_columns(
         _renamed(typed(sheet, attributes, timezone), ROLE_COLUMNS, notes)
     )
-    if "transition" in roles and lifecycle == "pair":
-        events = events.with_columns(sheet.text(roles["transition"]).alias(_TRANSITION))
+    transitions = sheet.text(roles["transition"]) if "transition" in roles else None
 
     if isinstance(sheet, Traces):
-        cases, events = _cases_of_traces(sheet, case, timezone, notes), events.with_columns(case=sheet.trace)
+        ids, of_cases = cases_of_traces(sheet, case, notes)
+        events, of_cases = events.with_columns(case=sheet.trace), typed(sheet, of_cases, timezone)
     else:
-        cases, events = _group(sheet, events, roles, notes)
-    if _TRANSITION in events.columns:
-        events = pair_lifecycles(events.drop(_TRANSITION), events[_TRANSITION], notes)
-    attributes_of_log = sheet.attributes if isinstance(sheet, Traces) else {}
-    return EventLog(cases, _finish(events, notes), attributes_of_log, notes=tuple(dict.fromkeys(notes)))
+        ids, positions = cases_of_rows(sheet, roles["case"])
+        _note_lookalikes(ids, "case ids", notes)
+        events = events.with_columns(case=positions)
+        if not (rows := order_of_rows(sheet, events, roles.get("order"), notes)).is_sorted():
+            events, transitions = events[rows], None if transitions is None else transitions[rows]
+        events, of_cases = split_off_case_attributes(events)
+    cases = pl.DataFrame({"case": ids}).with_columns(_renamed(of_cases, ("case",), notes))
 
-
-_TRANSITION = "\0transition"
+    if transitions is not None and lifecycle == "pair":
+        events = pair_lifecycles(events, transitions, notes)
+    of_log = sheet.attributes if isinstance(sheet, Traces) else {}
+    return EventLog(cases, _finish(events, notes), of_log, notes=tuple(dict.fromkeys(notes)))
 
 
 def _check(
@@ -136,69 +141,10 @@ def _with_clock(sheet: Sheet, column: str, notes: list[str]) -> pl.Series:
     return dates + (" " + clocks).fill_null("")
 
 
-def _cases_of_traces(sheet: Traces, case: str | None, timezone: str, notes: list[str]) -> pl.DataFrame:
-    key = (
-        named(f"{sheet.name}, in its traces,", sheet.cases.columns, case, "case") if case else "concept:name"
-    )
-    numbers = pl.int_range(1, sheet.cases.height + 1, eager=True).cast(pl.String)
-    ids = as_text(sheet.cases[key], sheet.name) if key in sheet.cases.columns else numbers.clear(len(numbers))
-    if ids.has_nulls():
-        notes.append(f"{ids.null_count():,} traces have no name and go by their position.")
-    ids = ids.fill_null(numbers)
-    if repeats := len(ids) - ids.n_unique():
-        notes.append(f"{repeats:,} trace(s) repeat an earlier one's name; each is a case of its own.")
-    attributes = typed(sheet, sheet.cases.drop(key, strict=False), timezone)
-    return pl.DataFrame({"case": ids}).with_columns(_renamed(attributes, ("case",), notes))
-
-
-def _group(
-    sheet: Sheet, events: pl.DataFrame, roles: dict[str, str], notes: list[str]
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    """Return a table's cases, in the order in which they first appear, and its events sorted within them."""
-    ids = sheet.text(roles["case"])
-    sheet.refuse(ids.is_null() | (ids == ""), lambda _: f"the case id in '{ids.name}' is empty.", ["case"])
-    cases = ids.unique(maintain_order=True)
-    if (rounded := cases.filter(cases.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$"))).len():
-        remedy = "Export the file again with the ids as text."
-        sheet.refuse(
-            ids.is_in(rounded.implode()), lambda row: f"a spreadsheet rounded the id to {ids[row]}. {remedy}"
-        )
-    _note_lookalikes(cases, "case ids", notes)
-    events = events.with_columns(case=ids.cast(pl.Enum(cases)).to_physical().cast(pl.UInt32))
-
-    keys = [events["case"]]
-    if times := [role for role in ("start", "timestamp") if role in roles]:
-        keys.append(events[times].select(pl.coalesce(times)).to_series())
-        unplaced = "the event has no time, so its place in its case is unknown. Fill it in or delete the row."
-        sheet.refuse(keys[-1].is_null(), lambda _: unplaced, ["timestamp"])
-    elif "order" not in roles:
-        notes.append("No column holds times, so each case's events are in the order of their rows.")
-    if "order" in roles:
-        column = sheet.cells[roles["order"]]
-        numbers = (
-            column.str.strip_chars().cast(pl.Float64, strict=False) if column.dtype == pl.String else column
-        )
-        keys.append(numbers if numbers.null_count() == column.null_count() else column)
-    by = pl.DataFrame({str(rank): key for rank, key in enumerate(keys)})
-    rows = by.select(pl.arg_sort_by(by.columns, maintain_order=True)).to_series()
-    if not rows.is_sorted():
-        events = events[rows]
-
-    # A column named as pm4py names a case's attributes is one, if it never changes within a case.
-    opens = events["case"].is_first_distinct()
-    of_case = {
-        name.removeprefix("case:"): events[name].filter(opens)
-        for name in events.columns
-        if name.startswith("case:")
-        and name != "case:case"
-        and (opens | events[name].eq_missing(events[name].shift())).all()
-    }
-    return pl.DataFrame({"case": cases} | of_case), events.drop(f"case:{name}" for name in of_case)
-
-
 def _finish(events: pl.DataFrame, notes: list[str]) -> pl.DataFrame:
     if "start" in events.columns:
         if "timestamp" not in events.columns:
+            notes.append("The events have starts but no ends, so each start is the event's timestamp.")
             events = events.rename({"start": "timestamp"})
         elif backwards := (events["start"] > events["timestamp"]).sum():
             notes.append(f"{backwards:,} event(s) end before they start.")

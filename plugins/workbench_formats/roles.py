@@ -69,7 +69,8 @@ def find_roles(sheet: Sheet, chosen: Mapping[str, str | None]) -> dict[str, str]
         return roles | {role: XES_NAMES[role] for role in undecided if XES_NAMES.get(role) in columns}
 
     for role in undecided:
-        if found := _recognise(sheet, role, [name for name in columns if name not in roles.values()]):
+        free = [name for name in columns if name not in roles.values()]
+        if found := _recognise(sheet, role, free, roles.get("case")):
             roles[role] = found
         elif role in ("case", "activity"):
             raise InputError(
@@ -103,18 +104,31 @@ def clock_beside(sheet: Sheet, date: str) -> str | None:
     return None
 
 
-def _recognise(sheet: Sheet, role: str, columns: list[str]) -> str | None:
+def _recognise(sheet: Sheet, role: str, columns: list[str], case: str | None) -> str | None:
     if role not in ("case", "activity"):  # Exports are full of columns that nobody fills in.
         columns = [name for name in columns if sheet.cells[name].count()]
     for pattern in USUAL_NAMES[role]:
         # A repeated heading carries the number that set it apart.
         matches = [name for name in columns if re.fullmatch(pattern, _bare(re.sub(r" \(\d+\)$", "", name)))]
-        if role in ("start", "timestamp"):
+        if case and role in ("start", "timestamp"):
             clocks = {clock_beside(sheet, name) for name in matches}
-            matches = [name for name in matches if name not in clocks]
+            matches = [name for name in matches if name not in clocks and _dates_events(sheet, name, case)]
         if matches:
             return matches[0] if role == "resource" else _only(sheet, role, matches)
     return None
+
+
+def _dates_events(sheet: Sheet, column: str, case: str) -> bool:
+    """Tell a time of events from one of whole cases, such as an order's start date, where a rival varies more."""
+
+    def varies(name: str, rows: pl.DataFrame) -> bool:
+        return bool(rows.n_unique([case, name]) > rows[case].n_unique())
+
+    if varies(column, sheet.cells.head(1000)) or varies(column, sheet.cells) or clock_beside(sheet, column):
+        return True
+    return not any(
+        holds_times(each) and varies(each.name, sheet.cells) for each in sheet.cells if each.name != case
+    )
 
 
 def _only(sheet: Sheet, role: str, candidates: list[str]) -> str | None:

@@ -80,6 +80,12 @@ def test_columns_can_be_named_and_the_notes_say_which_were_used(write):
     assert traces_of(wb.read_log(path, case="Patient", activity="Did", timestamp="")) == [("1", ["b", "a"])]
 
 
+def test_a_date_of_the_whole_case_is_not_taken_for_the_events_time(write):
+    rows = "case,activity,Start date,End date,Date\n1,b,2024-01-01,2024-02-01,2024-01-09\n"
+    rows += "1,a,2024-01-01,2024-02-01,2024-01-05\n"
+    assert traces_of(wb.read_log(write("log.csv", rows))) == [("1", ["a", "b"])]
+
+
 def test_attributes_of_cases_move_to_the_table_of_cases(write):
     log = wb.read_log(write("log.csv", "case,activity,case:size,case:step\n1,a,5,1\n1,b,5,2\n"))
     assert log.cases.to_dicts() == [{"case": "1", "size": 5}]

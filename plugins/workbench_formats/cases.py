@@ -1,0 +1,71 @@
+"""Which case each row belongs to, and where in that case."""
+
+import polars as pl
+
+from workbench_formats.roles import named
+from workbench_formats.sheet import Sheet, Traces, as_text
+
+
+def cases_of_traces(traces: Traces, key: str | None, notes: list[str]) -> tuple[pl.Series, pl.DataFrame]:
+    """Return each trace's id, from the attribute `key` or its name, and its other attributes."""
+    key = (
+        named(f"{traces.name}, in its traces,", traces.cases.columns, key, "case") if key else "concept:name"
+    )
+    numbers = pl.int_range(1, traces.cases.height + 1, eager=True).cast(pl.String)
+    ids = (
+        as_text(traces.cases[key], traces.name)
+        if key in traces.cases.columns
+        else numbers.clear(len(numbers))
+    )
+    if ids.has_nulls():
+        notes.append(f"{ids.null_count():,} trace(s) have no name and go by their position.")
+    ids = ids.fill_null(numbers)
+    if repeats := len(ids) - ids.n_unique():
+        notes.append(f"{repeats:,} trace(s) repeat an earlier one's name; each is a case of its own.")
+    return ids, traces.cases.drop(key, strict=False)
+
+
+def cases_of_rows(sheet: Sheet, column: str) -> tuple[pl.Series, pl.Series]:
+    """Return a table's case ids in the order in which they first appear, and each row's position among them."""
+    of_row = sheet.text(column)
+    sheet.refuse(
+        of_row.is_null() | (of_row == ""), lambda _: f"the case id in '{column}' is empty.", ["case"]
+    )
+    ids = of_row.unique(maintain_order=True)
+    if len(rounded := ids.filter(ids.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$"))):
+        sheet.refuse(
+            of_row.is_in(rounded.implode()),
+            lambda row: f"a spreadsheet rounded the id to {of_row[row]}. Export again with the ids as text.",
+        )
+    return ids, of_row.cast(pl.Enum(ids)).to_physical().cast(pl.UInt32)
+
+
+def order_of_rows(sheet: Sheet, events: pl.DataFrame, order: str | None, notes: list[str]) -> pl.Series:
+    """Return a table's rows by case, then by start or timestamp, then by the column `order`, then as they were."""
+    keys = {"case": events["case"]}
+    if times := [role for role in ("start", "timestamp") if role in events.columns]:
+        keys["time"] = events[times].select(pl.coalesce(times)).to_series()
+        unplaced = "the event has no time, so its place in its case is unknown. Fill it in or delete the row."
+        sheet.refuse(keys["time"].is_null(), lambda _: unplaced, ["timestamp"])
+    elif order is None:
+        notes.append("No column holds times, so each case's events are in the order of their rows.")
+    if order is not None:
+        column = sheet.cells[order]
+        numbers = (
+            column.str.strip_chars().cast(pl.Float64, strict=False) if column.dtype == pl.String else column
+        )
+        keys["order"] = numbers if numbers.null_count() == column.null_count() else column
+    return pl.DataFrame(keys).select(pl.arg_sort_by(list(keys), maintain_order=True)).to_series()
+
+
+def split_off_case_attributes(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Take the columns named `case:NAME` that never change within a case out of sorted events."""
+    opens = events["case"].ne_missing(events["case"].shift())
+    names = [
+        column.name
+        for column in events
+        if column.name.startswith("case:") and (opens | column.eq_missing(column.shift())).all()
+    ]
+    return events.drop(names), pl.DataFrame(
+        {name.removeprefix("case:"): events[name].filter(opens) for name in names}
+    )
