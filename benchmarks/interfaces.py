@@ -3,6 +3,7 @@
 import subprocess
 import sys
 import tempfile
+import time
 from functools import partial
 from pathlib import Path
 
@@ -39,6 +40,8 @@ if __name__ == "__main__":
         )
         try:
             client = httpx.Client(base_url=server.stdout.readline().split()[-1], timeout=60, trust_env=False)
+
+            time.sleep(3)  # The server and its workers must not be starting while the clock runs.
             for path in paths:
                 ways = [
                     partial(wb.alpha, path),

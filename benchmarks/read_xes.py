@@ -1,6 +1,7 @@
 """From an XES file to its directly-follows graph, beside both of r4pm's readers.
 
-Each measurement is a fresh process, and the contenders take turns. The clock starts after the imports.
+Each measurement is a fresh process, and the contenders take turns. A call is timed after the imports, and
+once more with them.
 """
 
 import json
@@ -8,6 +9,7 @@ import resource
 import statistics
 import subprocess
 import sys
+import time
 
 from measure import ROUNDS, heading, public_log, row, seconds
 
@@ -15,6 +17,8 @@ LOGS = ["bpic2012", "roadtraffic", "bpic2013_incidents", "bpic2015_1", "bpic2020
 
 
 def workbench(path):
+    import pyarrow.compute  # noqa: F401 (the reader would import it on first use)
+
     import workbench as wb
 
     wb.plugins()
@@ -51,24 +55,20 @@ CONTENDERS = {each.__name__: each for each in (workbench, r4pm_native, r4pm_fram
 
 
 def measure_here(contender, path):
+    began = time.perf_counter()
     work, forget = CONTENDERS[contender](path)
+    importing = time.perf_counter() - began
     first, peak = seconds(work), resource.getrusage(resource.RUSAGE_SELF).ru_maxrss // 1024
     later = []
     for _ in range(3):
         forget()
         later.append(seconds(work))
-    print(json.dumps([first, statistics.median(later), peak]))
+    print(json.dumps([first, statistics.median(later), importing + first, peak]))
 
 
 def compare():
     heading(
-        "XES file to graph",
-        "Log",
-        "Reader",
-        "First call, s",
-        "Later calls, s",
-        "Peak MB",
-        "Ours is faster by",
+        "XES file to graph", "Log", "Reader", "First call, s", "Later calls, s", "With imports, s", "Peak MB"
     )
     for log in LOGS:
         runs = {name: [] for name in CONTENDERS}
@@ -78,9 +78,12 @@ def compare():
                 runs[name].append(json.loads(subprocess.check_output(command).splitlines()[-1]))
         medians = {name: list(map(statistics.median, zip(*each, strict=True))) for name, each in runs.items()}
         ours = medians["workbench"]
-        for name, (first, later, peak) in medians.items():
-            gain = "" if name == "workbench" else f"{first / ours[0]:.1f}x, {later / ours[1]:.1f}x"
-            row(log, name, first, later, peak, gain)
+        for name, (*times, peak) in medians.items():
+            ratios = [
+                "" if name == "workbench" else f" ({theirs / own:.1f}x)"
+                for theirs, own in zip(times, ours, strict=False)
+            ]
+            row(log, name, *(f"{each:.3f}{ratio}" for each, ratio in zip(times, ratios, strict=True)), peak)
 
 
 if __name__ == "__main__":

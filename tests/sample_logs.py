@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 import workbench as wb
 
 TEXTBOOK = "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"
+LOG_ANALYSERS = ["alpha", "dfg", "footprint", "summary", "variants"]
 AWKWARD_NAMES = ["start", "end", 'a"b', "<x>", "D:\\", "원료 입고", "R&amp;D \\N", "source", "t1"]
 
 random_logs = st.lists(

@@ -1,6 +1,7 @@
-"""A first look at a log."""
+"""A first look at a log or a net."""
 
+from workbench_explore.draw_net import draw_net
 from workbench_explore.summary import Summary, summary
 from workbench_explore.variants import variants
 
-__all__ = ["Summary", "summary", "variants"]
+__all__ = ["Summary", "draw_net", "summary", "variants"]

@@ -48,7 +48,7 @@ def order_of_rows(sheet: Sheet, events: pl.DataFrame, order: str | None, notes: 
         unplaced = "the event has no time, so its place in its case is unknown. Fill it in or delete the row."
         sheet.refuse(keys["time"].is_null(), lambda _: unplaced, ["timestamp"])
     elif order is None:
-        notes.append("No column holds times, so each case's events are in the order of their rows.")
+        notes.append("The log has no times, so each case's events are in the order of their rows.")
     if order is not None:
         column = sheet.cells[order]
         numbers = (

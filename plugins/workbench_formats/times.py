@@ -1,6 +1,7 @@
 """Columns of times, each read by one rule for all its rows, and returned in UTC."""
 
 from collections.abc import Mapping
+from datetime import datetime
 
 import polars as pl
 
@@ -10,6 +11,8 @@ from workbench_formats.sheet import Sheet, as_text
 
 UTC = pl.Datetime("us", "UTC")
 
+# Databases write the years 1 and 9999 where they have no time.
+_EARLIEST, _LATEST = (datetime.fromisoformat(f"{year}-01-01T00:00Z") for year in (1000, 9999))
 _ISO_FORMATS = [
     "%+",
     "%Y-%m-%d %H:%M:%S%.f",
@@ -60,13 +63,22 @@ def read_times(
             lambda row: (
                 f"'{column[row]}' in column '{column.name}' is not a time. Write it as 2024-03-31 14:05."
             ),
-            [role],
+            [role, "order"] if as_text(column, sheet.name).str.contains("^[0-9]+$").all() else [role],
         )
         local = read.select(pl.when(pl.col("offset").is_null()).then("clock").alias(column.name)).to_series()
         absolute = (read["clock"] - read["offset"]).dt.replace_time_zone("UTC")
         return absolute.fill_null(_localise(sheet, local, timezone, notes))
 
-    return {role: in_utc(role) for role in columns}
+    def plausible(role: str) -> pl.Series:
+        times, column = in_utc(role), columns[role]
+        sheet.refuse(
+            (times < _EARLIEST) | (times >= _LATEST),
+            lambda row: f"'{column.cast(pl.String)[row]}' in column '{column.name}' stands for no real time.",
+            [role],
+        )
+        return times
+
+    return {role: plausible(role) for role in columns}
 
 
 def iso_times(text: pl.Series) -> pl.Series | None:

@@ -20,7 +20,7 @@ from workbench_formats.xes_elements import Attribute, Header, classifier_keys, t
 from workbench_formats.xes_scan import scan
 from workbench_formats.xes_tags import Part, check_attributes, tabulate, typed_value
 
-BLOCK_BYTES = 4 * 2**20
+BLOCK_BYTES = 3 * 2**20
 MAX_TRACE_BYTES = 512 * 2**20
 MAX_CELLS = 500_000_000
 

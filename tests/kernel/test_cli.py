@@ -8,9 +8,8 @@ from contextlib import suppress
 import pytest
 
 import workbench as wb
-from sample_logs import TEXTBOOK
+from sample_logs import LOG_ANALYSERS, TEXTBOOK
 from workbench.cli import main
-from workbench.plugin.analyser import analysers
 
 SLOW = """
 import time
@@ -24,7 +23,7 @@ def dawdle(log: wb.Variants) -> wb.Variants:
 """
 
 
-@pytest.mark.parametrize("name", analysers.installed)
+@pytest.mark.parametrize("name", LOG_ANALYSERS)
 def test_json_is_what_python_gives(name, capsysbinary):
     main([name, str(wb.sample("machine_shop")), "--json"])
     assert json.loads(capsysbinary.readouterr().out) == getattr(wb, name)(wb.sample("machine_shop")).to_dict()

@@ -24,7 +24,7 @@ def serve(
         )
     except (OSError, OverflowError) as error:
         raise InputError(
-            f"Cannot listen on {host}, port {port}: {error}. Choose another --host or --port."
+            f"Cannot listen on {host}, port {port} ({error}). Choose another --host or --port."
         ) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, port = ipaddress.ip_address(listener.getsockname()[0]), listener.getsockname()[1]

@@ -8,8 +8,8 @@ import numpy as np
 import pytest
 
 import workbench as wb
+from sample_logs import LOG_ANALYSERS
 from workbench.plugin import codec
-from workbench.plugin.analyser import analysers
 
 
 @dataclass(frozen=True)
@@ -21,9 +21,9 @@ def stored(result):
     return codec.encode(result, json.dumps(result.to_dict()).encode())
 
 
-@pytest.mark.parametrize("analyse", [wb.read_log, *(each.run for each in analysers.installed.values())])
-def test_every_result_survives_storage(analyse):
-    result = analyse(wb.sample("machine_shop"))
+@pytest.mark.parametrize("name", ["read_log", *LOG_ANALYSERS])
+def test_every_result_survives_storage(name):
+    result = getattr(wb, name)(wb.sample("machine_shop"))
     again = codec.decode(stored(result))
     assert (type(again), again.to_dict(), str(again)) == (type(result), result.to_dict(), str(result))
 

@@ -8,7 +8,7 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from sample_logs import TEXTBOOK
+from sample_logs import LOG_ANALYSERS, TEXTBOOK
 from workbench.plugin.analyser import analysers
 
 CRASHING = """
@@ -21,7 +21,7 @@ def crash_now(log: wb.Variants) -> wb.Variants:
 """
 
 
-@pytest.mark.parametrize("name", analysers.installed)
+@pytest.mark.parametrize("name", LOG_ANALYSERS)
 def test_a_route_answers_what_python_gives_in_every_format(client, name):
     log = client.post("/api/samples/machine_shop").json()["id"]
     answer = client.post(f"/api/analysers/{name}", json={"log": log}).json()
@@ -36,6 +36,12 @@ def test_a_route_answers_what_python_gives_in_every_format(client, name):
 def test_a_result_is_data_for_another_analyser(client, upload):
     variants = client.post("/api/analysers/variants", json={"log": upload("log.txt", TEXTBOOK)}).json()["id"]
     assert len(client.post("/api/analysers/alpha", json={"log": variants}).json()["result"]["places"]) == 6
+
+
+def test_an_uploaded_net_can_be_drawn(client, upload, tmp_path):
+    net = upload("net.pnml", wb.alpha(TEXTBOOK).save(tmp_path / "net.pnml").read_bytes())
+    drawn = client.post("/api/analysers/draw-net", json={"net": net}).json()["id"]
+    assert client.get(f"/api/results/{drawn}", params={"format": "svg"}).text.count("<ellipse") == 7
 
 
 def test_an_ambiguous_file_is_kept_and_the_refusal_names_the_option(client, upload):

@@ -86,6 +86,13 @@ def test_a_date_of_the_whole_case_is_not_taken_for_the_events_time(write):
     assert traces_of(wb.read_log(write("log.csv", rows))) == [("1", ["a", "b"])]
 
 
+def test_step_numbers_are_no_times_but_can_give_the_order():
+    frame = pl.DataFrame({"case": "1", "activity": ["b", "a"], "time": [10, 9]})
+    with pytest.raises(wb.InputError, match="option order="):
+        wb.read_log(frame)
+    assert traces_of(wb.read_log(frame, order="time")) == [("1", ["a", "b"])]
+
+
 def test_attributes_of_cases_move_to_the_table_of_cases(write):
     log = wb.read_log(write("log.csv", "case,activity,case:size,case:step\n1,a,5,1\n1,b,5,2\n"))
     assert log.cases.to_dicts() == [{"case": "1", "size": 5}]
@@ -155,6 +162,7 @@ def test_only_times_without_an_offset_take_the_time_zone(write):
             {},
             "line 3: '2024-02-30' in column 'time' is not",
         ),
+        ("case,activity,time\n1,a,9999-12-31\n", {}, "'9999-12-31' in column 'time' stands for no real"),
         ("case,activity,who\n1,a,x\n1,b\n", {}, "line 3: there are 2 fields"),
         ("case,activity\n1,a\n1,b,c\n", {}, "line 3: there are 3 fields"),
         ('case,activity\n1,"a\n1,b\n', {}, "line 2: a quote opens"),
