@@ -4,11 +4,12 @@ import inspect
 import io
 import os
 import sys
-from collections.abc import Callable, Sequence
-from functools import partial
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial, reduce
 from importlib.metadata import version
+from operator import or_
 from pathlib import Path
-from typing import Annotated, Any, get_args, get_origin
+from typing import Annotated, Any, Union, get_args, get_origin
 
 import cyclopts
 from rich.console import Console
@@ -19,7 +20,7 @@ from workbench.plugin import registry
 from workbench.plugin.analyser import Analyser, analysers, data_type
 from workbench.plugin.conversion import Source, conversions, reader_options, readers
 from workbench.plugin.progress import listening
-from workbench.plugin.signature import Parameter
+from workbench.plugin.signature import Signature
 from workbench.plugin.writer import writer_of
 from workbench.view.blocks import Note
 from workbench.view.terminal import plain, progress_bar, show
@@ -101,93 +102,68 @@ def _app() -> cyclopts.App:
 
 def _command(analyser: Analyser) -> Callable[..., None]:
     """Return a function that runs an analyser, with the signature from which cyclopts makes its flags."""
-    data, options = analyser.signature.data, analyser.signature.options
 
-    def command(*paths: str | None, **given: Any) -> None:
-        as_json, output = given.pop("as_json_", False), given.pop("output_", None)
-        if (
-            output
-            and output.exists()
-            and any(path and os.path.exists(path) and output.samefile(path) for path in paths)
-        ):
-            raise InputError(f"{output} is the input; saving there would destroy it. Choose another name.")
-        for parameter, path in zip(data, paths, strict=False):
+    def command(*paths: str | None, json_: bool = False, output_: Path | None = None, **given: Any) -> None:
+        for parameter, path in zip(analyser.signature.data, paths, strict=False):
+            if path and output_ and os.path.exists(path) and output_.exists() and output_.samefile(path):
+                raise InputError(
+                    f"{output_} is the input; saving there would destroy it. Choose another name."
+                )
             prefix = f"{parameter.name}__"
             own = {key.removeprefix(prefix): given.pop(key) for key in list(given) if key.startswith(prefix)}
             given[parameter.name] = None if path is None else Source(path, own)
         with progress_bar() as listener, listening(listener):
             result = analyser.run(**given)
-            if output:
-                result.save(output)
-        if as_json:
+            if output_:
+                result.save(output_)
+        if json_:
             sys.stdout.buffer.write(writer_of(result, "json").write(result) + b"\n")
-        elif output:
+        elif output_:
             show([*map(Note, result.notes)], Console(stderr=True))
-            Console(stderr=True).print(plain(f"Saved {output}"), soft_wrap=True)
+            Console(stderr=True).print(plain(f"Saved {output_}"), soft_wrap=True)
         else:
             show(result.blocks(), Console(width=None if sys.stdout.isatty() else 160))
 
-    def flag(key: str, annotation: Any, default: Any, **look: Any) -> inspect.Parameter:
-        described = Annotated[annotation, cyclopts.Parameter(**look)]
-        return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=described)
-
-    def option(key: str, each: Parameter, owner: str = "", group: str = "Options") -> inspect.Parameter:
-        return flag(
-            key,
-            _bare(each.annotation),
-            each.default,
-            name=_name(owner, each.name),
-            help=each.help,
-            group=group,
-        )
-
-    parameters = [
-        *(
-            flag(each.name, str, each.default, help=each.help).replace(kind=inspect.Parameter.POSITIONAL_ONLY)
-            for each in data
-        ),
-        *(option(each.name, each) for each in options),
-        flag(
-            "as_json_",
-            bool,
-            False,
-            name="--json",
-            negative=(),
-            show_default=False,
-            help="Print the result as JSON.",
-            group="Output",
-        ),
-        flag(
-            "output_",
-            Path | None,
-            None,
-            name=("--output", "-o"),
-            help="Save the result; the suffix chooses the format.",
-            group="Output",
-        ),
-        *(
-            option(f"{owner.name}__{each.name}", each, owner.name, f"Reading {owner.name.upper()}")
-            for owner in data
-            for each in reader_options(data_type(owner))
-        ),
-    ]
+    parameters = list(_parameters(analyser.signature))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
     command.__annotations__ = {each.name: each.annotation for each in parameters}
     command.__doc__ = analyser.signature.description
     return command
 
 
+def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
+    """Yield a command's arguments, its options, the two for its output, and those of its data's readers."""
+
+    def flag(key: str, annotation: Any, default: Any, **look: Any) -> inspect.Parameter:
+        described = Annotated[_bare(annotation), cyclopts.Parameter(**look)]
+        return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=described)
+
+    for data in signature.data:
+        yield flag(data.name, str, data.default, help=data.help).replace(
+            kind=inspect.Parameter.POSITIONAL_ONLY
+        )
+    for each in signature.options:
+        yield flag(each.name, each.annotation, each.default, help=each.help, group="Options")
+    yield flag("json_", bool, False, name="--json", negative=(), help="Print JSON.", group="Output")
+    saving = "Save the result; the suffix chooses the format."
+    yield flag("output_", Path | None, None, name=("--output", "-o"), help=saving, group="Output")
+    for data in signature.data:
+        for each in reader_options(data_type(data)):
+            look = {"name": _name(data.name, each.name), "help": each.help, "group": f"Reading {data.name}"}
+            yield flag(f"{data.name}__{each.name}", each.annotation, each.default, **look)
+
+
 def _bare(annotation: Any) -> Any:
     """Leave an annotation's constraints to the validation that all interfaces share."""
     if get_origin(annotation) is Annotated:
         return get_args(annotation)[0]
-    if type(None) in get_args(annotation) and len(get_args(annotation)) == 2:
-        return _bare(get_args(annotation)[0]) | None
+    if get_origin(annotation) is Union:
+        return reduce(or_, map(_bare, get_args(annotation)))
     return annotation
 
 
 def _name(owner: str, option: str) -> str:
-    return f"--{owner}.{option}".replace("--.", "--").replace("_", "-")
+    return f"--{owner}.{option}".replace("_", "-")
 
 
 def _flag(owner: str, option: str) -> str:

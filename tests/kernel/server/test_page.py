@@ -45,7 +45,7 @@ def test_an_uploaded_log_shows_its_map_footprint_and_net(page):
     expect(page.locator("[data-analyser=footprint] td", has_text=activity)).to_be_visible()
     expect(page.locator("[data-analyser=alpha] svg text", has_text=activity)).to_be_visible()
     with page.expect_download() as download:
-        page.get_by_role("link", name="PNML").click()
+        page.get_by_role("link", name="PNML", exact=True).click()
     assert download.value.suggested_filename == "alpha.pnml"
     assert wb.read_net(download.value.path()).arcs == wb.alpha(log).arcs
 
