@@ -22,7 +22,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/interfaces.py
 
 $(BIN)/pip:
-	$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'
+	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'
 	$(PYTHON) -m venv .venv
 
 .venv/core: $(INPUTS) | $(BIN)/pip

@@ -135,7 +135,7 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
     """Yield a command's arguments, its options, the two for its output, and those of its data's readers."""
 
     def flag(key: str, annotation: Any, default: Any, **look: Any) -> inspect.Parameter:
-        described = Annotated[_bare(annotation), cyclopts.Parameter(**look)]
+        described: Any = Annotated[_bare(annotation), cyclopts.Parameter(**look)]
         return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=described)
 
     for data in signature.data:
