@@ -27,7 +27,7 @@ class Footprint(Result):
 
     def view(self) -> list[Block]:
         # Long names would make the columns too wide to read across, so those are headed by numbers.
-        numbered = any(len(name) > 3 or name.isspace() for name in self.activities)
+        numbered = any(len(name) > 3 or not name.isalnum() for name in self.activities)
         headings = [str(number) if numbered else name for number, name in enumerate(self.activities, 1)]
         rows = [f"{number}. {name}" if numbered else name for number, name in enumerate(self.activities, 1)]
         columns = {

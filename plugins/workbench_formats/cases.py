@@ -3,26 +3,22 @@
 import polars as pl
 
 from workbench_formats.roles import named
-from workbench_formats.sheet import Sheet, Traces, as_text
+from workbench_formats.sheet import Sheet
 
 
-def cases_of_traces(traces: Traces, key: str | None, notes: list[str]) -> tuple[pl.Series, pl.DataFrame]:
+def cases_of_traces(traces: Sheet, key: str | None, notes: list[str]) -> tuple[pl.Series, pl.DataFrame]:
     """Return each trace's id, from the attribute `key` or its name, and its other attributes."""
     key = (
-        named(f"{traces.name}, in its traces,", traces.cases.columns, key, "case") if key else "concept:name"
+        named(f"{traces.name}, in its traces,", traces.cells.columns, key, "case") if key else "concept:name"
     )
-    numbers = pl.int_range(1, traces.cases.height + 1, eager=True).cast(pl.String)
-    ids = (
-        as_text(traces.cases[key], traces.name)
-        if key in traces.cases.columns
-        else numbers.clear(len(numbers))
-    )
+    numbers = pl.int_range(1, traces.cells.height + 1, eager=True).cast(pl.String)
+    ids = traces.text(key) if key in traces.cells.columns else numbers.clear(len(numbers))
     if ids.has_nulls():
         notes.append(f"{ids.null_count():,} trace(s) have no name and go by their position.")
     ids = ids.fill_null(numbers)
     if repeats := len(ids) - ids.n_unique():
         notes.append(f"{repeats:,} trace(s) repeat an earlier one's name; each is a case of its own.")
-    return ids, traces.cases.drop(key, strict=False)
+    return ids, traces.cells.drop(key, strict=False)
 
 
 def cases_of_rows(sheet: Sheet, column: str) -> tuple[pl.Series, pl.Series]:

@@ -19,14 +19,14 @@ class PandasFrame(Protocol):
 @reader(".parquet", ".pq", recognises=lambda head: head.startswith(b"PAR1"))
 def read_parquet(file: File) -> Sheet:
     try:
-        return _sheet(file.name, pl.read_parquet(file.read()))
+        return Sheet(name=file.name, cells=pl.read_parquet(file.read()))
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
         raise InputError(f"{file.name} is cut off or is no Parquet file ({error}).") from None
 
 
 @conversion
 def sheet_of_polars(frame: pl.DataFrame) -> Sheet:
-    return _sheet("The frame", frame)
+    return Sheet(name="The frame", cells=frame)
 
 
 @conversion
@@ -53,7 +53,3 @@ def sheet_of_pandas(frame: PandasFrame) -> Sheet:
         columns.append(pl.from_pandas(column.astype("string") if mixed else column))
     names = distinct_names([str(name) for name in table.columns])
     return sheet_of_polars(pl.DataFrame(dict(zip(names, columns, strict=True))))
-
-
-def _sheet(name: str, cells: pl.DataFrame) -> Sheet:
-    return Sheet(name=name, cells=cells, place=lambda row: f"row {row + 1:,}")

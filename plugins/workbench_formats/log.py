@@ -69,8 +69,8 @@ def log_of_sheet(
     transitions = sheet.text(roles["transition"]) if "transition" in roles else None
 
     if isinstance(sheet, Traces):
-        ids, of_cases = cases_of_traces(sheet, case, notes)
-        events, of_cases = events.with_columns(case=sheet.trace), typed(sheet, of_cases, timezone)
+        ids, of_cases = cases_of_traces(sheet.cases, case, notes)
+        events, of_cases = events.with_columns(case=sheet.trace), typed(sheet.cases, of_cases, timezone)
     else:
         ids, positions = cases_of_rows(sheet, roles["case"])
         _note_lookalikes(ids, "case ids", notes)
@@ -79,6 +79,7 @@ def log_of_sheet(
             events, transitions = events[rows], None if transitions is None else transitions[rows]
         events, of_cases = split_off_case_attributes(events)
     cases = pl.DataFrame({"case": ids}).with_columns(_renamed(of_cases, ("case",), notes))
+    events = _renamed(events, tuple(f"case:{name}" for name in cases.columns[1:]), notes)
 
     if transitions is not None and lifecycle == "pair":
         events = pair_lifecycles(events, transitions, notes)

@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from workbench import File, InputError, reader
-from workbench_formats.sheet import Traces
+from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.text import to_utf8
 
 MAX_EVENTS = 20_000_000
@@ -68,10 +68,11 @@ def read_notation(file: File) -> Traces:
         repeats
     )
     events = cases.to_frame().with_row_index("trace").filter(cases.list.len() > 0).explode("concept:name")
+    ids = pl.select(pl.int_range(1, len(cases) + 1).cast(pl.String).alias("concept:name"))
     return Traces(
         name=file.name,
         cells=events.select("concept:name"),
         place=lambda row: f"event {row + 1:,}",
         trace=events["trace"],
-        cases=pl.select(pl.int_range(1, len(cases) + 1).cast(pl.String).alias("concept:name")),
+        cases=Sheet(name=file.name, cells=ids),
     )

@@ -76,7 +76,7 @@ def find_roles(sheet: Sheet, chosen: Mapping[str, str | None]) -> dict[str, str]
             raise InputError(
                 f"{sheet.name} has no {role} column among {listing(columns, 30)}.", options=[role]
             )
-    if "timestamp" in undecided and "timestamp" not in roles and not roles.keys() & {"start", "order"}:
+    if "timestamp" in undecided and "timestamp" not in roles and "start" not in roles:
         # Falling back on row order would be wrong if some column does hold the times.
         unused = [name for name in columns if name not in roles.values() and not name.startswith("case:")]
         if found := _only(sheet, "timestamp", [name for name in unused if holds_times(sheet.cells[name])]):

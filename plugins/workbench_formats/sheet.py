@@ -17,12 +17,19 @@ class Sheet:
 
     name: str
     cells: pl.DataFrame
-    place: Callable[[int], str]
+    place: Callable[[int], str] = lambda row: f"row {row + 1:,}"
     """Where the user finds a row: 'line 4'."""
     untyped: frozenset[str] = frozenset()
     """The text columns that may really hold numbers or times, since the file did not say."""
     decimal_comma_likely: bool = False
     notes: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        for column in self.cells.columns:
+            if column.startswith("^") and column.endswith("$"):  # polars would take it for a pattern.
+                raise InputError(
+                    f"{self.name}: no column can be named '{column}', between ^ and $. Rename it."
+                )
 
     def refuse(self, wrong: pl.Series, problem: Callable[[int], str], options: Sequence[str] = ()) -> None:
         """Raise an error about the first row that is wrong, if any is."""
@@ -46,7 +53,7 @@ class Traces(Sheet):
 
     trace: pl.Series
     """For each row, its row of `cases`."""
-    cases: pl.DataFrame
+    cases: Sheet
     classifiers: Mapping[str, Sequence[str]] = field(default_factory=dict)
     attributes: Mapping[str, str] = field(default_factory=dict)
 

@@ -15,7 +15,7 @@ import polars as pl
 
 from workbench import File, InputError, reader
 from workbench_formats.markup import Document, has_root, local, utf8_blocks
-from workbench_formats.sheet import Traces
+from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.xes_elements import Attribute, Header, classifier_keys, tags_of
 from workbench_formats.xes_scan import scan
 from workbench_formats.xes_tags import Part, check_attributes, tabulate, typed_value
@@ -53,10 +53,10 @@ def read_xes(file: File) -> Traces:
         name=file.name,
         cells=events,
         place=lambda row: f"trace {trace[row] + 1:,}, event {row - lengths[: trace[row]].sum() + 1:,}",
-        untyped=untyped | untyped_in_cases,
+        untyped=untyped,
         notes=tuple(notes),
         trace=trace,
-        cases=cases,
+        cases=Sheet(name=file.name, cells=cases, untyped=untyped_in_cases),
         classifiers={
             name: classifier_keys(keys, events.columns) for name, keys in header.classifiers.items()
         },

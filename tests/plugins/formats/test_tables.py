@@ -93,6 +93,11 @@ def test_step_numbers_are_no_times_but_can_give_the_order():
     assert traces_of(wb.read_log(frame, order="time")) == [("1", ["a", "b"])]
 
 
+def test_a_sorting_column_only_breaks_ties_even_if_the_times_have_an_unusual_name(write):
+    rows = "case,activity,booked,sorting\n1,b,2024-01-02,1\n1,a,2024-01-01,2\n"
+    assert traces_of(wb.read_log(write("log.csv", rows))) == [("1", ["a", "b"])]
+
+
 def test_attributes_of_cases_move_to_the_table_of_cases(write):
     log = wb.read_log(write("log.csv", "case,activity,case:size,case:step\n1,a,5,1\n1,b,5,2\n"))
     assert log.cases.to_dicts() == [{"case": "1", "size": 5}]
@@ -163,6 +168,7 @@ def test_only_times_without_an_offset_take_the_time_zone(write):
             "line 3: '2024-02-30' in column 'time' is not",
         ),
         ("case,activity,time\n1,a,9999-12-31\n", {}, "'9999-12-31' in column 'time' stands for no real"),
+        ("case,activity,^a$\n1,a,x\n", {}, "no column can be named"),
         ("case,activity,who\n1,a,x\n1,b\n", {}, "line 3: there are 2 fields"),
         ("case,activity\n1,a\n1,b,c\n", {}, "line 3: there are 3 fields"),
         ('case,activity\n1,"a\n1,b\n', {}, "line 2: a quote opens"),
@@ -188,6 +194,13 @@ def test_a_column_is_typed_only_if_all_of_it_fits(write):
     table = wb.read_table(write("table.csv", rows))
     assert table.row(0) == (1, 2.5, "0042", True, 1250.5, "1.250", datetime(2024, 1, 2, tzinfo=UTC))
     assert table.row(1) == (-2, 3.0, "1000", False, None, "2", None)
+
+
+def test_an_activity_that_looks_like_a_pattern_stays_text(tmp_path):
+    footprint = wb.footprint(pl.DataFrame({"case": "1", "activity": ["*", "^$"]}))
+    assert (
+        footprint.save(tmp_path / "table.csv").read_text("utf-8-sig") == "Activity,1,2\n1. *,#,→\n2. ^$,←,#\n"
+    )
 
 
 def test_saved_text_never_becomes_a_formula(tmp_path):

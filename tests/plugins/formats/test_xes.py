@@ -135,7 +135,7 @@ def test_damage_is_refused_wherever_a_plain_xml_parser_refuses_it(seed, write):
             wb.read_log(path)
     else:
         read = xes.read_xes(wb.File("log.xes", path))
-        assert (read.cases.height, read.cells.height) == (
+        assert (read.cases.cells.height, read.cells.height) == (
             len(traces),
             sum(len(t.findall("event")) for t in traces),
         )
@@ -219,6 +219,14 @@ def test_a_key_with_values_of_several_types_loses_none(write, first, second, val
         EVENT.replace("</e", f'<{kind} key="x" value="{x}"/></e') for kind, x in ((first, 1), (second, 2.5))
     )
     assert read(write, f"<trace>{''.join(events)}</trace>").events["x"].to_list() == values
+
+
+def test_attributes_of_a_trace_and_of_its_events_stay_apart(write):
+    event = EVENT.replace("</e", '<string key="case:x" value="event"/><int key="n" value="1.5"/></e')
+    log = read(write, f'<trace><string key="x" value="trace"/><string key="n" value="12"/>{event}</trace>')
+    assert log.to_polars().drop("case", "activity").to_dicts() == [
+        {"case:x (attribute)": "event", "n": 1.5, "case:x": "trace", "case:n": "12"}
+    ]
 
 
 def test_a_multibyte_encoding_and_a_namespace_prefix_are_read(write):
