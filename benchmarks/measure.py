@@ -1,4 +1,4 @@
-"""What the benchmarks share: the public logs, a clock, and Markdown tables."""
+"""What the benchmarks share: the public data, a clock, and Markdown tables."""
 
 import os
 import statistics
@@ -10,10 +10,14 @@ ROUNDS = 7
 
 
 def public_log(name):
+    return public_data() / "logs" / name
+
+
+def public_data():
     if not os.environ.get("WORKBENCH_DATA"):
         print("Skipped: WORKBENCH_DATA does not name a folder of public test data.")
         sys.exit()
-    return Path(os.environ["WORKBENCH_DATA"]) / "logs" / name
+    return Path(os.environ["WORKBENCH_DATA"])
 
 
 def seconds(work):

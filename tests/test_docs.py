@@ -11,16 +11,20 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/logs.md", "docs/discovery.md", "docs/plugins.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/logs.md", "docs/discovery.md", "docs/programs.md", "docs/plugins.md"]
+)
 def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert blocks(page, "python")
     exec("\n".join(blocks(page, "python")), {"__name__": __name__})
 
 
-def test_the_readmes_commands_run(run, tmp_path):
-    (tmp_path / "event_logs").symlink_to(ROOT / "event_logs")
-    commands = re.findall("^workbench (.*)", "".join(blocks("README.md", "sh")), re.MULTILINE)
+@pytest.mark.parametrize("page", ["README.md", "docs/programs.md"])
+def test_a_pages_commands_run(page, run, tmp_path):
+    for folder in ("event_logs", "examples"):
+        (tmp_path / folder).symlink_to(ROOT / folder)
+    commands = re.findall("^workbench (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
     assert commands
     for command in commands:
         assert run(*shlex.split(command, comments=True), cwd=tmp_path).returncode == 0

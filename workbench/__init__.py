@@ -1,4 +1,4 @@
-"""Workbench: see a process in its event log.
+"""Workbench: from an event log to a production plan.
 
 Every installed analyser is a function of this module:
 
@@ -14,6 +14,7 @@ from typing import Any
 from workbench.errors import InputError, listing, suggestion
 from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
+from workbench.model.program import Entries, LinearProgram
 from workbench.model.variants import Variants
 from workbench.plugin.analyser import analyser
 from workbench.plugin.analyser import analysers as _analysers
@@ -24,7 +25,7 @@ from workbench.plugin.registry import Point, plugins
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Share
 from workbench.plugin.writer import writer
-from workbench.reading import read_log, read_net, read_table, sample, samples
+from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
 from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Node, Note, Table
 
 __all__ = [
@@ -32,11 +33,13 @@ __all__ = [
     "Block",
     "Chart",
     "Edge",
+    "Entries",
     "EventLog",
     "Facts",
     "File",
     "Graph",
     "InputError",
+    "LinearProgram",
     "Marking",
     "Node",
     "Note",
@@ -54,6 +57,7 @@ __all__ = [
     "progress",
     "read_log",
     "read_net",
+    "read_program",
     "read_table",
     "reader",
     "sample",

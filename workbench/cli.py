@@ -88,7 +88,7 @@ def samples() -> None:
 def _app() -> cyclopts.App:
     app = cyclopts.App(
         name="workbench",
-        help="See a process in its event log.",
+        help="From an event log to a production plan.",
         help_format="plaintext",
         version=lambda: version("process-workbench"),
         default_parameter=cyclopts.Parameter(negative_iterable=()),

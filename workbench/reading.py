@@ -9,6 +9,7 @@ import polars as pl
 from workbench.errors import InputError, suggestion
 from workbench.model.log import EventLog
 from workbench.model.net import PetriNet
+from workbench.model.program import LinearProgram
 from workbench.plugin.conversion import Source
 
 T = TypeVar("T")
@@ -30,6 +31,15 @@ def read_log(source: object, **options: Any) -> EventLog:
 def read_net(source: object, **options: Any) -> PetriNet:
     """Return the Petri net in a file."""
     return _read(source, PetriNet, options)
+
+
+def read_program(source: object, **options: Any) -> LinearProgram:
+    """Return the linear program in an LP or MPS file, in typed text, or in a `pulp.LpProblem`.
+
+    >>> read_program("max 3x + 2y; x + y <= 80; 2x + y <= 100")
+    <LinearProgram: 2 variables, 2 constraints>
+    """
+    return _read(source, LinearProgram, options)
 
 
 def read_table(source: object, **options: Any) -> pl.DataFrame:

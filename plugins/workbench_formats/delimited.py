@@ -14,7 +14,6 @@ from annotated_types import Len
 
 from workbench import File, InputError, reader
 from workbench_formats.sheet import Sheet, distinct_names
-from workbench_formats.text import to_utf8
 
 SEPARATORS = ",;\t|"
 SAMPLE_ROWS = 100
@@ -46,7 +45,8 @@ def read_csv(
         separator: The character between the fields of a CSV file. Recognised by default.
         encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
     """
-    content, notes = to_utf8(file, encoding)
+    text, notes = file.text(encoding)
+    content = text.encode()
     dialect = find_dialect(file.name, content, separator)
     cells = _parse_regular(content, dialect)
     if cells is None:
@@ -61,7 +61,7 @@ def read_csv(
         )
 
     def place(row: int) -> str:
-        line, _ = next(islice(_rows(to_utf8(file, encoding)[0], dialect), row, None))
+        line, _ = next(islice(_rows(file.text(encoding)[0].encode(), dialect), row, None))
         return f"line {line}"
 
     return Sheet(

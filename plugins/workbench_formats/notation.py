@@ -7,7 +7,6 @@ import polars as pl
 
 from workbench import File, InputError, reader
 from workbench_formats.sheet import Sheet, Traces
-from workbench_formats.text import to_utf8
 
 MAX_EVENTS = 20_000_000
 
@@ -32,7 +31,7 @@ def _is_notation(head: bytes) -> bool:
 @reader(".txt", recognises=_is_notation)
 def read_notation(file: File) -> Traces:
     """Read a multiset of traces. The cases are numbered from 1, and a name with a comma goes in quotes."""
-    text = to_utf8(file)[0].decode()
+    text, _ = file.text()
 
     def fault(position: int, expected: str) -> InputError:
         line = text.count("\n", 0, position) + 1

@@ -36,6 +36,28 @@ class File:
         """Return the whole content."""
         return b"".join(self.blocks())
 
+    def text(self, encoding: str | None = None) -> tuple[str, list[str]]:
+        """Return the content as text with plain line ends, and a note if its encoding had to be guessed."""
+        from chardet import EncodingEra, detect
+
+        content = self.read()
+        found = (
+            encoding
+            or detect(content, encoding_era=EncodingEra.MODERN_WEB, max_bytes=len(content))["encoding"]
+        )
+        if found is None:
+            raise InputError(f"{self.name} is not a text file.")
+        try:
+            text = content.decode(found)
+        except (LookupError, ValueError) as error:
+            raise InputError(
+                f"{self.name} cannot be read as {found}: {error}.", options=["encoding"]
+            ) from None
+        guessed = not (encoding or text.isascii() or found.lower().startswith("utf"))
+        if "\r" in text:
+            text = text.replace("\r\n", "\n").replace("\r", "\n")
+        return text.removeprefix("\ufeff"), [f"The text was read as {found}."] if guessed else []
+
     def blocks(self, size: int = 4 * 2**20) -> Iterator[bytes]:
         """Yield the content piece by piece, unpacking gzip and reporting progress."""
         try:

@@ -93,6 +93,9 @@ def _plain(value: Any) -> Any:
         case timedelta():
             return value.total_seconds()
         case pl.DataFrame():
+            if all(dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float64) for dtype in value.dtypes):
+                floats = pl.col(pl.Float64)
+                return value.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
             return _plain(value.to_dicts())
         case np.ndarray() | np.generic():
             return _plain(value.tolist())

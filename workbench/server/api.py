@@ -60,6 +60,15 @@ def list_files(service: Served) -> list[Item]:
     return service.workspace.items("file")
 
 
+@routes.get("/files/{id}/analysers")
+async def list_analysers_of(id: str, service: Served) -> list[str]:
+    """List the analysers that take this kind of file."""
+    item = await asyncio.to_thread(service.workspace.find, id)
+    if item is None or item.kind != "file":
+        raise HTTPException(404, f"There is no file with the id '{id}'.")
+    return await service.workers.run(tasks.analysers_of, item.name, service.workspace.path(item))
+
+
 @routes.get("/samples")
 def list_samples() -> list[str]:
     """List the sample logs."""

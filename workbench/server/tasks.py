@@ -9,8 +9,8 @@ from typing import Any
 
 from workbench.errors import InputError
 from workbench.plugin import codec
-from workbench.plugin.analyser import analysers
-from workbench.plugin.conversion import Source, reader_of
+from workbench.plugin.analyser import analysers, data_type
+from workbench.plugin.conversion import Source, reader_of, route
 from workbench.plugin.file import File
 from workbench.plugin.registry import plugins
 from workbench.plugin.writer import writer_of
@@ -38,6 +38,15 @@ def check_upload(name: str, path: Path) -> None:
     except InputError as error:
         if not error.options:
             raise
+
+
+def analysers_of(name: str, path: Path) -> list[str]:
+    """Return the analysers whose first data a file can be."""
+    held = reader_of(File(name, path)).signature.returns
+    firsts = {
+        name: each.signature.data[0] for name, each in analysers.installed.items() if each.signature.data
+    }
+    return [name for name, first in firsts.items() if route(held, data_type(first)) is not None]
 
 
 def analyse(

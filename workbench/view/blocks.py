@@ -90,7 +90,9 @@ def as_text(value: object) -> str:
         case int():
             return f"{value:,}"
         case float():
-            return f"{value:,.0f}" if 1e5 <= abs(value) < 1e15 else f"{value:,.6g}"
+            if 1e4 <= abs(value) < 1e15:
+                return f"{value:,.2f}".removesuffix(".00")
+            return f"{value + 0:,.6g}".replace("inf", "∞")
         case datetime():
             return f"{value:%Y-%m-%d %H:%M:%S %Z}".strip()
         case _:

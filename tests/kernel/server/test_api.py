@@ -9,6 +9,7 @@ import pytest
 
 import workbench as wb
 from sample_logs import LOG_ANALYSERS, TEXTBOOK
+from sample_programs import MASKS
 from workbench.plugin.analyser import analysers
 
 CRASHING = """
@@ -171,3 +172,20 @@ def test_a_workspace_from_a_newer_version_is_left_alone(run, tmp_path):
     done = run("serve", "--port", "0", "--workspace", tmp_path, timeout=60)
     assert done.returncode == 2
     assert "format 99, from a newer Workbench" in done.stderr
+
+
+@pytest.mark.parametrize(
+    "analyser", ["solve", "sensitivity", "tableau", "graphical", "compare_solvers", "show_program"]
+)
+def test_an_uploaded_program_is_analysed_and_stored_in_every_format(client, upload, analyser):
+    id = upload("masks.lp", MASKS.read_bytes())
+    offered = client.get(f"/api/files/{id}/analysers").json()
+    assert analyser in offered
+    assert "summary" not in offered
+    answer = client.post(f"/api/analysers/{analyser}", json={"program": id}).raise_for_status().json()
+    assert answer["result"].get("objective", 180) == 180
+    assert client.get(f"/api/results/{answer['id']}").json() == answer["result"]
+    for format in answer["formats"]:
+        assert (
+            client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status().content
+        )

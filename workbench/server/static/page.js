@@ -54,10 +54,13 @@ async function showAddress() {
   if (!log.id) return;
 
   const notesShown = new Set();
-  for (const section of sections) {
-    const content = await result(section.dataset.analyser, log, notesShown).catch((error) => {
+  const able = await get(`api/files/${encodeURIComponent(log.id)}/analysers`);
+  const fitting = [...sections].filter((section) => able.includes(section.dataset.analyser));
+  $("#reading").hidden = !able.includes("summary");
+  for (const section of fitting) {
+    const content = await result(section.dataset, log, notesShown).catch((error) => {
       // What stops the first analyser is wrong with the file; a later one may be alone in refusing it.
-      if (section === sections[0] && thisVisit === visit) throw error;
+      if (section === fitting[0] && thisVisit === visit) throw error;
       return [element("p", { className: "refusal" }, `${section.ariaLabel}: ${error.message}`)];
     });
     if (thisVisit !== visit) return;
@@ -65,8 +68,8 @@ async function showAddress() {
   }
 }
 
-async function result(analyser, log, notesShown) {
-  const { id, formats } = await post(`api/analysers/${analyser}`, { log });
+async function result({ analyser, takes = "log" }, file, notesShown) {
+  const { id, formats } = await post(`api/analysers/${analyser}`, { [takes]: file });
   const page = await (await call(`api/results/${id}?format=html`)).text();
   // The page's own <style> is left behind: ours has the same rules, and the policy forbids inline ones.
   const view = element("div", { innerHTML: page.slice(page.indexOf("</style>") + 8) }).firstElementChild;

@@ -1,0 +1,43 @@
+"""Linear programs: read and write them, solve them with any solver, and check and explain the answer."""
+
+from workbench_optimise.compare import Comparison, compare_solvers
+from workbench_optimise.formats.algebra import read_algebra
+from workbench_optimise.formats.from_pulp import program_of_pulp
+from workbench_optimise.formats.mps import read_mps
+from workbench_optimise.formats.writing import write_lp, write_mps
+from workbench_optimise.graphical import Region, graphical
+from workbench_optimise.sensitivity import sensitivity
+from workbench_optimise.show_program import show_program
+from workbench_optimise.solution import Solution
+from workbench_optimise.solve import solve
+from workbench_optimise.solver import Answer, solver
+from workbench_optimise.solvers.cbc import cbc
+from workbench_optimise.solvers.highs import highs
+from workbench_optimise.solvers.ortools import glop, scip
+from workbench_optimise.solvers.simplex import simplex
+from workbench_optimise.tableau import Tableaux, tableau
+
+__all__ = [
+    "Answer",
+    "Comparison",
+    "Region",
+    "Solution",
+    "Tableaux",
+    "cbc",
+    "compare_solvers",
+    "glop",
+    "graphical",
+    "highs",
+    "program_of_pulp",
+    "read_algebra",
+    "read_mps",
+    "scip",
+    "sensitivity",
+    "show_program",
+    "simplex",
+    "solve",
+    "solver",
+    "tableau",
+    "write_lp",
+    "write_mps",
+]

@@ -1,0 +1,294 @@
+"""MPS files, in free or fixed columns."""
+
+import re
+from collections.abc import Callable, Iterator
+from math import inf
+from typing import TypeVar
+
+from workbench import File, InputError, LinearProgram, listing, reader, suggestion
+from workbench_optimise.formats.draft import Draft
+
+OBJECTIVE, FREE = -1, -2
+"""The numbers of the N rows: the one to optimise, and the others."""
+GIVEN = None
+LOWER_BOUNDS = {"LO": GIVEN, "LI": GIVEN, "FX": GIVEN, "FR": -inf, "MI": -inf, "BV": 0}
+UPPER_BOUNDS = {
+    "UP": GIVEN,
+    "UI": GIVEN,
+    "SC": GIVEN,
+    "SI": GIVEN,
+    "FX": GIVEN,
+    "FR": inf,
+    "PL": inf,
+    "BV": 1,
+}
+HAS_NUMBER = {kind: bound is GIVEN for kind, bound in (LOWER_BOUNDS | UPPER_BOUNDS).items()}
+NOT_LINEAR = (
+    "QUADOBJ",
+    "QMATRIX",
+    "QSECTION",
+    "QCMATRIX",
+    "CSECTION",
+    "SOS",
+    "SETS",
+    "INDICATORS",
+    "GENCONS",
+)
+
+Lines = Iterator[list[str]]
+T = TypeVar("T")
+
+
+class _LineError(Exception):
+    """What is wrong with the line that is being read."""
+
+
+def _is_mps(head: bytes) -> object:
+    return re.search(
+        rb"(?mi)^[ \t]*ROWS\s+(\*.*\s+)*[NLGE][ \t]", head.replace(b"\0", b"").replace(b"\r", b"\n")
+    )
+
+
+@reader(".mps", ".fmps", ".sif", recognises=_is_mps)
+def read_mps(file: File, *, encoding: str | None = None) -> LinearProgram:
+    """Read fields that blanks separate or, where names have blanks in them, fields in fixed columns.
+
+    Args:
+        encoding: The encoding of the text, such as cp1252. Recognised by default.
+    """
+    text, notes = file.text(encoding)
+    lines, faults = text.split("\n"), []
+    for split in (str.split, _fixed_fields):
+        reading = _Reading(lines, split, Draft(file.name, [*notes]))
+        try:
+            return reading.read()
+        except _LineError as fault:
+            faults.append((reading.line, str(fault)))
+    line, cause = max(faults, key=lambda fault: fault[0])
+    raise InputError(f"{file.name}, line {line:,}: {cause}")
+
+
+def _fixed_fields(line: str) -> list[str]:
+    if (
+        not line[:1].isspace()
+        or "'MARKER'" in line
+        or (line[3:4] + line[12:14] + line[22:24] + line[36:39]).strip()
+    ):
+        return line.split()
+    fields = line[1:3], line[4:12], line[14:22], line[24:36], line[39:47], line[49:61]
+    return [field.strip() for field in fields if field.strip()]
+
+
+def _number(text: str) -> float:
+    try:
+        value = float(text)
+    except ValueError:
+        if not (fortran := re.fullmatch(r"([-+]?(?:\d+\.?\d*|\.\d+))[dD]([-+]?\d+)", text)):
+            raise _LineError(f"expected a number, but found '{text[:40]}'.") from None
+        value = float("e".join(fortran.groups()))
+    if value != value:
+        raise _LineError("NaN is not a number that a program can hold.")
+    return value
+
+
+class _Reading:
+    """One pass over a file, section by section."""
+
+    def __init__(self, lines: list[str], split: Callable[[str], list[str]], draft: Draft) -> None:
+        self.lines, self.split, self.draft = enumerate(lines, 1), split, draft
+        self.line = 0
+        self.heading: list[str] = []
+        self.objective = ""
+        self.rows: dict[str, int] = {}
+        self.given: dict[str, dict[int, float]] = {"RHS": {}, "RANGES": {}}
+        self.sections: dict[str, Callable[[Lines], None]] = {
+            "NAME": self._nothing,
+            "OBJSENSE": self._sense,
+            "OBJSENS": self._sense,
+            "OBJNAME": self._objective_name,
+            "ROWS": self._rows,
+            "LAZYCONS": self._rows,
+            "COLUMNS": self._columns,
+            "RHS": self._sides,
+            "RANGES": self._sides,
+            "BOUNDS": self._bounds,
+            "ENDATA": self._nothing,
+        }
+
+    def read(self) -> LinearProgram:
+        self._nothing(self._section())
+        while (name := self.heading[0].upper()) != "ENDATA":
+            if name in NOT_LINEAR:
+                raise _LineError(f"the section {name} is not part of a linear or mixed-integer program.")
+            self.sections[name](self._section())
+        self._finish_rows()
+        self._finish_bounds()
+        return self.draft.finish()
+
+    def _section(self) -> Lines:
+        """Yield the fields of each line up to the next heading."""
+        split = self.split
+        for number, line in self.lines:
+            self.line, fields = number, split(line)
+            if not fields:
+                continue
+            if line[0] != " " or len(fields) < 3:
+                word = fields[0].upper()
+                if word[0] == "*":
+                    if line.upper().startswith("*SENSE:MAX"):  # PuLP has no other way to say it.
+                        self.draft.maximise = True
+                    continue
+                begins = word in self.sections or word in NOT_LINEAR
+                if begins and (len(fields) == 1 or word in NOT_LINEAR or not self.rows):
+                    self.heading = fields
+                    return
+            yield fields
+        raise _LineError("the file ends without ENDATA, so it may be cut off.")
+
+    def _nothing(self, lines: Lines) -> None:
+        for fields in lines:
+            if fields[0].upper() != "NAME" and fields[0][0] != "*":
+                raise _LineError(f"expected a section such as ROWS, but found '{fields[0][:40]}'.")
+
+    def _sense(self, lines: Lines) -> None:
+        words = self.heading[1:] + [word for fields in lines for word in fields]
+        if len(words) != 1 or words[0].upper()[:3] not in ("MAX", "MIN"):
+            raise _LineError("the OBJSENSE before this line must be MAX or MIN.")
+        self.draft.maximise = words[0].upper().startswith("MAX")
+
+    def _objective_name(self, lines: Lines) -> None:
+        self.objective = " ".join(self.heading[1:] + [word for fields in lines for word in fields])
+
+    def _rows(self, lines: Lines) -> None:
+        sides = {"L": (-inf, 0.0), "G": (0.0, inf), "E": (0.0, 0.0)}
+        for fields in lines:
+            kind, name = fields[0].upper(), fields[-1]
+            if len(fields) != 2 or (kind != "N" and kind not in sides):
+                raise _LineError("expected a row's type (N, L, G or E) and its name, or COLUMNS.")
+            if name in self.rows:
+                raise _LineError(f"the row name '{name}' is repeated.")
+            if kind == "N":
+                self.objective = self.objective or name
+                self.rows[name] = OBJECTIVE if name == self.objective else FREE
+            else:
+                self.rows[name] = len(self.draft.constraints)
+                self.draft.constrain(name, {}, *sides[kind])
+
+    def _columns(self, lines: Lines) -> None:
+        draft, numbers = self.draft, self.rows
+        name, column, integer = "", -1, False
+        last_column = dict.fromkeys(numbers, -1)
+        for fields in lines:
+            if len(fields) not in (3, 5):
+                raise _LineError("expected a column's name and one or two pairs of a row and a number.")
+            if fields[1] not in numbers and fields[1].strip("'\"").upper() == "MARKER":
+                if (marker := fields[2].strip("'\"").upper()) not in ("INTORG", "INTEND"):
+                    raise _LineError(f"expected 'INTORG' or 'INTEND', but found {fields[2]}.")
+                integer = marker == "INTORG"
+                continue
+            if fields[0] != name:
+                name = fields[0]
+                if name in draft.variables:
+                    raise _LineError(f"the column name '{name}' is repeated; a column's lines stay together.")
+                column = draft.variable(name)
+                if integer:
+                    draft.integer.add(column)
+            for at in (1, 3) if len(fields) == 5 else (1,):
+                row, value = fields[at], _number(fields[at + 1])
+                if last_column.get(row, column) == column:
+                    self._row(row)
+                    raise _LineError(f"the coefficient of '{name}' in '{row}' is repeated.")
+                last_column[row], number = column, numbers[row]
+                if number >= 0:
+                    draft.rows.append(number)
+                    draft.columns.append(column)
+                    draft.coefficients.append(value)
+                elif number == OBJECTIVE:
+                    draft.costs[column] = value
+
+    def _row(self, name: str) -> int:
+        if name not in self.rows:
+            raise _LineError(f"there is no row '{name}'. {suggestion(name, self.rows)}")
+        return self.rows[name]
+
+    def _sides(self, lines: Lines) -> None:
+        section = self.heading[0].upper()
+        sets: dict[str, dict[int, float]] = {}
+        for fields in lines:
+            if not 2 <= len(fields) <= 5:
+                raise _LineError("expected one or two pairs of a row and a number, or the next section.")
+            given = sets.setdefault(fields.pop(0) if len(fields) % 2 else "", {})
+            for name, value in zip(fields[::2], fields[1::2], strict=True):
+                if (row := self._row(name)) in given and row != FREE:
+                    raise _LineError(f"the {section} of '{name}' is repeated.")
+                given[row] = _number(value)
+        self.given[section] |= self._chosen(section, sets)
+
+    def _bounds(self, lines: Lines) -> None:
+        draft = self.draft
+        sets: dict[str, dict[tuple[int, str], float]] = {}
+        for kind, *fields in lines:
+            kind = kind.upper()
+            if kind not in HAS_NUMBER or not 1 + HAS_NUMBER[kind] <= len(fields) <= 3:
+                raise _LineError(
+                    "expected a type of bound such as UP, LO, FX, FR or BV, a column and its bound."
+                )
+            value = _number(fields.pop()) if HAS_NUMBER[kind] or len(fields) == 3 else 0
+            if (column := draft.variables.get(fields[-1])) is None:
+                raise _LineError(
+                    f"there is no column '{fields[-1]}'. {suggestion(fields[-1], draft.variables)}"
+                )
+            sets.setdefault(fields[0] if len(fields) == 2 else "", {})[column, kind] = value
+        for (column, kind), value in self._chosen("BOUNDS", sets).items():
+            for bounds, kinds in ((draft.lower, LOWER_BOUNDS), (draft.upper, UPPER_BOUNDS)):
+                if kind in kinds:
+                    bounds[column] = value if (bound := kinds[kind]) is GIVEN else bound
+            if kind in ("LI", "UI", "BV", "SI"):
+                draft.integer.add(column)
+            if kind in ("SC", "SI"):
+                draft.semi_continuous.add(column)
+
+    def _chosen(self, section: str, sets: dict[str, dict[T, float]]) -> dict[T, float]:
+        """Join a section's named sets. One that restates an earlier one is an alternative, and the first counts."""
+        chosen: dict[T, float] = {}
+        for name, given in sets.items():
+            if chosen.keys().isdisjoint(given):
+                chosen |= given
+            else:
+                self.draft.notes.append(
+                    f"The set '{name}' of {section} is an alternative to the first, and not used."
+                )
+        return chosen
+
+    def _finish_rows(self) -> None:
+        draft, sides = self.draft, self.given["RHS"]
+        if self.objective and self.rows.get(self.objective) != OBJECTIVE:
+            raise _LineError(f"the objective '{self.objective}' is not among the N rows.")
+        draft.constant = 0.0 - sides.get(OBJECTIVE, 0)
+        for row, side in sides.items():
+            for bounds in (draft.at_least, draft.at_most):
+                if row >= 0 and bounds[row] == 0:
+                    bounds[row] = side
+        for row, width in self.given["RANGES"].items():
+            if row < 0:
+                continue
+            if draft.at_least[row] == -inf or (draft.at_least[row] == draft.at_most[row] and width < 0):
+                draft.at_least[row] = draft.at_most[row] - abs(width)
+            else:
+                draft.at_most[row] = draft.at_least[row] + abs(width)
+        if free := listing(name for name, row in self.rows.items() if row == FREE):
+            draft.notes.append(f"The objective is '{self.objective}'. The other N rows bind nothing: {free}.")
+
+    def _finish_bounds(self) -> None:
+        """Apply the two conventions that CPLEX's and Gurobi's readers share."""
+        draft, names = self.draft, list(self.draft.variables)
+        if binary := sorted(draft.integer - draft.lower.keys() - draft.upper.keys()):
+            draft.upper |= dict.fromkeys(binary, 1)
+            which = listing(names[column] for column in binary)
+            draft.notes.append(f"In MPS, an integer column without bounds is 0 or 1: {which}.")
+        if negative := [
+            column for column, high in draft.upper.items() if high < 0 and column not in draft.lower
+        ]:
+            draft.lower |= dict.fromkeys(negative, -inf)
+            which = listing(names[column] for column in negative)
+            draft.notes.append(f"In MPS, a negative upper bound alone lifts the lower bound of 0: {which}.")

@@ -1,0 +1,138 @@
+"""LP and MPS files that other solvers read."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import pairwise
+from math import inf
+
+import numpy as np
+
+from workbench import LinearProgram, writer
+from workbench_optimise.formats.algebra import HEADING, SENSE
+from workbench_optimise.formats.draft import unused
+
+MAX_NAME = 200
+TERMS_A_LINE = 6
+
+_MPS_WORDS = "NAME|OBJSENSE|ROWS|COLUMNS|RHS|RANGES?|BOUNDS?|ENDATA|MARKER|SOS|SETS"
+_KEYWORD = re.compile(rf"(?i)(?:{HEADING}|{SENSE}|subject|such|st\.|s\.t\.|lazy|user)\n|inf|nan|[\d.]")
+
+
+@writer(".lp", "text/plain; charset=utf-8")
+def write_lp(program: LinearProgram) -> bytes:
+    """A constraint with two sides becomes two, since solvers do not agree on a way to write it as one."""
+
+    def legal(name: str) -> str:
+        name = re.sub(r"[^\w.#@~]", "_", name)
+        return f"_{name}" if _KEYWORD.match(f"{name}\n") else name
+
+    variables = _distinct(map(legal, program.variables))
+    *constraints, objective = _distinct([*map(legal, program.constraints), "objective"])
+    taken = {*constraints, objective}
+
+    def total(columns: Iterable[int], values: Iterable[float]) -> str:
+        terms = [f"{_signed(value)} {variables[at]}" for at, value in zip(columns, values, strict=True)]
+        lines = (" ".join(terms[at : at + TERMS_A_LINE]) for at in range(0, len(terms), TERMS_A_LINE))
+        return "\n   ".join(lines) or f"0 {variables[0]}"
+
+    def rows() -> Iterator[str]:
+        order = np.argsort(program.rows, kind="stable")
+        columns, values = program.columns[order].tolist(), program.coefficients[order].tolist()
+        spans = pairwise(np.searchsorted(program.rows[order], np.arange(len(constraints) + 1)).tolist())
+        for name, (start, end), low, high in zip(constraints, spans, *_sides(program), strict=True):
+            left = total(columns[start:end], values[start:end])
+            if low == high or high == inf:
+                yield f" {name}: {left} {'=' if low == high else '>='} {_number(low)}"
+                continue
+            yield f" {name}: {left} <= {_number(high)}"
+            if low > -inf:
+                yield f" {unused(f'{name}_low', taken)}: {left} >= {_number(low)}"
+
+    def bounds() -> Iterator[str]:
+        for name, low, high in zip(variables, program.lower.tolist(), program.upper.tolist(), strict=True):
+            if high < inf:
+                yield f" {'-inf' if low == -inf else _number(low)} <= {name} <= {_number(high)}"
+            elif low:
+                yield f" {name} free" if low == -inf else f" {name} >= {_number(low)}"
+
+    constant = f" {_signed(program.constant)}" if program.constant else ""
+    integers = [f" {variables[at]}" for at in np.flatnonzero(program.integer)]
+    lines = [
+        "\\ Written by Workbench",
+        "Maximize" if program.maximise else "Minimize",
+        # Every variable stands here, so that it keeps its place.
+        f" {objective}: {total(range(len(variables)), program.costs.tolist())}{constant}",
+        *["Subject To", *rows(), "Bounds", *bounds()],
+        *(["Generals", *integers] if integers else []),
+        "End\n",
+    ]
+    return "\n".join(lines).encode()
+
+
+@writer(".mps", "text/plain; charset=utf-8")
+def write_mps(program: LinearProgram) -> bytes:
+    """The format is free, and numbers keep all their digits."""
+
+    def legal(names: Sequence[str]) -> list[str]:
+        return _distinct(re.sub(rf"(?i)^[*$]|[\s'\"]|^(?=(?:{_MPS_WORDS})$)", "_", name) for name in names)
+
+    variables = legal(program.variables)
+    *constraints, objective = legal([*program.constraints, "objective"])
+    sides = list(zip(constraints, *_sides(program), strict=True))
+
+    def line(kind: str, first: str, second: str, value: float | None = None) -> str:
+        return f" {kind:2} {first:8}  {second:8}  {'' if value is None else _number(value)}".rstrip()
+
+    def columns() -> Iterator[str]:
+        rows, values = program.rows.tolist(), program.coefficients.tolist()
+        spans = pairwise(program.starts.tolist())
+        for name, cost, whole, span in zip(
+            variables, program.costs.tolist(), program.integer, spans, strict=True
+        ):
+            own = [line("", name, objective, cost)]
+            own += [line("", name, constraints[rows[at]], values[at]) for at in range(*span)]
+            marker = "    MARKER    'MARKER'                 '{}'"
+            yield from [marker.format("INTORG"), *own, marker.format("INTEND")] if whole else own
+
+    def bounds() -> Iterator[str]:
+        every = zip(variables, program.lower.tolist(), program.upper.tolist(), program.integer, strict=True)
+        for name, low, high, whole in every:
+            if low == -inf:
+                yield line("FR" if high == inf else "MI", "BOUND", name)
+            elif low or whole:
+                yield line("LO", "BOUND", name, low)
+            if high < inf:
+                yield line("UP", "BOUND", name, high)
+            elif whole and low > -inf:  # Some readers would take it for binary.
+                yield line("PL", "BOUND", name)
+
+    lines = [
+        "NAME          WORKBENCH FREE",
+        *(["OBJSENSE", "    MAX"] if program.maximise else []),
+        *["ROWS", f" N  {objective}"],
+        *(f" {'E' if low == high else 'G' if high == inf else 'L'}  {name}" for name, low, high in sides),
+        *["COLUMNS", *columns(), "RHS"],
+        *([line("", "RHS", objective, -program.constant)] if program.constant else []),
+        *(line("", "RHS", name, low if high == inf else high) for name, low, high in sides),
+        "RANGES",
+        *(line("", "RANGE", name, high - low) for name, low, high in sides if 0 < high - low < inf),
+        *["BOUNDS", *bounds(), "ENDATA\n"],
+    ]
+    return "\n".join(lines).encode()
+
+
+def _sides(program: LinearProgram) -> tuple[list[float], list[float]]:
+    return program.at_least.tolist(), program.at_most.tolist()
+
+
+def _distinct(names: Iterable[str]) -> list[str]:
+    taken: set[str] = set()
+    return [unused(name[:MAX_NAME] or "_", taken) for name in names]
+
+
+def _number(value: float) -> str:
+    return repr(value + 0.0).removesuffix(".0").replace("inf", "1e30")
+
+
+def _signed(value: float) -> str:
+    return f"{'-' if value < 0 else '+'} {_number(abs(value))}"

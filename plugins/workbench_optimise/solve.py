@@ -1,0 +1,221 @@
+"""From a program to a checked answer, with any solver."""
+
+import dataclasses
+from time import monotonic
+from typing import Annotated, Any
+
+import numpy as np
+import polars as pl
+from annotated_types import Gt
+
+from workbench import InputError, LinearProgram, analyser, listing, suggestion
+from workbench_optimise.check import (
+    OF_OPTIMALITY,
+    Check,
+    check_answer,
+    objective_size,
+    pressures,
+    rounded,
+    row_sizes,
+)
+from workbench_optimise.diagnose import diagnose
+from workbench_optimise.solution import Solution, Status
+from workbench_optimise.solver import Answer, Floats, Solver, solvers
+from workbench_optimise.solvers.highs import highs
+
+Seconds = Annotated[float, Gt(0)]
+
+TIME_LIMIT = 300
+EXPLAINING_SECONDS = 10
+NOISE = 1e-11
+"""Relative to the terms around it, a smaller number is a rounding error, and is reported as 0."""
+AT_BOUND = 1e-7
+
+AUTO_CONTINUOUS = ("highs", "glop", "simplex")
+AUTO_INTEGER = ("highs", "scip", "cbc")
+_PREFERENCE = ("optimal", "unbounded", "feasible", "infeasible", "limit", "failed")
+
+
+@analyser
+def solve(
+    program: LinearProgram, *, solver: str = "auto", time_limit: Seconds = TIME_LIMIT, relax: bool = False
+) -> Solution:
+    """Solve a linear or mixed-integer program, check the answer, and explain one that has no optimum.
+
+    Args:
+        program: An LP or MPS file, or typed text such as "max 3x + 2y; x + y <= 80".
+        solver: auto, simplex, glop, highs, scip, cbc, or one that a plugin adds.
+        time_limit: The seconds after which the best answer so far is returned.
+        relax: Let the whole-number variables take fractions.
+
+    >>> solve("max 3x + 2y; x + y <= 80; 2x + y <= 100").values
+    {'x': 20.0, 'y': 60.0}
+    """
+    return checked(program.relaxed() if relax else program, solver, time_limit)[0]
+
+
+def checked(program: LinearProgram, name: str, time_limit: float) -> tuple[Solution, Answer]:
+    """Return a solution and the answer behind it. `auto` turns to the next solver when an answer fails its checks."""
+    deadline, attempts = monotonic() + time_limit, []
+    for solver in _chosen(program, name):
+        began = monotonic()
+        answer = solver.run(minimisation(program), max(deadline - began, 1e-3))
+        spent: dict[str, Any] = {"iterations": answer.iterations, "seconds": monotonic() - began}
+        solution = _judge(program, solver.name, answer, deadline)
+        attempts.append((dataclasses.replace(solution, **spent), answer))
+        if solution.status in ("optimal", "infeasible", "unbounded") or answer.verdict == "limit":
+            break
+    solution, answer = min(reversed(attempts), key=lambda each: _PREFERENCE.index(each[0].status))
+    return dataclasses.replace(
+        solution, notes=tuple(note for each, _ in attempts for note in each.notes)
+    ), answer
+
+
+def minimisation(program: LinearProgram) -> LinearProgram:
+    """Return the program as solvers get it. Bounds of whole numbers are whole, which some of them need."""
+    lower = np.where(program.integer, np.ceil(program.lower - 1e-9), program.lower)
+    upper = np.where(program.integer, np.floor(program.upper + 1e-9), program.upper)
+    fits = lower <= upper
+    lower, upper = np.where(fits, lower, program.lower), np.where(fits, upper, program.upper)
+    costs = sense(program) * program.costs
+    return dataclasses.replace(program, costs=costs, lower=lower, upper=upper, maximise=False, constant=0.0)
+
+
+def sense(program: LinearProgram) -> int:
+    return -1 if program.maximise else 1
+
+
+def _chosen(program: LinearProgram, name: str) -> list[Solver]:
+    integers = int(program.integer.sum())
+    if name == "auto":
+        return [solvers[each] for each in (AUTO_INTEGER if integers else AUTO_CONTINUOUS)]
+    if name not in solvers.installed:
+        raise InputError(f"There is no solver '{name}'. {suggestion(name, ['auto', *solvers.installed])}")
+    if integers and not solvers[name].takes_integers:
+        able = listing(each.name for each in solvers.installed.values() if each.takes_integers)
+        raise InputError(
+            f"The program has {integers:,} whole-number variable(s), which '{name}' cannot take. "
+            f"Choose one of the solvers {able}, or allow fractions with the option relax."
+        )
+    return [solvers[name]]
+
+
+def _judge(program: LinearProgram, solver: str, answer: Answer, deadline: float) -> Solution:
+    if answer.verdict not in ("optimal", "limit"):
+        return _explained(program, solver, answer, deadline)
+
+    answer, checks = _repaired(minimisation(program), answer)
+    failed = [each for each in checks if not each.passed]
+    is_feasible = all(each.name in OF_OPTIMALITY for each in failed)
+    if answer.verdict == "limit":
+        missing = "a proof that its answer is optimal" if is_feasible else "an answer"
+        notes = [f"{solver} reached the time limit without {missing}."]
+    else:
+        notes = [_failure(solver, each) for each in failed]
+    if answer.values is None or not is_feasible:
+        status: Status = "limit" if answer.verdict == "limit" else "failed"
+        return Solution(status, solver, checks=tuple(checks) * (status == "failed"), notes=tuple(notes))
+
+    is_optimal = answer.verdict == "optimal" and not failed
+    values = rounded(program, answer.values) + 0.0
+    duals = answer.duals if is_optimal and not program.integer.any() else None
+    objective = float(program.costs @ values + program.constant)
+    bound, gap = (objective, 0.0) if is_optimal else (None, None)
+    if not is_optimal and answer.bound is not None and abs(answer.bound) < 1e20:
+        bound = sense(program) * answer.bound + program.constant
+        gap = abs(objective - bound) / (abs(objective) or objective_size(program, values))
+    tables = tabulate(program, values, None if duals is None else sense(program) * duals)
+    return Solution(
+        "optimal" if is_optimal else "feasible",
+        solver,
+        objective,
+        *tables,
+        bound,
+        gap,
+        tuple(checks),
+        notes=tuple(notes),
+    )
+
+
+def _repaired(program: LinearProgram, answer: Answer) -> tuple[Answer, list[Check]]:
+    """Check an answer. Where rounding its whole numbers breaks a constraint, fit the other variables to them."""
+    checks = check_answer(program, answer)
+    failed = {each.name for each in checks if not each.passed}
+    if (
+        answer.values is None
+        or not program.integer.any()
+        or "constraints" not in failed
+        or "whole numbers" in failed
+    ):
+        return answer, checks
+    whole = rounded(program, answer.values)
+    lower, upper = (np.where(program.integer, whole, bound) for bound in (program.lower, program.upper))
+    fitted = highs(dataclasses.replace(program.relaxed(), lower=lower, upper=upper), EXPLAINING_SECONDS)
+    if fitted.verdict == "optimal":
+        answer = dataclasses.replace(answer, values=fitted.values)
+    return answer, check_answer(program, answer)
+
+
+def _failure(solver: str, check: Check) -> str:
+    where = f" at '{check.worst}'" if check.worst else ""
+    return f"The answer of {solver} failed the check of {check.name}{where}, by {check.error:.2g}."
+
+
+def _explained(program: LinearProgram, solver: str, answer: Answer, deadline: float) -> Solution:
+    """Our simplex explains its own verdicts. For the others HiGHS does, since not all of them give duals."""
+    run = solvers[solver if solver == "simplex" else "highs"].run
+    found = diagnose(
+        minimisation(program), answer.verdict, run, min(EXPLAINING_SECONDS, deadline - monotonic())
+    )
+    solution = Solution(found.status, solver, checks=tuple(found.checks))
+    if found.conflict is not None:
+        conflict = {program.constraints[row]: program.formula(row) for row in found.conflict}
+        return dataclasses.replace(solution, conflict=conflict, minimal=found.minimal)
+    if found.ray is not None:
+        return dataclasses.replace(
+            solution, ray={program.variables[at]: float(found.ray[at]) for at in np.flatnonzero(found.ray)}
+        )
+    lack = (
+        "no evidence bears that out" if found.status == "failed" else "the time for finding the cause ran out"
+    )
+    said = (
+        f"failed: {answer.reason}"
+        if answer.verdict == "failed"
+        else f"calls the program {answer.verdict}, but {lack}"
+    )
+    return dataclasses.replace(solution, notes=(f"{solver} {said}.",))
+
+
+def tabulate(
+    program: LinearProgram, values: Floats, duals: Floats | None
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the tables of the variables and of the constraints."""
+    activities, sizes = program.activities(values), row_sizes(program, values)
+    slack = np.minimum(activities - program.at_least, program.at_most - activities)
+    binding = slack <= AT_BOUND * sizes
+    prices = pl.repeat(None, len(values) + len(slack), dtype=pl.Float64, eager=True)
+    if duals is not None:
+        pressure, relative = pressures(program, duals)
+        prices = pl.Series(np.where(relative > NOISE, pressure, 0.0))
+    names = pl.Series(program.variables + program.constraints, dtype=pl.String)
+    width = len(values)
+    constraints = {
+        "name": names[width:],
+        "activity": np.where(abs(activities) > NOISE * sizes, activities, 0.0),
+        "slack": np.where(binding, 0.0, slack),
+        "binding": binding,
+        "dual": prices[width:],
+    }
+    return pl.DataFrame(
+        {"name": names[:width], "value": values, "reduced_cost": prices[:width]}
+    ), pl.DataFrame(constraints)
+
+
+def continuous(program: LinearProgram, relax: bool, what: str) -> LinearProgram:
+    """Return a program without whole numbers, for an analysis that has no meaning with them."""
+    if program.integer.any() and not relax:
+        whole = listing(np.array(program.variables)[program.integer], most=3)
+        raise InputError(
+            f"{what} for continuous variables only, but {whole} must be whole. The option relax allows fractions."
+        )
+    return program.relaxed()

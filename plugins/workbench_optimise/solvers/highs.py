@@ -1,0 +1,85 @@
+"""HiGHS: its dual simplex, its interior-point method for large programs, and its branch and cut."""
+
+from typing import Any
+
+import numpy as np
+
+from workbench import LinearProgram
+from workbench_optimise.solver import GAP, Answer, Verdict, solver
+
+INTERIOR_POINT_FROM = 4e7
+"""Rows times coefficients, which is roughly the work of a simplex run."""
+INTERRUPTIBLE_FROM = 20_000
+"""Coefficients. A smaller program is solved before anyone reaches for Ctrl-C."""
+
+_VERDICTS: dict[str, Verdict] = {
+    "kOptimal": "optimal",
+    "kInfeasible": "infeasible",
+    "kUnbounded": "unbounded",
+    "kUnboundedOrInfeasible": "infeasible or unbounded",
+    "kTimeLimit": "limit",
+}
+
+
+@solver(takes_integers=True)
+def highs(program: LinearProgram, time_limit: float) -> Answer:
+    model, integer = _load(program, time_limit), program.integer.any()
+    if not integer and len(program.constraints) * len(program.coefficients) >= INTERIOR_POINT_FROM:
+        model.setOptionValue("solver", "ipm")
+    if integer or len(program.coefficients) >= INTERRUPTIBLE_FROM:
+        _run_interruptibly(model)
+    else:
+        model.run()
+    return _answer(model, program)
+
+
+def _load(program: LinearProgram, time_limit: float) -> Any:
+    """Return a quiet HiGHS that holds the program."""
+    import highspy
+
+    model: Any = highspy.Highs()  # type: ignore[no-untyped-call]
+    options = {
+        "output_flag": False,
+        "time_limit": float(time_limit),
+        "mip_rel_gap": GAP,
+        "mip_abs_gap": 0.0,
+        "small_matrix_value": 1e-12,
+        "large_matrix_value": 1e20,
+    }
+    for name, value in options.items():
+        model.setOptionValue(name, value)
+    sizes = len(program.variables), len(program.constraints), len(program.coefficients)
+    by_column, minimise, constant = 1, 1, 0.0
+    bounds = program.lower, program.upper, program.at_least, program.at_most
+    matrix = program.starts.astype(np.int32), program.rows.astype(np.int32), program.coefficients
+    integer = program.integer.astype(np.int32)
+    model.passModel(*sizes, by_column, minimise, constant, program.costs, *bounds, *matrix, integer)
+    return model
+
+
+def _answer(model: Any, program: LinearProgram) -> Answer:
+    status, info, solution = model.getModelStatus(), model.getInfo(), model.getSolution()
+    verdict, basic = _VERDICTS.get(status.name, "failed"), None
+    if verdict == "optimal" and info.basis_validity and len(program.coefficients):
+        _, members = model.getBasicVariables()  # Row r is numbered -1 - r.
+        basic = np.zeros(len(program.variables) + len(program.constraints), bool)
+        basic[np.where(members < 0, len(program.variables) - 1 - members, members)] = True
+    return Answer(
+        verdict,
+        values=np.array(solution.col_value) if solution.value_valid else None,
+        duals=np.array(solution.row_dual) if solution.dual_valid else None,
+        bound=info.mip_dual_bound if program.integer.any() else None,
+        basic=basic,
+        iterations=max(info.simplex_iteration_count, 0) + max(info.ipm_iteration_count, 0),
+        reason=model.modelStatusToString(status),
+    )
+
+
+def _run_interruptibly(model: Any) -> None:
+    """Python sees Ctrl-C only while its own code runs, so HiGHS calls some now and then."""
+    import highspy
+
+    model.setCallback(lambda *_: None, None)
+    for kind in ("kCallbackSimplexInterrupt", "kCallbackIpmInterrupt", "kCallbackMipInterrupt"):
+        model.startCallback(getattr(highspy.cb.HighsCallbackType, kind))
+    model.run()
