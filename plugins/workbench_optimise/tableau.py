@@ -88,13 +88,17 @@ def _lines(form: StandardForm, maximise: bool) -> Iterator[tuple[str, str]]:
 
 
 def _grid(step: Step) -> pl.DataFrame:
-    headings = ["Basis", *(f"{name} ↓" if name == step.entering else name for name in step.columns), "Value"]
+    headings = [
+        "Basis",
+        *(f"{name}\u00a0↓" if name == step.entering else name for name in step.columns),
+        "Value",
+    ]
     rows = [[name, *row] for name, row in zip([*step.basis, "wz"[step.phase - 1]], step.rows, strict=True)]
     if step.entering and step.leaving:
         headings.append("Ratio")
         for row, ratio in zip(rows, [*step.ratios, None], strict=True):
             row.append(ratio or "")
         pivot_row, column = rows[step.basis.index(step.leaving)], 1 + step.columns.index(step.entering)
-        pivot_row[column], pivot_row[-1] = f"[{pivot_row[column]}]", f"{pivot_row[-1]} ←".strip()
+        pivot_row[column], pivot_row[-1] = f"[{pivot_row[column]}]", f"{pivot_row[-1]}\u00a0←".strip()
     taken: set[str] = set()
     return pl.DataFrame(rows, [unused(heading, taken) for heading in headings], orient="row")

@@ -93,6 +93,8 @@ class _Reading:
         self._objective()
         between = r"(?:[\s;,]|\.(?!\d)|(?:and|where|with)\s)*" if self.typed else r"\s*"
         while cursor.take(between) and cursor.position < len(cursor.text):
+            if self.is_file and self._plain_lines(section):
+                continue
             if heading := self._heading(section):
                 section = heading
             elif section in KINDS:
@@ -129,6 +131,19 @@ class _Reading:
         cursor.take(REMARK)
         if not cursor.sees(rf"{ENDING}|[ \t]*{SUBJECT_TO}"):
             raise cursor.expected("the next term or the end of the objective")
+
+    def _plain_lines(self, section: str) -> bool:
+        """Nearly all of a large file is plain constraints and bounds, and a match or two takes each of those."""
+        cursor, draft, began = self.cursor, self.draft, self.cursor.position
+        while (
+            section == "constraints" and (plain := cursor.plain_constraint()) and plain[0] not in self.labels
+        ):
+            name, expression, interval, cursor.position = plain
+            self.labels.add(name)
+            draft.constrain(name, self._columns(expression), *interval.closed())
+        while section == "bounds" and (bound := cursor.take_plain_bound()):
+            self._bound(draft.variable(bound[0]), bound[1], section)
+        return cursor.position > began
 
     def _heading(self, section: str) -> str | None:
         cursor = self.cursor
@@ -255,5 +270,5 @@ class _Reading:
             draft.upper[column] = high
 
     def _columns(self, expression: Sum) -> dict[int, float]:
-        variable = self.draft.variable
-        return {variable(name): coefficient for name, coefficient in expression.terms.items()}
+        known = self.draft.variables
+        return {known.setdefault(name, len(known)): factor for name, factor in expression.terms.items()}

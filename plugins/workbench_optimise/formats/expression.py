@@ -55,6 +55,12 @@ class Cursor:
         self._atom = re.compile(rf"[ \t]*(?:({NUMBER})|({name}|∞)|(\())")
         # Nearly every term is a sign, a number and a name with nothing more to it, and one match takes it.
         self._plain_term = re.compile(rf"[ \t]*([-+])\s*({NUMBER})?[ \t]*({name})(?=[ \t]*[-+<>=\n])")
+        term = rf"(?:{NUMBER}[ \t]*)?+{name}"
+        self._terms = re.compile(rf"\s*(?:(-)|\+?)\s*({NUMBER})?[ \t]*({name})")
+        self._plain_constraint = re.compile(
+            rf"\s*([\w.#]++):\s*([-+]?[ \t]*{term}(?:\s*[-+][ \t]*{term})++)\s*([<>]?=) *(-?{NUMBER}) *(?=\n)"
+        )
+        self._plain_bound = re.compile(rf"\s*(?:(-?{NUMBER}) <= )?({name}) <= (-?{NUMBER}) *(?=\n)")
         self._compiled: dict[str, re.Pattern[str]] = {}
 
     def sees(self, pattern: str) -> re.Match[str] | None:
@@ -76,6 +82,28 @@ class Cursor:
     def expected(self, what: str) -> InputError:
         found = self.text[self.position : self.position + 40].partition("\n")[0].strip()
         return self.fault(f"expected {what}, but found {repr(found) if found else 'the end of the line'}.")
+
+    def plain_constraint(self) -> tuple[str, Sum, Interval, int] | None:
+        """Return the name, the two sides and the end of the next constraint, if there is nothing more to it."""
+        if not (found := self._plain_constraint.match(self.text, self.position)):
+            return None
+        label, left, sign, side = found.groups()
+        parts = self._terms.findall(left)
+        terms = {name: float(minus + (number or "1")) for minus, number, name in parts}
+        if len(terms) < len(parts) or not SPECIAL_NUMBERS.keys().isdisjoint(map(str.lower, terms)):
+            return None
+        interval = Interval(None if sign == "<=" else float(side), None if sign == ">=" else float(side))
+        return label, Sum(terms), interval, found.end()
+
+    def take_plain_bound(self) -> tuple[str, Interval] | None:
+        """Move past 'x <= 5' or '1 <= x <= 5', if that comes next."""
+        if (
+            not (found := self._plain_bound.match(self.text, self.position))
+            or found[2].lower() in SPECIAL_NUMBERS
+        ):
+            return None
+        self.position = found.end()
+        return found[2], Interval(float(found[1]) if found[1] else None, float(found[3]))
 
     def comparison(
         self, *, wraps: str = "", may_be_empty: bool = False, stand_in: tuple[int, int] = (-1, -1)

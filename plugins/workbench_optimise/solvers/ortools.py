@@ -43,9 +43,8 @@ def _solve(program: LinearProgram, kind: str, time_limit: float, **settings: flo
         result = solve(
             _message(program), getattr(parameters_pb2, kind), start, parameters, hints, *no_callbacks
         )
-    except (
-        StatusNotOk
-    ) as error:  # MathOpt chokes on the infinite objective that SCIP gives an unbounded program.
+    except StatusNotOk as error:
+        # MathOpt chokes on the infinite objective that SCIP gives an unbounded program.
         return Answer(
             "infeasible or unbounded" if "found value: -inf" in str(error) else "failed", reason=str(error)
         )
