@@ -19,6 +19,7 @@ lint: .venv/dev
 bench: .venv/dev
 	$(BIN)/python benchmarks/read_xes.py
 	$(BIN)/python benchmarks/discover.py
+	$(BIN)/python benchmarks/read_csv.py
 	$(BIN)/python benchmarks/solve.py
 	$(BIN)/python benchmarks/interfaces.py
 

@@ -33,6 +33,12 @@ RACES = [
         ["logs/running-example.xes", "logs/helpdesk.xes.gz", "logs/roadtraffic.xes.gz", "logs/receipt.csv"],
     ),
     (
+        "bottlenecks",
+        "log",
+        f"{READ_LOG}pm4py.discover_performance_dfg(log)",
+        ["logs/receipt.csv", "logs/bpic2012.xes.gz"],
+    ),
+    (
         "solve",
         "program",
         SOLVE,

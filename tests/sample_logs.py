@@ -1,6 +1,8 @@
 """Logs that many tests share."""
 
+import random
 from collections import Counter
+from datetime import datetime, timedelta
 
 import polars as pl
 from hypothesis import strategies as st
@@ -30,3 +32,26 @@ def traces_of(log):
     for case, activity in log.events.select("case", "activity").iter_rows():
         traces[case][1].append(activity)
     return traces
+
+
+def random_timed_log(seed, cases=25):
+    """Whole hours around Easter 2024, when Europe's clocks went forward. Activities overlap."""
+    chance, rows = random.Random(seed), []
+    for case in range(cases):
+        start, size = datetime(2024, 3, 22) + timedelta(hours=chance.randrange(280)), chance.randrange(10)
+        for _ in range(chance.randint(1, 7)):
+            start += timedelta(hours=chance.randrange(20))
+            end = start + timedelta(hours=chance.randrange(15))
+            rows.append(
+                (
+                    f"c{case}",
+                    chance.choice("abcd"),
+                    start,
+                    end,
+                    chance.choice(["Ann", "Bob", "Cy", "Di"]),
+                    size,
+                )
+            )
+    return wb.read_log(
+        pl.DataFrame(rows, ["case", "activity", "start", "end", "resource", "case:size"], orient="row")
+    )

@@ -7,6 +7,7 @@ from datetime import datetime
 from pathlib import Path
 
 import pytest
+from polars.testing import assert_frame_equal
 
 import workbench as wb
 
@@ -65,7 +66,7 @@ def observed(path):
     return vars(wb.summary(log)) | {"variants": variants, "case_ids": log.cases["case"].to_list()}
 
 
-@pytest.mark.parametrize("name", [name for name in EVERYDAY if not name.endswith(".xlsx")])
+@pytest.mark.parametrize("name", EVERYDAY)
 def test_an_everyday_file_is_read_or_refused_as_expected(data, name):
     path, expected = data / "everyday" / name, EVERYDAY[name]
     if "refuse" in expected:
@@ -79,3 +80,37 @@ def test_an_everyday_file_is_read_or_refused_as_expected(data, name):
             assert sorted(found[key]) == sorted(value)
         else:
             assert found[key] == (datetime.fromisoformat(value) if key in ("first", "last") else value)
+
+
+@pytest.mark.parametrize(
+    ("name", "events", "cases"), [("production.xlsx", 4543, 225), ("purchasing.csv.gz", 9119, 608)]
+)
+def test_a_real_table_needs_no_options(data, name, events, cases):
+    log = wb.read_log(data / "logs" / name)
+    assert (log.events.height, log.cases.height) == (events, cases)
+    assert log.events["start"].count() == log.events["resource"].count() == events
+
+
+@pytest.mark.parametrize("name", ["sepsis", "receipt"])
+def test_the_times_of_edges_are_pm4pys(data, name):
+    import pm4py
+
+    path = data / "logs" / f"{name}.xes.gz"
+    theirs = pm4py.discover_performance_dfg(pm4py.read_xes(str(path)))[0]
+    ours = wb.dfg(wb.read_log(path, lifecycle="keep"), by="mean").to_dict()["edges"]
+    assert len(ours) == len(theirs)
+    for edge in ours:
+        peer = theirs[edge["source"], edge["target"]]
+        assert [edge["median"], edge["mean"], edge["total"]] == pytest.approx(
+            [peer["median"], peer["mean"], peer["sum"]]
+        )
+
+
+@pytest.mark.parametrize("suffix", ["xes", "parquet", "csv", "xlsx"])
+@pytest.mark.parametrize(
+    "name", ["sepsis.xes.gz", "production.xlsx", "receipt.csv", "running-example.csv", "reviewing.xes.gz"]
+)
+def test_a_real_log_is_saved_and_read_back_whole(data, name, suffix, tmp_path):
+    log = wb.read_log(data / "logs" / name)
+    again = wb.read_log(log.save(tmp_path / f"log.{suffix}"))
+    assert_frame_equal(again.to_polars(), log.to_polars(), check_exact=True, check_column_order=False)

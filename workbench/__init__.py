@@ -26,7 +26,7 @@ from workbench.plugin.result import Result
 from workbench.plugin.signature import Share
 from workbench.plugin.writer import writer
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
-from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Node, Note, Table
+from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Node, Note, Table
 
 __all__ = [
     "Arc",
@@ -38,6 +38,7 @@ __all__ = [
     "Facts",
     "File",
     "Graph",
+    "Heading",
     "InputError",
     "LinearProgram",
     "Marking",

@@ -37,7 +37,7 @@ def write_json(result: Result) -> bytes:
 
 @writer(".html", "text/html; charset=utf-8")
 def write_html(result: Result) -> bytes:
-    return html.document("Workbench", result.blocks()).encode()
+    return html.document(result.blocks()).encode()
 
 
 @writer(".svg", "image/svg+xml", when=_drawable)

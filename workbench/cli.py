@@ -17,7 +17,7 @@ from rich.console import Console
 from workbench import reading
 from workbench.errors import InputError
 from workbench.plugin import registry
-from workbench.plugin.analyser import Analyser, analysers, data_type
+from workbench.plugin.analyser import Analyser, analysers, data_types
 from workbench.plugin.conversion import Source, conversions, reader_options, readers
 from workbench.plugin.progress import listening
 from workbench.plugin.signature import Signature
@@ -91,7 +91,7 @@ def _app() -> cyclopts.App:
         help="From an event log to a production plan.",
         help_format="plaintext",
         version=lambda: version("process-workbench"),
-        default_parameter=cyclopts.Parameter(negative_iterable=()),
+        default_parameter=cyclopts.Parameter(negative_iterable=(), consume_multiple=True),
     )
     for name, analyser in analysers.installed.items():
         app.command(_command(analyser), name=name.replace("_", "-"), group="Analysers")
@@ -148,7 +148,7 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
     saving = "Save the result; the suffix chooses the format."
     yield flag("output_", Path | None, None, name=("--output", "-o"), help=saving, group="Output")
     for data in signature.data:
-        for each in reader_options(data_type(data)):
+        for each in reader_options(data_types(data)[0]):
             look = {"name": _name(data.name, each.name), "help": each.help, "group": f"Reading {data.name}"}
             yield flag(f"{data.name}__{each.name}", each.annotation, each.default, **look)
 

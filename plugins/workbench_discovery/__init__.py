@@ -3,5 +3,18 @@
 from workbench_discovery.alpha import AlphaNet, alpha
 from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
 from workbench_discovery.footprint import Footprint, footprint
+from workbench_discovery.spans import in_unit, spell, unit_of
+from workbench_discovery.timing import Timing
 
-__all__ = ["AlphaNet", "DirectlyFollowsGraph", "Footprint", "alpha", "dfg", "footprint"]
+__all__ = [
+    "AlphaNet",
+    "DirectlyFollowsGraph",
+    "Footprint",
+    "Timing",
+    "alpha",
+    "dfg",
+    "footprint",
+    "in_unit",
+    "spell",
+    "unit_of",
+]

@@ -1,14 +1,18 @@
 """The directly-follows graph, and its picture: the process map."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import dataclass, replace
+from datetime import date
+from functools import partial
+from typing import Any, Literal
 
 import polars as pl
 
-from workbench import Block, Edge, Graph, Node, Result, Share, Table, Variants, analyser
+from workbench import Block, Edge, EventLog, Graph, InputError, Node, Result, Share, Table, Variants, analyser
 from workbench_discovery.follows import count_follows
 from workbench_discovery.simplify import Path, simplify
+from workbench_discovery.spans import in_unit, spell
+from workbench_discovery.timing import MEASURES, Timing
 
 
 @dataclass(frozen=True)
@@ -21,6 +25,12 @@ class DirectlyFollowsGraph(Result):
     edges: Mapping[tuple[str, str], int]
     shown_activities: tuple[str, ...]
     shown_paths: tuple[Path, ...]
+    by: str = "count"
+    waiting: pl.DataFrame | None = None
+    """In a graph by time: each edge's `source` and `target` with its `median`, `mean` and `total` in seconds."""
+    working: pl.DataFrame | None = None
+    """The same for each `activity`, if the log has starts."""
+    in_working_hours: bool = False
 
     def content(self) -> Mapping[str, Any]:
         return {
@@ -28,7 +38,9 @@ class DirectlyFollowsGraph(Result):
             "starts": self.starts,
             "ends": self.ends,
             "edges": self._edge_table(),
+            "working": self.working,
             "map": {
+                "by": self.by,
                 "activities": self.shown_activities,
                 "paths": self.shown_paths,
                 "caption": self._caption(),
@@ -36,33 +48,60 @@ class DirectlyFollowsGraph(Result):
         }
 
     def view(self) -> list[Block]:
-        return [self._map(), Table("All paths", self._edge_table().rename(str.capitalize))]
+        tables = (
+            {"All paths": self._edge_table()}
+            if self.waiting is None
+            else {"Waiting time": self._edge_table()}
+        )
+        tables |= {} if self.working is None else {"Working time": self.working}
+        return [
+            self._map(),
+            *(Table(title, in_unit(rows, MEASURES, self.in_working_hours)) for title, rows in tables.items()),
+        ]
 
     def _edge_table(self) -> pl.DataFrame:
         rows = [(*pair, count) for pair, count in self.edges.items()]
-        return pl.DataFrame(rows, {"source": pl.String, "target": pl.String, "count": pl.Int64}, orient="row")
+        table = pl.DataFrame(
+            rows, {"source": pl.String, "target": pl.String, "count": pl.Int64}, orient="row"
+        )
+        if self.waiting is None:
+            return table
+        return table.join(self.waiting.drop("count"), ["source", "target"], "left", maintain_order="left")
 
     def _map(self) -> Graph:
+        write = "{:,}".format if self.by == "count" else partial(spell, working_hours=self.in_working_hours)
+        figures = self.activities if self.by == "count" else {}
+        if self.working is not None:
+            figures = dict(self.working["activity", self.by].iter_rows())
+        most = max((figures.get(name, 0) for name in self.shown_activities), default=0) or 1
         start, end = 0, 1
         nodes = [Node("Start", "start"), Node("End", "end")]
-        most = max(self.activities.values(), default=1)
         position: dict[str | None, int] = {}
         for name in self.shown_activities:
             position[name] = len(nodes)
-            nodes.append(Node(name, detail=f"{self.activities[name]:,}", weight=self.activities[name] / most))
-        busiest = max((path.count for path in self.shown_paths), default=1)
+            detail = write(figures[name]) if name in figures else ""
+            nodes.append(Node(name, detail=detail, weight=figures.get(name, 0) / most))
+
+        sizes = [path.count if self.by == "count" else path.seconds for path in self.shown_paths]
+        largest = max(filter(None, sizes), default=1)
         edges = [
             Edge(
                 position.get(path.source, start),
                 position.get(path.target, end),
-                f"{path.count:,}",
-                path.count / busiest,
+                "" if size is None else write(size),
+                (size or 0) / largest,
                 path.indirect,
             )
-            for path in self.shown_paths
+            for path, size in zip(self.shown_paths, sizes, strict=True)
         ]
+        title, legend = "Process map", ""
+        if self.by != "count":
+            title = f"Process map by {self.by} time"
+            legend = (
+                f" Arrows show the {self.by} wait{'' if self.working is None else ', and boxes the work'}."
+            )
         remedy = "Show less of it with the options 'activities' and 'paths'."
-        return Graph("Process map", nodes, edges, caption=self._caption(), remedy=remedy)
+        return Graph(title, nodes, edges, caption=self._caption() + legend, remedy=remedy)
 
     def _caption(self) -> str:
         direct = [path for path in self.shown_paths if not path.indirect]
@@ -81,23 +120,61 @@ class DirectlyFollowsGraph(Result):
 
 @analyser
 def dfg(
-    log: Variants, *, activities: Share | None = None, paths: Share | None = None
+    log: EventLog | Variants,
+    *,
+    by: Literal["count", "median", "mean", "total"] = "count",
+    activities: Share | None = None,
+    paths: Share | None = None,
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
 ) -> DirectlyFollowsGraph:
-    """Map the process: count how often each activity directly follows another.
+    """Map the process: how often each activity directly follows another, and how long that takes.
 
     The result holds the whole graph. The options simplify only its picture, in which every activity stays
     on a way from the start to the end.
 
     Args:
         log: An event log.
+        by: What the map shows: the count, or the median, mean or total time of waiting and of work.
         activities: The share of activities to draw, from 0 to 1, the most frequent first. By default up to 25.
         paths: The share of the paths among those to draw, from 0 to 1. By default about 40 paths.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
 
     >>> dfg("[<a,b,c>^3, <a,c>]").edges
     {('a', 'b'): 3, ('b', 'c'): 3, ('a', 'c'): 1}
     """
-    whole = count_follows(log)
-    shown_activities, shown_paths = simplify(log, whole, activities, paths)
-    return DirectlyFollowsGraph(
-        whole.activities, whole.starts, whole.ends, whole.edges, tuple(shown_activities), tuple(shown_paths)
+    variants = log.variants if isinstance(log, EventLog) else log
+    whole = count_follows(variants)
+    names, shown = simplify(variants, whole, activities, paths)
+    graph = DirectlyFollowsGraph(
+        whole.activities, whole.starts, whole.ends, whole.edges, tuple(names), tuple(shown)
+    )
+    if by == "count":
+        if hours or holidays:
+            raise InputError(
+                "Working hours and holidays are for a map by time. Set 'by' to median, mean or total."
+            )
+        return graph
+    timing = Timing.of(log, hours, holidays)
+    waiting = timing.waiting()
+    tables = {
+        False: waiting,
+        True: timing.waiting(through_all_but=names) if any(each.indirect for each in shown) else waiting,
+    }
+    seconds = {
+        (indirect, source, target): time
+        for indirect, table in tables.items()
+        for source, target, time in table["source", "target", by].iter_rows()
+    }
+    return replace(
+        graph,
+        shown_paths=tuple(
+            replace(each, seconds=seconds.get((each.indirect, each.source, each.target))) for each in shown
+        ),
+        by=by,
+        waiting=waiting,
+        working=timing.working(),
+        in_working_hours=timing.in_working_hours,
+        notes=timing.notes,
     )

@@ -23,6 +23,8 @@ class Path:
     count: int
     indirect: bool = False
     """Whether it stands for cases that went through hidden activities."""
+    seconds: float | None = None
+    """The waiting time that a map by time shows on it."""
 
 
 def simplify(

@@ -1,7 +1,37 @@
-"""A first look at a log or a net."""
+"""A log's daily questions: its figures, its time, its resources, and the parts of it that matter."""
 
+from workbench_explore.bottlenecks import Bottlenecks, bottlenecks
+from workbench_explore.dotted_chart import DottedChart, dotted_chart
 from workbench_explore.draw_net import draw_net
+from workbench_explore.durations import Durations, durations
+from workbench_explore.filter import filter
+from workbench_explore.in_progress import InProgress, in_progress
+from workbench_explore.report import Report, report
+from workbench_explore.resources import Handovers, Load, handovers, resources
 from workbench_explore.summary import Summary, summary
+from workbench_explore.timeline import Timeline, timeline
 from workbench_explore.variants import variants
 
-__all__ = ["Summary", "draw_net", "summary", "variants"]
+__all__ = [
+    "Bottlenecks",
+    "DottedChart",
+    "Durations",
+    "Handovers",
+    "InProgress",
+    "Load",
+    "Report",
+    "Summary",
+    "Timeline",
+    "bottlenecks",
+    "dotted_chart",
+    "draw_net",
+    "durations",
+    "filter",
+    "handovers",
+    "in_progress",
+    "report",
+    "resources",
+    "summary",
+    "timeline",
+    "variants",
+]

@@ -1,21 +1,12 @@
 """A log in figures."""
 
 from dataclasses import dataclass
-from datetime import datetime, timedelta
+from datetime import datetime
 
 import polars as pl
 
-from workbench import Block, Chart, EventLog, Facts, Result, Table, analyser
-
-MAX_BARS = 80
-
-_PERIODS = {
-    "minute": ("1m", 1 / 1440),
-    "hour": ("1h", 1 / 24),
-    "day": ("1d", 1),
-    "week": ("1w", 7),
-    "month": ("1mo", 31),
-}
+from workbench import Block, EventLog, Facts, Result, Table, analyser
+from workbench_explore.charts import chart, number_axis, period_for, time_axis
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,24 +33,17 @@ class Summary(Result):
         table = Table("Activities", self.frequencies.rename(str.capitalize))
         if self.timeline is None:
             return [Facts(facts), table]
-        bars = self.timeline.with_columns(pl.col("from", "to").dt.epoch("ms"))
-        spec = {
-            "width": 640,
-            "height": 140,
-            "data": {"values": bars.to_dicts()},
-            "mark": {"type": "bar", "x2Offset": -1, "orient": "vertical"},
-            "encoding": {
-                "x": {"field": "from", "type": "temporal", "scale": {"type": "utc"}, "title": None},
-                "x2": {"field": "to"},
-                "y": {"field": "events", "type": "quantitative", "title": "Events"},
-                "y2": {"datum": 0},
-            },
-        }
-        return [
-            Facts(facts | {"First": self.first, "Last": self.last}),
-            Chart(f"Events by {self.period}", spec),
-            table,
-        ]
+        bars = chart(
+            f"Events by {self.period}",
+            self.timeline,
+            {"type": "bar", "x2Offset": -1, "orient": "vertical"},
+            140,
+            x=time_axis("from"),
+            x2={"field": "to"},
+            y=number_axis("events", "Events"),
+            y2={"datum": 0},
+        )
+        return [Facts(facts | {"First": self.first, "Last": self.last}), bars, table]
 
 
 @analyser
@@ -84,9 +68,7 @@ def summary(log: EventLog) -> Summary:
         return Summary(*counts, None, None, frequencies, None, None)
 
     first, last = pl.concat(times).to_frame("time").select(first=pl.min("time"), last=pl.max("time")).row(0)
-    fitting = (name for name, (_, days) in _PERIODS.items() if last - first <= timedelta(days * MAX_BARS))
-    period = next(fitting, "year")
-    every = _PERIODS[period][0] if period in _PERIODS else "1y"
+    period, every = period_for(first, last)
     timeline = (
         pl.select(pl.coalesce(times).drop_nulls().dt.truncate(every).alias("from"))
         .group_by("from")

@@ -1,13 +1,16 @@
-"""Files in and out: tables, XES, textbook notation and PNML."""
+"""Files in and out: tables, workbooks, XES, textbook notation and PNML."""
 
 from workbench_formats.delimited import read_csv
-from workbench_formats.export import write_csv
+from workbench_formats.excel import read_workbook
+from workbench_formats.export import write_csv, write_xlsx
 from workbench_formats.frames import collect, read_parquet, sheet_of_pandas, sheet_of_polars
 from workbench_formats.log import log_of_sheet
 from workbench_formats.notation import read_notation
 from workbench_formats.pnml import read_pnml, write_pnml
+from workbench_formats.saving import write_log_csv, write_log_parquet, write_log_xlsx
 from workbench_formats.table import table_of_sheet
 from workbench_formats.xes import read_xes
+from workbench_formats.xes_writing import write_xes
 
 __all__ = [
     "collect",
@@ -16,10 +19,16 @@ __all__ = [
     "read_notation",
     "read_parquet",
     "read_pnml",
+    "read_workbook",
     "read_xes",
     "sheet_of_pandas",
     "sheet_of_polars",
     "table_of_sheet",
     "write_csv",
+    "write_log_csv",
+    "write_log_parquet",
+    "write_log_xlsx",
     "write_pnml",
+    "write_xes",
+    "write_xlsx",
 ]

@@ -2,8 +2,25 @@
 
 import polars as pl
 
-from workbench_formats.roles import named
-from workbench_formats.sheet import Sheet
+from workbench_formats.roles import XES_NAMES, named
+from workbench_formats.sheet import Sheet, Traces
+
+
+def traces_of(sheet: Sheet, column: str) -> Traces:
+    """Return a table whose column numbers its cases. A row without an activity stands for an empty case."""
+    rows = sheet.cells.sort(column, maintain_order=True)
+    trace, is_event = rows[column].rle_id(), rows["activity"].is_not_null()
+    rest, of_cases = split_off_case_attributes(rows.drop(column).with_columns(case=trace))
+    ids = rows["case"].filter(trace.is_first_distinct()).alias("concept:name")
+    return Traces(
+        name=sheet.name,
+        cells=rest.drop("case").filter(is_event),
+        plain=sheet.plain,
+        attributes=sheet.attributes,
+        keys={role: role for role in XES_NAMES if role != "transition"},
+        trace=trace.filter(is_event),
+        cases=Sheet(name=sheet.name, cells=ids.to_frame().with_columns(of_cases)),
+    )
 
 
 def cases_of_traces(traces: Sheet, key: str | None, notes: list[str]) -> tuple[pl.Series, pl.DataFrame]:
@@ -27,13 +44,19 @@ def cases_of_rows(sheet: Sheet, column: str) -> tuple[pl.Series, pl.Series]:
     sheet.refuse(
         of_row.is_null() | (of_row == ""), lambda _: f"the case id in '{column}' is empty.", ["case"]
     )
-    ids = of_row.unique(maintain_order=True)
-    if len(rounded := ids.filter(ids.str.contains(r"^[0-9][.,][0-9]+E\+[0-9]+$"))):
+    opens = of_row.ne_missing(of_row.shift())  # Rows come in runs, and only a run's first needs looking up.
+    runs = of_row.filter(opens)
+    ids = runs.unique(maintain_order=True)
+    rounded = ids.filter(ids.str.contains(r"^[0-9]([.,][0-9]+[Ee]|E)\+[0-9]+$"))
+    if sheet.is_workbook and sheet.cells[column].dtype.is_float():
+        rounded = of_row.filter(sheet.cells[column].abs() >= 1e15)
+    if len(rounded):
         sheet.refuse(
             of_row.is_in(rounded.implode()),
             lambda row: f"a spreadsheet rounded the id to {of_row[row]}. Export again with the ids as text.",
         )
-    return ids, of_row.cast(pl.Enum(ids)).to_physical().cast(pl.UInt32)
+    run = opens.cum_sum() - 1
+    return ids, run if len(ids) == len(runs) else runs.cast(pl.Enum(ids)).to_physical().cast(pl.UInt32)[run]
 
 
 def order_of_rows(sheet: Sheet, events: pl.DataFrame, order: str | None, notes: list[str]) -> pl.Series:
@@ -51,7 +74,13 @@ def order_of_rows(sheet: Sheet, events: pl.DataFrame, order: str | None, notes: 
             column.str.strip_chars().cast(pl.Float64, strict=False) if column.dtype == pl.String else column
         )
         keys["order"] = numbers if numbers.null_count() == column.null_count() else column
+    if order is None and _is_in_order(keys["case"], keys.get("time")):
+        return pl.int_range(events.height, eager=True)
     return pl.DataFrame(keys).select(pl.arg_sort_by(list(keys), maintain_order=True)).to_series()
+
+
+def _is_in_order(case: pl.Series, time: pl.Series | None) -> bool:
+    return case.is_sorted() and (time is None or not ((time < time.shift()) & (case == case.shift())).any())
 
 
 def split_off_case_attributes(events: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:

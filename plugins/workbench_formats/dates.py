@@ -10,7 +10,7 @@ Order = Literal["day-first", "month-first", "year-first"]
 _MONTHS = [
     "january januar jänner",
     "february februar",
-    "march märz mrz",
+    "march märz mrz maerz",
     "april",
     "may mai",
     "june juni",
@@ -65,7 +65,7 @@ def read_date(text: str, order: Order) -> date | None:
     match re.findall(r"[0-9]+|[^\W\d_]+", text):
         case [digits] if len(digits) == 8:
             year, month, day = digits[:4], digits[4:6], digits[6:]
-        case [year, month, day] if len(year) == 4:
+        case [year, month, day] if len(year) == 4 and year.isdigit():
             pass
         case [day, month, year] if month in _MONTH_NUMBERS:
             pass

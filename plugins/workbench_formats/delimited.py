@@ -6,18 +6,31 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, takewhile
 from typing import Annotated
 
 import polars as pl
 from annotated_types import Len
 
 from workbench import File, InputError, reader
+from workbench_formats.export import FORMULA
+from workbench_formats.headings import with_declared_types
+from workbench_formats.layout import (
+    FOOTER_ROWS,
+    SAMPLE_ROWS,
+    count_footer,
+    count_titles,
+    headings,
+    is_subheading,
+    notes_on_layout,
+    width,
+)
 from workbench_formats.sheet import Sheet, distinct_names
 
 SEPARATORS = ",;\t|"
-SAMPLE_ROWS = 100
 MAX_COLUMNS = 20_000
+SAVED_LOG = "case,activity".encode("utf-8-sig")
+"""How the logs that we save begin. In those, an apostrophe guards what would be a formula."""
 
 csv.field_size_limit(2**31 - 1)
 
@@ -32,10 +45,12 @@ class Dialect:
     header: tuple[str, ...]
     header_line: int
     """The last line before the rows."""
-    titles: int
+    notes: tuple[str, ...]
+    end: int
+    """Where the rows end and the footer begins."""
 
 
-@reader(".csv", ".tsv", ".tab", ".txt")
+@reader(".csv", ".tsv", ".tab", ".txt", ".dat")
 def read_csv(
     file: File, *, separator: Annotated[str, Len(1, 1)] | None = None, encoding: str | None = None
 ) -> Sheet:
@@ -47,7 +62,9 @@ def read_csv(
     """
     text, notes = file.text(encoding)
     content = text.encode()
+    del text
     dialect = find_dialect(file.name, content, separator)
+    content = content[: dialect.end]
     cells = _parse_regular(content, dialect)
     if cells is None:
         cells = _parse_by_row(file.name, content, dialect)
@@ -55,23 +72,22 @@ def read_csv(
         name for name, heading in zip(cells.columns, dialect.header, strict=True) if not heading.strip()
     ]
     cells = cells.drop(name for name in unnamed if cells[name].null_count() == cells.height)
-    if dialect.titles:
-        notes.append(
-            f"The header is on line {dialect.header_line}; the {dialect.titles} above it were skipped."
-        )
+    if file.head().startswith(SAVED_LOG):
+        cells = cells.select(pl.all().str.replace(f"^'({FORMULA})", "$1"))
 
     def place(row: int) -> str:
         line, _ = next(islice(_rows(file.text(encoding)[0].encode(), dialect), row, None))
         return f"line {line}"
 
-    return Sheet(
+    sheet = Sheet(
         name=file.name,
         cells=cells,
         place=place,
         untyped=frozenset(cells.columns),
-        decimal_comma_likely=dialect.separator == ";",
-        notes=tuple(notes),
+        decimal="." if dialect.separator == "," else None,
+        notes=(*notes, *dialect.notes),
     )
+    return with_declared_types(sheet)
 
 
 def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
@@ -97,25 +113,41 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     rows = sample(separator)
     if not rows:
         raise InputError(f"{name} is empty.")
-    titles = _count_titles([row for _, row in rows], regularity(separator)[1])
+    titles = count_titles([row for _, row in rows], regularity(separator)[1])
     line, header = rows[titles]
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
     padded = len(header) > 1 and all(heading.startswith(" ") for heading in header[1:])
     if padded:
         header = [heading.strip().strip('"') for heading in header]
-    return Dialect(separator, padded, tuple(header), line, titles)
-
-
-def _count_titles(rows: list[list[str]], usual_width: int) -> int:
-    """Count the rows above the header: a cell or two at the left, or a few headings for groups of columns."""
-    filled = [sum(1 for cell in row if cell.strip()) for row in rows]
-    fullest = min(max(filled), usual_width)
-    return next(
-        number
-        for number, row in enumerate(rows)
-        if _width(row) >= min(fullest, 3) and 2 * filled[number] >= fullest
+    below = [row for _, row in rows[titles + 1 :]]
+    subheading = below[0] if below and is_subheading(below[0], below[1:]) else None
+    last_line = line if subheading is None else rows[titles + 1][0]
+    footer = _footer(content, last_line + 1, separator, width(header))
+    notes = notes_on_layout(
+        "line", line, titles, subheading, list(csv.reader(map(bytes.decode, footer), delimiter=separator))
     )
+    return Dialect(
+        separator,
+        padded,
+        tuple(headings(header, subheading)),
+        last_line,
+        tuple(notes),
+        len(content) - sum(map(len, footer)),
+    )
+
+
+def _footer(content: bytes, kept_lines: int, separator: str, columns: int) -> list[bytes]:
+    """Return the last lines that are no rows of the table."""
+    start = max(
+        sum(map(len, islice(io.BytesIO(content), kept_lines))),
+        content.find(b"\n", max(len(content) - 2**16, 0)) + 1,
+    )
+    lines = content[start:].splitlines(keepends=True)[-FOOTER_ROWS:]
+    # A line with an odd quote belongs to a cell of several lines, and so may those above it.
+    whole = list(takewhile(lambda line: line.count(b'"') % 2 == 0, reversed(lines)))[::-1]
+    rows = [next(csv.reader([line.decode()], delimiter=separator)) for line in whole]
+    return whole[len(whole) - count_footer(rows, columns) :]
 
 
 def _parse_regular(content: bytes, dialect: Dialect) -> pl.DataFrame | None:
@@ -154,11 +186,11 @@ def _parse_regular(content: bytes, dialect: Dialect) -> pl.DataFrame | None:
 
 def _parse_by_row(name: str, content: bytes, dialect: Dialect) -> pl.DataFrame:
     """Parse a file with stray quotes or uneven rows, and name the first row that does not fit the header."""
-    least, most = _width(list(dialect.header)), len(dialect.header)
+    least, most = width(dialect.header), len(dialect.header)
     schema = dict.fromkeys(distinct_names(dialect.header), pl.String)
 
     def fitted(line: int, row: list[str]) -> list[str | None]:
-        if len(row) < least or _width(row) > most:
+        if len(row) < least or width(row) > most:
             cause = (
                 "is the file cut off, or a separator missing"
                 if len(row) < least
@@ -197,8 +229,3 @@ def _rows(content: bytes, dialect: Dialect) -> Iterator[tuple[int, list[str]]]:
 
 def _lines(content: bytes) -> Iterator[str]:
     return io.TextIOWrapper(io.BytesIO(content), "utf-8", errors="ignore", newline="\n")
-
-
-def _width(row: list[str]) -> int:
-    """Count a row's fields up to the last that is filled."""
-    return max((position for position, cell in enumerate(row, 1) if cell.strip()), default=0)

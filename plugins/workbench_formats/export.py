@@ -1,28 +1,118 @@
-"""A result's table as a CSV file that is safe to open in a spreadsheet."""
+"""Tables as CSV and Excel files that are safe to open in a spreadsheet."""
+
+import io
+import re
+from collections.abc import Mapping
+from datetime import datetime
+from typing import Any
 
 import polars as pl
 
-from workbench import Result, Table, writer
+from workbench import InputError, Result, Table, writer
 from workbench_formats.sheet import distinct_names
+
+XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
+MAX_ROWS, MAX_COLUMNS, MAX_CHARACTERS = 1_048_575, 16_384, 32_767
+"""Excel's limits."""
+FORMULA = r"'*\s*[-=+@]"
+"""How text begins that a spreadsheet would run, or that looks like the guard against that."""
 
 
 def _tables(result: Result) -> list[Table]:
     return [block for block in result.view() if isinstance(block, Table) and not block.excerpt]
 
 
-def _inert(text: pl.Series) -> pl.Series:
-    """Put an apostrophe before what a spreadsheet would run as a formula."""
-    return text.str.replace(r"^(\s*[-=+@])", "'$1")
-
-
 @writer(".csv", "text/csv; charset=utf-8", when=_tables)
 def write_csv(result: Result) -> bytes:
-    rows = _tables(result)[0].rows
-    rows = rows.with_columns(
-        _inert(column.cast(pl.String))
-        for column in rows
-        if column.dtype in (pl.String, pl.Enum, pl.Categorical)
+    return csv_of(_tables(result)[0].rows)
+
+
+@writer(".xlsx", XLSX, when=_tables)
+def write_xlsx(result: Result) -> bytes:
+    tables = _tables(result)
+    names = distinct_names([re.sub(r"[][:*?/\\']", " ", each.title)[:25].capitalize() for each in tables])
+    return workbook_of({name: each.rows for name, each in zip(names, tables, strict=True)})
+
+
+def csv_of(rows: pl.DataFrame) -> bytes:
+    """Text that a spreadsheet would run gets an apostrophe before it."""
+
+    def inert(text: pl.Series, unless: str = "^$") -> pl.Series:
+        return text.zip_with(
+            text.str.contains(unless).fill_null(True), text.str.replace(f"^({FORMULA})", "'$1")
+        )
+
+    texts = (column for column in rows if column.dtype in (pl.String, pl.Enum, pl.Categorical))
+    rows = rows.with_columns(inert(column.cast(pl.String)) for column in texts)
+    rows.columns = distinct_names(inert(pl.Series(rows.columns), unless="^'").to_list())
+    buffer = io.BytesIO()
+    rows.write_csv(buffer, include_bom=True, datetime_format="%+")  # Excel needs the mark to read UTF-8.
+    return buffer.getvalue()
+
+
+def workbook_of(sheets: Mapping[str, pl.DataFrame]) -> bytes:
+    """Text is written as text, whatever it looks like. Times are in UTC."""
+    from xlsxwriter import Workbook
+
+    for rows in sheets.values():
+        _refuse_large(rows)
+    buffer = io.BytesIO()
+    with Workbook(
+        buffer, {"constant_memory": True, "default_date_format": "yyyy-mm-dd hh:mm:ss", "use_zip64": True}
+    ) as book:
+        bold = book.add_format({"bold": True})
+        for name, rows in sheets.items():
+            sheet = book.add_worksheet(name)
+            sheet.freeze_panes(1, 0)
+            columns = [_cells(column) for column in rows]
+            for at, column in enumerate(rows):
+                longest: Any = column.head(200).cast(pl.String).str.len_chars().max() or 0
+                sheet.set_column(
+                    at, at, 2 + min(max(longest, len(column.name)), 19 if column.dtype.is_temporal() else 60)
+                )
+                sheet.write_string(0, at, column.name, bold)
+            writers = {str: sheet.write_string, bool: sheet.write_boolean, datetime: sheet.write_datetime}
+            for number, row in enumerate(zip(*columns, strict=True), 1):
+                for at, cell in enumerate(row):
+                    if cell is not None:
+                        writers.get(type(cell), sheet.write_number)(number, at, cell)
+    return buffer.getvalue()
+
+
+class _Exact(float):
+    """xlsxwriter formats a number to 16 digits, and some need 17."""
+
+    def __format__(self, _: str) -> str:
+        return repr(self)
+
+
+def _cells(column: pl.Series) -> list[Any]:
+    """What a cell of Excel's cannot hold exactly goes in as text: microseconds, a sixteenth digit, infinity."""
+    if column.dtype == pl.Datetime:
+        times = column.dt.convert_time_zone("UTC")
+        fits = ((times.dt.microsecond() % 1000 == 0) & (times.dt.year() > 1900)).all()
+        return (times.dt.replace_time_zone(None) if fits else times.dt.to_string("%+")).to_list()
+    if column.dtype.is_float():
+        cells = column.fill_nan(None)
+        return (
+            [each and _Exact(each) for each in cells]
+            if cells.is_finite().all()
+            else cells.cast(pl.String).to_list()
+        )
+    fits = column.dtype == pl.Boolean or (
+        column.dtype.is_integer() and (column.cast(pl.Float64).abs() < 1e15).all()
     )
-    rows.columns = distinct_names(_inert(pl.Series(rows.columns)).to_list())
-    # Excel needs the mark to read the file as UTF-8.
-    return rows.write_csv().encode("utf-8-sig")
+    return (column if fits else column.cast(pl.String)).to_list()
+
+
+def _refuse_large(rows: pl.DataFrame) -> None:
+    if rows.height > MAX_ROWS or rows.width > MAX_COLUMNS:
+        raise InputError(
+            f"Excel holds {MAX_ROWS:,} rows by {MAX_COLUMNS:,} columns, and this has {rows.height:,} by {rows.width:,}. "
+            "Save it as .csv."
+        )
+    for column in rows.select(pl.col(pl.String)):
+        if (column.str.len_chars() > MAX_CHARACTERS).any():
+            raise InputError(
+                f"Excel holds {MAX_CHARACTERS:,} characters in a cell; '{column.name}' has more. Save as .csv."
+            )

@@ -1,11 +1,16 @@
 """Tables whose columns already have types: Parquet files, polars frames and pandas frames."""
 
+import io
+import json
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
 
 from workbench import File, InputError, conversion, reader
 from workbench_formats.sheet import Sheet, distinct_names
+
+METADATA = "workbench.log"
+"""The key under which a Parquet file says how its table is a log."""
 
 
 @runtime_checkable
@@ -18,10 +23,19 @@ class PandasFrame(Protocol):
 
 @reader(".parquet", ".pq", recognises=lambda head: head.startswith(b"PAR1"))
 def read_parquet(file: File) -> Sheet:
+    content = file.read()
     try:
-        return Sheet(name=file.name, cells=pl.read_parquet(file.read()))
-    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError) as error:
+        cells = pl.read_parquet(content)
+        said = json.loads(pl.read_parquet_metadata(io.BytesIO(content)).get(METADATA, "{}"))
+    except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise InputError(f"{file.name} is cut off or is no Parquet file ({error}).") from None
+    return Sheet(
+        name=file.name,
+        cells=cells,
+        plain=tuple(said.get("plain", ())),
+        trace_column=said.get("trace") if said.get("trace") in cells.columns else None,
+        attributes=said.get("attributes", {}),
+    )
 
 
 @conversion

@@ -5,12 +5,20 @@ from typing import Literal
 import polars as pl
 
 from workbench import EventLog, InputError, conversion, listing, suggestion
-from workbench_formats.cases import cases_of_rows, cases_of_traces, order_of_rows, split_off_case_attributes
+from workbench_formats.cases import (
+    cases_of_rows,
+    cases_of_traces,
+    order_of_rows,
+    split_off_case_attributes,
+    traces_of,
+)
+from workbench_formats.clocks import past_midnight, with_clock
 from workbench_formats.lifecycle import pair_lifecycles
-from workbench_formats.roles import clock_beside, find_roles
+from workbench_formats.numbers import Decimal
+from workbench_formats.roles import find_roles
 from workbench_formats.sheet import Sheet, Traces
-from workbench_formats.table import typed
-from workbench_formats.times import read_times
+from workbench_formats.table import Typing
+from workbench_formats.times import check_timezone, read_times
 
 ROLE_COLUMNS = ("case", "activity", "timestamp", "start", "resource")
 
@@ -30,6 +38,7 @@ def log_of_sheet(
     lifecycle: Literal["pair", "keep"] = "pair",
     timezone: str = "UTC",
     day_first: bool | None = None,
+    decimal: Decimal | None = None,
 ) -> EventLog:
     """Give the columns their roles, group the rows into cases and put each case's events in order.
 
@@ -45,8 +54,12 @@ def log_of_sheet(
         lifecycle: 'pair' makes one event of a start and its completion; 'keep' makes every row an event.
         timezone: The zone of times that have no offset, such as Europe/Berlin.
         day_first: Whether 06/07/2023 is in July. Needed only if no date in the file tells.
+        decimal: The decimal mark, '.' or ','. Needed only if no number in the file tells.
     """
-    _check(sheet, timezone, order, classifier, activity)
+    if sheet.trace_column and not case:
+        sheet = traces_of(sheet, sheet.trace_column)
+    check_timezone(timezone)
+    _check(sheet, order, classifier, activity)
     notes = list(sheet.notes)
     chosen = {} if isinstance(sheet, Traces) else {"case": case, "order": order}
     chosen |= {"activity": "" if classifier else activity, "timestamp": timestamp, "start": start}
@@ -56,21 +69,26 @@ def log_of_sheet(
     if roles and not isinstance(sheet, Traces):
         notes.append("Columns: " + ", ".join(f"{role} is '{name}'" for role, name in roles.items()) + ".")
 
+    used = {roles[role] for role in ROLE_COLUMNS if role in roles}
     times: dict[str, pl.Series] = {
-        role: _with_clock(sheet, roles[role], notes) for role in ("timestamp", "start") if role in roles
+        role: with_clock(sheet, roles[role], notes, used) for role in ("timestamp", "start") if role in roles
     }
-    columns = {"activity": activities} | read_times(sheet, times, timezone, day_first, notes)
+    times = past_midnight(sheet, roles, read_times(sheet, times, timezone, day_first, notes), notes)
+    columns = {"activity": activities} | times
     if "resource" in roles:
         columns["resource"] = sheet.text(roles["resource"])
-    attributes = sheet.cells.drop({roles[role] for role in ROLE_COLUMNS if role in roles})
-    events = pl.DataFrame(columns).with_columns(
-        _renamed(typed(sheet, attributes, timezone), ROLE_COLUMNS, notes)
-    )
+    attributes = sheet.cells.drop(used)
+    typing = Typing(sheet, timezone, day_first, decimal)
+    events = pl.DataFrame(columns).with_columns(_renamed(typing.typed(attributes), ROLE_COLUMNS, notes))
+    notes += [f"The {doubt.message.removeprefix(sheet.name)[2:]} It stays text." for doubt in typing.doubts]
     transitions = sheet.text(roles["transition"]) if "transition" in roles else None
 
     if isinstance(sheet, Traces):
         ids, of_cases = cases_of_traces(sheet.cases, case, notes)
-        events, of_cases = events.with_columns(case=sheet.trace), typed(sheet.cases, of_cases, timezone)
+        events, of_cases = (
+            events.with_columns(case=sheet.trace),
+            Typing(sheet.cases, timezone).typed(of_cases),
+        )
     else:
         ids, positions = cases_of_rows(sheet, roles["case"])
         _note_lookalikes(ids, "case ids", notes)
@@ -83,19 +101,11 @@ def log_of_sheet(
 
     if transitions is not None and lifecycle == "pair":
         events = pair_lifecycles(events, transitions, notes)
-    of_log = sheet.attributes if isinstance(sheet, Traces) else {}
-    return EventLog(cases, _finish(events, notes), of_log, notes=tuple(dict.fromkeys(notes)))
+    events = _finish(events, notes)
+    return EventLog(cases, events, sheet.attributes, timezone, notes=tuple(dict.fromkeys(notes)))
 
 
-def _check(
-    sheet: Sheet, timezone: str, order: str | None, classifier: str | None, activity: str | None
-) -> None:
-    try:
-        pl.Series(dtype=pl.Datetime).dt.replace_time_zone(timezone or "?")
-    except pl.exceptions.PolarsError:
-        raise InputError(
-            f"'{timezone}' is no time zone; Europe/Berlin is one.", options=["timezone"]
-        ) from None
+def _check(sheet: Sheet, order: str | None, classifier: str | None, activity: str | None) -> None:
     if classifier and activity:
         raise InputError("Give either an activity column or a classifier, not both.")
     if order and isinstance(sheet, Traces):
@@ -128,18 +138,6 @@ def _activities(sheet: Sheet, roles: dict[str, str], classifier: str | None, not
     options = ["activity", "classifier"] if classifiers else ["activity"]
     sheet.refuse(names.is_null() | (names == ""), lambda _: "the event has no activity.", options)
     return names
-
-
-def _with_clock(sheet: Sheet, column: str, notes: list[str]) -> pl.Series:
-    """Return a column of times, joined to its time of day if that has a column of its own."""
-    clock = clock_beside(sheet, column)
-    if clock is None:
-        return sheet.cells[column]
-    notes.append(f"The time of day for '{column}' is in '{clock}'.")
-    dates = sheet.text(column).str.replace(r"[ T]00:00(:00(\.0+)?)?$", "")
-    clocks = sheet.text(clock).str.strip_chars()
-    clocks = clocks.str.zfill(6).zip_with(clocks.str.contains("^[0-9]+$").fill_null(False), clocks)
-    return dates + (" " + clocks).fill_null("")
 
 
 def _finish(events: pl.DataFrame, notes: list[str]) -> pl.DataFrame:

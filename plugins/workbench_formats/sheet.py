@@ -1,8 +1,9 @@
 """What every reader of rows returns: cells as the file had them, before any column has a meaning."""
 
+import dataclasses
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import ClassVar
+from typing import ClassVar, Literal, Self
 
 import polars as pl
 
@@ -21,7 +22,14 @@ class Sheet:
     """Where the user finds a row: 'line 4'."""
     untyped: frozenset[str] = frozenset()
     """The text columns that may really hold numbers or times, since the file did not say."""
-    decimal_comma_likely: bool = False
+    plain: tuple[str, ...] = ()
+    """The columns that the file declares to be attributes, whatever their names and contents suggest."""
+    trace_column: str | None = None
+    """The column that numbers the cases, where the file declares one."""
+    attributes: Mapping[str, str] = field(default_factory=dict)
+    decimal: Literal[".", ","] | None = None
+    """The decimal mark that the kind of file suggests."""
+    is_workbook: bool = False
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:
@@ -30,6 +38,9 @@ class Sheet:
                 raise InputError(
                     f"{self.name}: no column can be named '{column}', between ^ and $. Rename it."
                 )
+
+    def noting(self, *notes: str) -> Self:
+        return dataclasses.replace(self, notes=(*notes, *self.notes))
 
     def refuse(self, wrong: pl.Series, problem: Callable[[int], str], options: Sequence[str] = ()) -> None:
         """Raise an error about the first row that is wrong, if any is."""
@@ -54,8 +65,9 @@ class Traces(Sheet):
     trace: pl.Series
     """For each row, its row of `cases`."""
     cases: Sheet
+    keys: Mapping[str, str] | None = None
+    """The column of each role, where those are not the keys of XES."""
     classifiers: Mapping[str, Sequence[str]] = field(default_factory=dict)
-    attributes: Mapping[str, str] = field(default_factory=dict)
 
 
 def as_text(values: pl.Series, owner: str) -> pl.Series:

@@ -1,55 +1,108 @@
 """Types for columns that a file gave as text. A column changes type only if all of it can."""
 
+from dataclasses import dataclass, field
+
 import polars as pl
 
-from workbench import conversion
+from workbench import InputError, conversion
+from workbench_formats.numbers import Decimal, plain_numbers, readings, tidy
 from workbench_formats.sheet import Sheet
-from workbench_formats.times import iso_times
+from workbench_formats.times import check_timezone, holds_times, read_times
 
-# A leading zero or a sixteenth digit marks a code, which must not be rounded or shortened.
-_WHOLE = r"^[-+]?(0|[1-9][0-9]{0,17})$"
-_DECIMAL = r"^[-+]?((0|[1-9][0-9]{0,14})(\.[0-9]*)?|\.[0-9]+)([eE][-+]?[0-9]+)?$"
-_DECIMAL_COMMA = r"^[-+]?(0|[1-9][0-9]{0,14}|[1-9][0-9]{0,2}(\.[0-9]{3})+)(,[0-9]+)?$"
-_TRUTH = r"^(?i:true|false)$"
+SAMPLE = 50
 
 
 @conversion
-def table_of_sheet(sheet: Sheet) -> pl.DataFrame:
-    return typed(sheet, sheet.cells, "UTC")
+def table_of_sheet(
+    sheet: Sheet, *, timezone: str = "UTC", day_first: bool | None = None, decimal: Decimal | None = None
+) -> pl.DataFrame:
+    """Type a table's columns, and refuse one that could be read in two ways.
+
+    Args:
+        timezone: The zone of times that have no offset, such as Europe/Berlin.
+        day_first: Whether 06/07/2023 is in July. Needed only if no date in the file tells.
+        decimal: The decimal mark, '.' or ','. Needed only if no number in the file tells.
+    """
+    check_timezone(timezone)
+    typing = Typing(sheet, timezone, day_first, decimal)
+    table = typing.typed(sheet.cells)
+    if typing.doubts:
+        raise typing.doubts[0]
+    return table
 
 
-def typed(sheet: Sheet, cells: pl.DataFrame, timezone: str) -> pl.DataFrame:
-    """Return some of a sheet's cells with a type for each column that lacked one."""
-    return cells.with_columns(
-        _typed(column, timezone, sheet.decimal_comma_likely)
-        for column in cells
-        if column.name in sheet.untyped and column.dtype == pl.String
-    )
+@dataclass
+class Typing:
+    """Types the columns of one sheet. One that could be read in two ways stays text, and adds to `doubts`."""
 
+    sheet: Sheet
+    timezone: str = "UTC"
+    day_first: bool | None = None
+    decimal: Decimal | None = None
+    doubts: list[InputError] = field(default_factory=list)
 
-def _typed(column: pl.Series, timezone: str, decimal_comma_likely: bool) -> pl.Series:
-    def stripped(text: pl.Series) -> pl.Series:
-        return text.str.strip_chars().replace("", None)
+    def typed(self, cells: pl.DataFrame) -> pl.DataFrame:
+        columns = [each for each in cells if each.name in self.sheet.untyped and each.dtype == pl.String]
+        numbers = {each.name: found for each in columns if (found := self._numbers(each))}
+        # A column that fits one decimal mark alone speaks for those that fit both.
+        marks = {mark for found in numbers.values() if len(found) == 1 for mark in found}
+        mark = self.decimal or (marks.pop() if len(marks) == 1 else self.sheet.decimal)
+        others = [each for each in columns if each.name not in numbers]
+        truths = [truth for each in others if (truth := _truths(each)) is not None]
+        return cells.with_columns(
+            *(self._choose(cells[name], found, mark) for name, found in numbers.items()),
+            *truths,
+            *self._times([each for each in others if _are_dated(each)]),
+        )
 
-    def all_are(pattern: str) -> bool:
-        return first.str.contains(pattern).all() and stripped(column).str.contains(pattern).all()
+    def _numbers(self, column: pl.Series) -> dict[Decimal, pl.Series]:
+        first = column.drop_nulls().head(SAMPLE)
+        tidied = tidy(first) if first.str.contains(r"^\W*\d|^[^0-9]{0,8}$").all() else first
+        if first.is_empty() or (tidied.count() and not readings(tidied)):
+            return {}
+        if (plain := plain_numbers(column)) is not None:
+            if plain.dtype == pl.Int64:
+                return {".": plain, ",": plain}
+            if list(readings(tidied)) == ["."]:
+                return {".": plain}
+        distinct = column.drop_nulls().unique()
+        return {
+            mark: column.replace_strict(distinct, each) for mark, each in readings(tidy(distinct)).items()
+        }
 
-    first = stripped(column.drop_nulls().head(20)).drop_nulls()
-    if first.is_empty():
+    def _choose(self, column: pl.Series, found: dict[Decimal, pl.Series], mark: Decimal | None) -> pl.Series:
+        one, other = found.get(".", column), found.get(",", column)
+        if len(found) == 1 or one is other or (one == other).all():
+            return next(iter(found.values()))
+        if mark:
+            return found[mark]
+        row = (one != other).arg_true()[0]
+        cause = f"column '{column.name}' could have a decimal point or a decimal comma"
+        place = f"({column[row]}, {self.sheet.place(row)})"
+        self.doubts.append(InputError(f"{self.sheet.name}: {cause} {place}.", options=["decimal"]))
         return column
-    if all_are(_WHOLE):
-        return stripped(column).cast(pl.Int64)
-    if all_are(_TRUTH):
-        return stripped(column).str.to_lowercase() == "true"
-    with_point = all_are(_DECIMAL)
-    with_comma = decimal_comma_likely and all_are(_DECIMAL_COMMA)
-    if with_point and not with_comma:  # Where both fit, 1.250 could be either and stays text.
-        return stripped(column).cast(pl.Float64)
-    if with_comma and not with_point:
-        return stripped(column).str.replace_many([".", ","], ["", "."]).cast(pl.Float64)
-    if iso_times(first) is not None and (times := iso_times(stripped(column))) is not None:
-        if times.dtype == pl.Datetime("us"):
-            times = times.dt.replace_time_zone(timezone, ambiguous="null", non_existent="null")
-        if times.null_count() == stripped(column).null_count():
-            return times.dt.convert_time_zone("UTC")
-    return column
+
+    def _times(self, columns: list[pl.Series]) -> list[pl.Series]:
+        """Dates in several columns tell each other their order, but one that holds other things spoils only itself."""
+        try:
+            named = {each.name: each for each in columns}
+            times = read_times(self.sheet, named, self.timezone, self.day_first, []) if columns else {}
+        except InputError as error:
+            if len(columns) > 1:
+                return [typed for each in columns for typed in self._times([each])]
+            self.doubts += [error] if "day_first" in error.options else []
+            return []
+        return [each.alias(name) for name, each in times.items()]
+
+
+def _are_dated(column: pl.Series) -> bool:
+    """Without a clock or a year of ours, 10-12-30 is more likely a part's number."""
+    return column.drop_nulls().head(SAMPLE).str.contains(r"(19|20)[0-9]{2}|:").all() and holds_times(column)
+
+
+def _truths(column: pl.Series) -> pl.Series | None:
+    def are_truths(text: pl.Series) -> bool:
+        return text.str.contains(r"^\s*(?i:true|false|wahr|falsch)\s*$").all()
+
+    first = column.drop_nulls().head(SAMPLE)
+    return column.str.contains("[tTwW]") if len(first) and are_truths(first) and are_truths(column) else None

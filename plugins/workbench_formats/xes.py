@@ -5,6 +5,7 @@ attributes, which is nearly all of a real log. Everything else goes through the 
 A piece that passed its checks is balanced, well-formed XML, so the parser loses nothing by not seeing it.
 """
 
+import json
 import os
 from collections import deque
 from collections.abc import Iterator, Mapping, Sequence
@@ -23,6 +24,9 @@ from workbench_formats.xes_tags import Part, check_attributes, tabulate, typed_v
 BLOCK_BYTES = 3 * 2**20
 MAX_TRACE_BYTES = 512 * 2**20
 MAX_CELLS = 500_000_000
+
+PLAIN = "workbench:attributes"
+"""The log attribute in which we list the event attributes that have no role, in their order."""
 
 _PLACEHOLDERS = ("", "unknown", "__invalid__", "string")
 _PROBE = "workbench.probe"
@@ -48,12 +52,18 @@ def read_xes(file: File) -> Traces:
     events, untyped = _join([part.events for part in parts], [int(part.lengths.sum()) for part in parts])
     cases = _with_defaults(cases, header.defaults.get("trace", []), "trace", notes)
     events = _with_defaults(events, header.defaults.get("event", []), "event", notes)
+    if plain := _declared(header.attributes.pop(PLAIN, "[]")):
+        events = events.with_columns(
+            pl.lit(None, pl.String).alias(key) for key in plain if key not in events.columns
+        )
+        events = events[[*(key for key in events.columns if key not in plain), *plain]]
     trace = pl.Series(np.repeat(np.arange(len(lengths), dtype=np.uint32), lengths))
     return Traces(
         name=file.name,
         cells=events,
         place=lambda row: f"trace {trace[row] + 1:,}, event {row - lengths[: trace[row]].sum() + 1:,}",
         untyped=untyped,
+        plain=plain,
         notes=tuple(notes),
         trace=trace,
         cases=Sheet(name=file.name, cells=cases, untyped=untyped_in_cases),
@@ -62,6 +72,13 @@ def read_xes(file: File) -> Traces:
         },
         attributes=header.attributes,
     )
+
+
+def _declared(text: str) -> tuple[str, ...]:
+    try:
+        return tuple(dict.fromkeys(map(str, json.loads(text))))
+    except (ValueError, TypeError):
+        raise InputError(f"The log's attribute '{PLAIN}' is damaged. Delete it.") from None
 
 
 def _parts(file: File, header: Header) -> Iterator[Part]:

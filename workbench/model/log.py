@@ -34,6 +34,8 @@ class EventLog(Result):
     events: pl.DataFrame
     attributes: Mapping[str, str] = field(default_factory=dict)
     """What the file said of the log as a whole."""
+    timezone: str = "UTC"
+    """The zone that it was read with, in which its working hours and dates are meant."""
 
     @property
     def activities(self) -> tuple[str, ...]:

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import wraps
+from types import NoneType
 from typing import Any, TypeVar, get_args
 
 from workbench.errors import InputError
@@ -60,10 +61,11 @@ def analyser(function: Callable[..., R]) -> Callable[..., R]:
     return analysers.register(run, name, Analyser(signature, run))
 
 
-def data_type(parameter: Parameter) -> type:
-    """Return the type that a data parameter asks for: `X` of `X | None`."""
-    kind: type = (*get_args(parameter.annotation), parameter.annotation)[0]
-    return kind
+def data_types(parameter: Parameter) -> tuple[type, ...]:
+    """Return the types that a data parameter takes, the preferred one first."""
+    return tuple(each for each in get_args(parameter.annotation) if each is not NoneType) or (
+        parameter.annotation,
+    )
 
 
 def _convert(given: object, parameter: Parameter) -> Any:
@@ -72,7 +74,7 @@ def _convert(given: object, parameter: Parameter) -> Any:
             raise InputError(f"'{parameter.name}' is required.")
         return parameter.default
     try:
-        return (given if isinstance(given, Source) else Source(given)).to(data_type(parameter))
+        return (given if isinstance(given, Source) else Source(given)).to(*data_types(parameter))
     except InputError as error:
         error.parameter = parameter.name
         raise

@@ -55,10 +55,10 @@ class Source:
     options: Mapping[str, Any] = field(default_factory=dict)
     _made: dict[Signature, object] = field(default_factory=dict, init=False, repr=False)
 
-    def to(self, wanted: type[T]) -> T:
-        """Return the data as the wanted type, reading and converting it as needed."""
+    def to(self, wanted: type[T], *others: type[T]) -> T:
+        """Return the data as the first of these types that it can be, reading and converting it as needed."""
         data = _as_file(self.data) if isinstance(self.data, str | os.PathLike) else self.data
-        route = _route_for(data, wanted)
+        route = _route_for(data, (wanted, *others))
         accepted = _options_of([route])
         owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
         options = validate(accepted, self.options, owner)
@@ -83,7 +83,7 @@ def reader_of(file: File) -> Reader:
         return chosen[0]
     suffixes = ", ".join(sorted({suffix for each in installed for suffix in each.suffixes}))
     raise InputError(
-        f"{file.name} is in no format that can be read. Known formats: {suffixes}, also gzipped."
+        f"{file.name} is in no format that can be read. Known formats: {suffixes}, also in .gz or .zip."
     )
 
 
@@ -110,14 +110,15 @@ def route(given: type, wanted: type) -> Route | None:
     return None
 
 
-def _route_for(data: object, wanted: type) -> Route:
+def _route_for(data: object, wanted: tuple[type, ...]) -> Route:
     if isinstance(data, wanted):
         return ()
     first = (reader_of(data).signature,) if isinstance(data, File) else ()
     given = first[0].returns if first else type(data)
-    if (rest := route(given, wanted)) is None:
+    routes = (found for each in wanted if (found := route(given, each)) is not None)
+    if (rest := next(routes, None)) is None:
         what = f"{data.name} holds" if isinstance(data, File) else "The data is"
-        raise InputError(f"{what} {_noun(given)}, but {_noun(wanted)} is needed here.")
+        raise InputError(f"{what} {_noun(given)}, but {_noun(wanted[0])} is needed here.")
     return first + rest
 
 

@@ -1,19 +1,26 @@
 """A user's file as readers see it: a name for messages, and bytes, unpacked within limits."""
 
 import io
+import re
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
+from typing import IO
+from zipfile import BadZipFile, ZipFile
 
 from isal import igzip, isal_zlib
 
-from workbench.errors import InputError
+from workbench.errors import InputError, listing
 from workbench.plugin.progress import progress
 
 MAX_UNPACKED_BYTES = 8 * 2**30
 MAX_PACKING_RATIO = 250
 """Real logs shrink to a hundredth at best. The ratio only counts past `ALWAYS_UNPACKED_BYTES`."""
 ALWAYS_UNPACKED_BYTES = 256 * 2**20
+
+_PACKAGING = re.compile(r"(?i)/$|(^|/)(\.|__MACOSX/|(readme|licen[cs]e|thumbs)(\.\w+)?$)")
 
 
 @dataclass(frozen=True)
@@ -25,7 +32,10 @@ class File:
 
     @property
     def suffix(self) -> str:
-        """The suffix that tells the format: `.xes` for `Log.XES.gz`."""
+        """The suffix that tells the format: `.xes` for `Log.XES.gz`, and for a `.zip` that holds `log.xes`."""
+        if self.name.lower().endswith(".zip"):
+            with self._opened() as (_, stream):
+                return PurePath(stream.name.lower()).suffix
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
 
     def head(self) -> bytes:
@@ -34,7 +44,7 @@ class File:
 
     def read(self) -> bytes:
         """Return the whole content."""
-        return b"".join(self.blocks())
+        return b"".join(self.blocks(64 * 2**20))
 
     def text(self, encoding: str | None = None) -> tuple[str, list[str]]:
         """Return the content as text with plain line ends, and a note if its encoding had to be guessed."""
@@ -59,27 +69,51 @@ class File:
         return text.removeprefix("\ufeff"), [f"The text was read as {found}."] if guessed else []
 
     def blocks(self, size: int = 4 * 2**20) -> Iterator[bytes]:
-        """Yield the content piece by piece, unpacking gzip and reporting progress."""
+        """Yield the content piece by piece, unpacking gzip or zip and reporting progress."""
+        with self._opened() as (raw, stream):
+            start, total, done = raw.tell(), raw.seek(0, io.SEEK_END), 0
+            raw.seek(start)
+            while block := stream.read(size):
+                done += len(block)
+                if stream is not raw:
+                    self._check_unpacked(done, raw.tell())
+                progress(f"Reading {self.name}", raw.tell(), total)
+                yield block
+
+    @contextmanager
+    def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
+        """Yield the file's own bytes and those that it holds."""
         try:
             with (
                 self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as raw
             ):
-                packed = raw.read(2) == b"\x1f\x8b"
-                total, done = raw.seek(0, io.SEEK_END), 0
+                gzipped = raw.read(2) == b"\x1f\x8b"
                 raw.seek(0)
-                stream = igzip.IGzipFile(fileobj=raw) if packed else raw
-                while block := stream.read(size):
-                    done += len(block)
-                    if packed:
-                        self._check_unpacked(done, raw.tell())
-                    progress(f"Reading {self.name}", raw.tell(), total)
-                    yield block
+                if self.name.lower().endswith(".zip"):
+                    yield raw, self._member(ZipFile(raw))
+                else:
+                    yield raw, igzip.IGzipFile(fileobj=raw) if gzipped else raw
+        except (BadZipFile, zlib.error, NotImplementedError) as error:
+            raise InputError(
+                f"{self.name} is a damaged or unusual zip file ({error}). Unpack it yourself."
+            ) from None
         except EOFError:
             raise InputError(f"{self.name} is cut off: its gzip data ends early. Fetch it again.") from None
         except (igzip.BadGzipFile, isal_zlib.error) as error:
             raise InputError(f"{self.name} is a damaged gzip file ({error}). Fetch it again.") from None
         except OSError as error:
             raise InputError(f"{self.name} cannot be opened: {error.strerror}.") from None
+
+    def _member(self, archive: ZipFile) -> IO[bytes]:
+        members = [each for each in archive.infolist() if not _PACKAGING.search(each.filename)]
+        if len(members) != 1:
+            held = listing(each.filename for each in members) or "no data"
+            raise InputError(
+                f"{self.name} must hold one file, but holds {held}. Unpack the one that you want."
+            )
+        if members[0].flag_bits & 1:
+            raise InputError(f"{self.name} is locked by a password. Unpack it yourself.")
+        return archive.open(members[0])
 
     def _check_unpacked(self, unpacked: int, packed: int) -> None:
         if unpacked > MAX_UNPACKED_BYTES:

@@ -11,6 +11,7 @@ from typing import Any
 
 import numpy as np
 import polars as pl
+from isal import igzip
 
 from workbench.errors import InputError
 from workbench.plugin.writer import writer_of, writers_of
@@ -49,11 +50,11 @@ class Result:
         return sorted(writers_of(self))
 
     def save(self, path: str | os.PathLike[str]) -> Path:
-        """Write the result in the format that the suffix names, and return the path."""
+        """Write the result in the format that the suffix names, gzipped if `.gz` follows, and return the path."""
         path = Path(path).expanduser()
-        content = writer_of(self, path.suffix.lower().lstrip(".")).write(self)
+        content = writer_of(self, Path(path.name.lower().removesuffix(".gz")).suffix.lstrip(".")).write(self)
         try:
-            path.write_bytes(content)
+            path.write_bytes(igzip.compress(content) if path.suffix.lower() == ".gz" else content)
         except OSError as error:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         return path
@@ -93,7 +94,9 @@ def _plain(value: Any) -> Any:
         case timedelta():
             return value.total_seconds()
         case pl.DataFrame():
-            if all(dtype in (pl.String, pl.Boolean, pl.Int64, pl.Float64) for dtype in value.dtypes):
+            if all(
+                dtype in (pl.String, pl.Boolean, pl.Float64) or dtype.is_integer() for dtype in value.dtypes
+            ):
                 floats = pl.col(pl.Float64)
                 return value.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
             return _plain(value.to_dicts())

@@ -1,7 +1,7 @@
 """What a plugin's function says about itself, and the one validation of its options."""
 
 import inspect
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
 from functools import cache, cached_property
 from types import UnionType
@@ -72,11 +72,20 @@ class Signature:
 
 
 def fields(options: Iterable[Parameter]) -> dict[str, Any]:
-    """Describe options as pydantic fields."""
-    from pydantic import Field
+    """Describe options as pydantic fields. Where a `tuple[X, ...]` is asked for, one X will do."""
+    from pydantic import BeforeValidator, Field
+
+    def lenient(annotation: Any) -> Any:
+        one_for_many = BeforeValidator(
+            lambda given: given if isinstance(given, list | tuple | Set) else [given]
+        )
+        return Annotated[annotation, one_for_many] if get_args(annotation)[1:] == (...,) else annotation
 
     return {
-        each.name: (each.annotation, Field(... if each.required else each.default, description=each.help))
+        each.name: (
+            lenient(each.annotation),
+            Field(... if each.required else each.default, description=each.help),
+        )
         for each in options
     }
 

@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
-from workbench.plugin.analyser import Analyser, data_type
+from workbench.plugin.analyser import Analyser, data_types
 from workbench.plugin.conversion import reader_options
 from workbench.plugin.signature import Parameter, fields
 
@@ -46,7 +46,7 @@ def _data_field(analyser: str, parameter: Parameter) -> Any:
         f"{analyser}_{parameter.name}",
         __config__=_CLOSED,
         id=(str, Field(max_length=1000, description="The id of a file or a result.")),
-        **fields(reader_options(data_type(parameter))),
+        **fields(reader_options(data_types(parameter)[0])),
     )
     either = BeforeValidator(
         lambda given: {"id": given} if isinstance(given, str) else given, str | reference

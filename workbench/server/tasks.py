@@ -9,7 +9,7 @@ from typing import Any
 
 from workbench.errors import InputError
 from workbench.plugin import codec
-from workbench.plugin.analyser import analysers, data_type
+from workbench.plugin.analyser import analysers, data_types
 from workbench.plugin.conversion import Source, reader_of, route
 from workbench.plugin.file import File
 from workbench.plugin.registry import plugins
@@ -46,7 +46,7 @@ def analysers_of(name: str, path: Path) -> list[str]:
     firsts = {
         name: each.signature.data[0] for name, each in analysers.installed.items() if each.signature.data
     }
-    return [name for name, first in firsts.items() if route(held, data_type(first)) is not None]
+    return [name for name, first in firsts.items() if route(held, data_types(first)[0]) is not None]
 
 
 def analyse(

@@ -16,6 +16,13 @@ class Facts:
 
 
 @dataclass(frozen=True)
+class Heading:
+    """The beginning of a section."""
+
+    text: str
+
+
+@dataclass(frozen=True)
 class Note:
     """A sentence or two that the reader should not miss."""
 
@@ -73,7 +80,7 @@ class Chart:
     spec: Mapping[str, Any]
 
 
-Block = Facts | Note | Table | Graph | Chart
+Block = Heading | Facts | Note | Table | Graph | Chart
 
 
 def as_text(value: object) -> str:

@@ -5,7 +5,7 @@ from html import escape
 from importlib.resources import files
 
 from workbench.errors import InputError
-from workbench.view.blocks import Block, Chart, Facts, Graph, Note, Table, as_text, beginning
+from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Note, Table, as_text, beginning
 from workbench.view.picture import draw
 
 MAX_ROWS = 200
@@ -22,12 +22,14 @@ def fragment(blocks: Sequence[Block]) -> str:
     return f'<style>{style()}</style>\n<div class="workbench">\n{"".join(map(_block, blocks))}</div>\n'
 
 
-def document(title: str, blocks: Sequence[Block]) -> str:
-    """Return a whole page."""
+def document(blocks: Sequence[Block]) -> str:
+    """Return a whole page, with its first heading for a title."""
+    title = next((block.text for block in blocks if isinstance(block, Heading)), "Workbench")
     return (
         '<!doctype html>\n<html lang="en">\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{escape(title)}</title>\n{fragment(blocks)}</html>\n"
+        f"<title>{escape(title)}</title>\n"
+        f'<body style="max-width: 1100px; margin: auto">\n{fragment(blocks)}</html>\n'
     )
 
 
@@ -38,6 +40,8 @@ def _block(block: Block) -> str:
                 f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>" for name, value in block.items.items()
             )
             return f"<dl>{''.join(pairs)}</dl>\n"
+        case Heading():
+            return _tag("h2", block.text) + "\n"
         case Note():
             return _tag("p", block.text, "note") + "\n"
         case Table():

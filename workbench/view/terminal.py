@@ -9,7 +9,7 @@ from rich import box, table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from workbench.view.blocks import Block, Chart, Facts, Graph, Note, Table, as_text, beginning
+from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Note, Table, as_text, beginning
 from workbench.view.dot import printable
 
 MAX_ROWS = 30
@@ -66,6 +66,8 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
             for name, value in block.items.items():
                 grid.add_row(plain(name, "dim"), plain(value, "bold"))
             yield grid
+        case Heading():
+            yield plain(block.text, "bold underline")
         case Note():
             yield plain(f"Note: {block.text}", "dim")
         case Graph() | Chart():

@@ -191,9 +191,13 @@ def test_a_cut_off_parquet_file_is_refused(write):
 
 def test_a_column_is_typed_only_if_all_of_it_fits(write):
     rows = "n;x;zip;yes;money;either;day\n1;2.5;0042;true;1.250,5;1.250;2024-01-02\n-2;3;1000;FALSE;;2;\n"
-    table = wb.read_table(write("table.csv", rows))
-    assert table.row(0) == (1, 2.5, "0042", True, 1250.5, "1.250", datetime(2024, 1, 2, tzinfo=UTC))
-    assert table.row(1) == (-2, 3.0, "1000", False, None, "2", None)
+    with pytest.raises(
+        wb.InputError, match=r"'either' could have a decimal point or .* \(1.250, line 2\).*decimal="
+    ):
+        wb.read_table(write("table.csv", rows))
+    table = wb.read_table(write("table.csv", rows), decimal=",")
+    assert table.row(0) == (1, 2.5, "0042", True, 1250.5, 1250, datetime(2024, 1, 2, tzinfo=UTC))
+    assert table.row(1) == (-2, 3.0, "1000", False, None, 2, None)
 
 
 def test_an_activity_that_looks_like_a_pattern_stays_text(tmp_path):

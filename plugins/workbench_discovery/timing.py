@@ -1,0 +1,103 @@
+"""When each event begins and ends, and the waiting and working times that follow from that."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date
+
+import polars as pl
+
+from workbench import EventLog, InputError, Variants
+from workbench_discovery.working_hours import read_shifts, split_zone, working_clock
+
+MEASURES = ("median", "mean", "total")
+
+
+@dataclass(frozen=True, eq=False)
+class Timing:
+    """A log's events in their order, with `case`, `activity`, `start` and `end`; and `begun` and `ended`, which are
+    the same in microseconds of the clock that counts. An event without a start begins as it ends.
+    """
+
+    events: pl.DataFrame
+    has_starts: bool
+    in_working_hours: bool
+    notes: tuple[str, ...]
+
+    @classmethod
+    def of(
+        cls, log: EventLog | Variants, hours: str | None = None, holidays: Collection[date] = ()
+    ) -> "Timing":
+        if isinstance(log, Variants) or "timestamp" not in log.events.columns:
+            raise InputError("This needs the times of the events, and the log has none.")
+        events, notes = log.events, []
+        end = events["timestamp"]
+        has_starts = "start" in events.columns and events["start"].count() > 0
+        start, end = (
+            (events["start"].fill_null(end), end.fill_null(events["start"])) if has_starts else (end, end)
+        )
+        if untimed := end.null_count():
+            if untimed == len(end):
+                raise InputError("This needs the times of the events, and the log has none.")
+            notes.append(f"{untimed:,} event(s) have no time, and count in no waiting or working time.")
+
+        begun, ended = start.dt.epoch("us"), end.dt.epoch("us")
+        if (hours or holidays) and len(end):
+            week, timezone = split_zone(hours or "", log.timezone)
+            first, last = pl.select(
+                first=pl.lit(pl.concat([start, end])).min(), last=pl.lit(pl.concat([start, end])).max()
+            ).row(0)
+            clock = working_clock(read_shifts(week), holidays, timezone, first, last)
+            ended = clock(end)
+            begun = clock(start) if has_starts else ended
+            notes.append(
+                f"Only working time counts: {week or 'every day'} in {timezone}, less {len(holidays)} holiday(s)."
+            )
+        table = events["case", "activity"].with_columns(start=start, end=end, begun=begun, ended=ended)
+        return cls(table, has_starts, bool(hours or holidays), tuple(notes))
+
+    def waiting(self, *, through_all_but: Collection[str] | None = None, idle: bool = False) -> pl.DataFrame:
+        """Measure the wait from each activity's end to the next one's start, which is 0 where they overlap.
+
+        With `through_all_but`, measure the ways from one of those to the next that lead through others. With `idle`,
+        a wait begins only when everything before it has ended.
+        """
+        events, follows = self.events.lazy(), pl.col("case") == pl.col("case").shift()
+        if through_all_but is not None:
+            events = events.with_row_index().filter(pl.col("activity").is_in(list(through_all_but)))
+            follows &= pl.col("index") > pl.col("index").shift() + 1
+        free = pl.col("ended").cum_max().over("case") if idle else pl.col("ended")
+        steps = events.select(
+            follows=follows,
+            source=pl.col("activity").shift(),
+            target="activity",
+            span=pl.col("begun") - free.shift(),
+        )
+        return measure(steps.filter("follows"), "source", "target")
+
+    def working(self) -> pl.DataFrame | None:
+        """Measure each activity's time from start to end, if starts are known."""
+        spans = self.events.lazy().with_columns(span=pl.col("ended") - pl.col("begun"))
+        return measure(spans, "activity") if self.has_starts else None
+
+    def cases(self) -> pl.DataFrame:
+        """Return each timed case's number, its first `start`, its last `end`, its `duration` in seconds and its `events`."""
+        first, last = pl.min_horizontal("start", "end").min(), pl.max_horizontal("start", "end").max()
+        length = pl.max_horizontal("begun", "ended").max() - pl.min_horizontal("begun", "ended").min()
+        cases = self.events.group_by("case").agg(
+            start=first, end=last, duration=length / 1e6, events=pl.len()
+        )
+        return cases.drop_nulls("start").sort("case")
+
+
+def measure(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
+    """Return the count, median, mean and total of the column `span`, in seconds and the largest total first."""
+    span = pl.col("span")
+    return (
+        spans.drop_nulls("span")
+        .select(*by, span.clip(0) / 1e6)
+        .group_by(by)
+        .agg(count=pl.len(), median=span.median(), mean=span.mean(), total=span.sum())
+        .with_columns(pl.col(by).cast(pl.String))
+        .sort("total", *by, descending=[True, *[False] * len(by)])
+        .collect()
+    )

@@ -1,0 +1,109 @@
+"""Where the table is among the rows that people put around it: titles above, units inside, totals below."""
+
+import re
+from collections.abc import Sequence
+
+from workbench_formats.numbers import is_missing
+
+Row = Sequence[str]
+
+SAMPLE_ROWS = 100
+FOOTER_ROWS = 12
+
+_TOTAL = re.compile(
+    r"(?i)\W*((grand|overall|sub)[- ]?)?(totals?|sum|average|(gesamt)?(summe|ergebnis)|gesamt|합\s*계|총\s*계|총합계?|평균)\W*"
+)
+_REMARK = re.compile(r"(?i)```|\(?[\d,.]+ (rows?|records?|zeilen)( \w+)?[.)]?")
+_FIGURE = re.compile(r"[^\w]*\d[^a-zA-Z]*([eEtT][-+]?\d[^a-zA-Z]*)?Z?")
+_RULE = re.compile(r":?[-=]{2,}:?")
+
+
+def width(row: Row) -> int:
+    """Count a row's fields up to the last that is filled."""
+    return max((position for position, cell in enumerate(row, 1) if cell.strip()), default=0)
+
+
+def count_titles(rows: Sequence[Row], usual_width: int) -> int:
+    """Count the rows above the header: a cell or two, labels with their values, or headings of groups of columns."""
+    filled = [_filled(row) for row in rows]
+    fullest = min(max(map(len, filled)), usual_width)
+
+    def is_header(number: int) -> bool:
+        cells = filled[number]
+        labelled = len(cells) < fullest and cells[0].endswith(":")
+        return width(rows[number]) >= min(fullest, 3) and 2 * len(cells) >= fullest and not labelled
+
+    first = next(filter(is_header, range(len(rows))), 0)
+    # A row with gaps that stands over a full row of words heads groups, or is a title in several cells.
+    below = filled[first + 1] if first + 2 < len(rows) else []
+    is_full = len(below) >= max(fullest, len(filled[first]) + 2) and len(set(below)) == len(below)
+    has_figures = any(_FIGURE.fullmatch(cell) for row in filled[first + 2 :] for cell in row)
+    return first + (is_full and has_figures and not any(map(_FIGURE.fullmatch, below)))
+
+
+def is_subheading(row: Row, below: Sequence[Row]) -> bool:
+    """Tell whether the row under the header holds units or a rule: words only over figures, and nothing over words."""
+    cells = _filled(row)
+    if cells and all(map(_RULE.fullmatch, cells)):
+        return True
+    over_figures = []
+    for position, cell in enumerate(map(str.strip, row)):
+        column = [
+            each[position].strip()
+            for each in below
+            if position < len(each) and not is_missing(each[position])
+        ]
+        if column and all(map(_FIGURE.fullmatch, column)):
+            over_figures.append(cell)
+        elif cell.strip("-") and cell[0] + cell[-1] not in ("()", "[]"):
+            return False
+    return not all(map(is_missing, over_figures)) and not any(map(_FIGURE.fullmatch, over_figures))
+
+
+def headings(header: Row, subheading: Row | None) -> list[str]:
+    """A row that fills the header's gaps is its second line, and names the columns that it has a word for."""
+    pairs = list(zip(header, [*(subheading or ()), *[""] * len(header)], strict=False))
+    continues = any(below.strip() and not above.strip() for above, below in pairs)
+    return [below if continues and below.strip() else above for above, below in pairs]
+
+
+def count_footer(last_rows: Sequence[Row], columns: int) -> int:
+    """Count the last rows, blank ones among them, that are totals or remarks."""
+    count = 0
+    for taken, row in enumerate(reversed(last_rows), 1):
+        cells = _filled(row)
+        if (
+            count == taken - 1
+            and (not cells or _is_total(cells) or (len(cells) == 1 and _REMARK.fullmatch(cells[0])))
+        ) or not cells:
+            count = taken
+        elif columns < 3 or len(cells) > 1 + cells[0].endswith(":"):
+            break
+    return count
+
+
+def notes_on_layout(
+    unit: str, header_at: int, titles: int, subheading: Row | None, footer: Sequence[Row]
+) -> list[str]:
+    """Say which rows were set aside."""
+    notes = [f"The header is on {unit} {header_at}; the {titles} above it were skipped."] if titles else []
+    if subheading is not None:
+        notes.append(
+            f"The {unit} below the header holds no data and was skipped: {', '.join(_filled(subheading))[:80]}"
+        )
+    if remarks := [cells[0][:40] for row in footer if (cells := _filled(row))]:
+        notes.append(
+            f"The last {len(remarks)} {unit}(s) hold totals or remarks and were skipped: {'; '.join(remarks)}"
+        )
+    return notes
+
+
+def _is_total(cells: Row) -> bool:
+    """A time beside the word makes it an event's row, whatever its case is called."""
+    figures = [cell for cell in cells if not _TOTAL.fullmatch(cell)]
+    is_sum = all(_FIGURE.fullmatch(cell) and not re.search(r"\d[-/.]\d\d?[-/.]\d", cell) for cell in figures)
+    return len(figures) == len(cells) - 1 and is_sum and bool(_TOTAL.fullmatch(cells[0]))
+
+
+def _filled(row: Row) -> list[str]:
+    return [cell.strip() for cell in row if cell.strip()]
