@@ -33,6 +33,10 @@ def peers(events):
             "pm4py, polars": lambda: pm4py.discover_dfg(events.lazy()),
             "r4pm": lambda: rust.discover_dfg(native),
         },
+        "dfg by time": {
+            "pm4py, pandas": lambda: pm4py.discover_performance_dfg(frame),
+            "pm4py, polars": lambda: pm4py.discover_performance_dfg(events.lazy()),
+        },
         "footprint": {
             "pm4py, pandas": lambda: pm4py.discover_footprints(frame),
             "pm4py, polars": lambda: pm4py.discover_footprints(events.lazy()),
@@ -43,7 +47,8 @@ def peers(events):
 
 def afresh(analyser, log):
     """A log remembers its variants, so each round gets a copy that does not."""
-    getattr(wb, analyser)(dataclasses.replace(log))
+    name, _, by_time = analyser.partition(" ")
+    getattr(wb, name)(dataclasses.replace(log), **({"by": "median"} if by_time else {}))
 
 
 if __name__ == "__main__":

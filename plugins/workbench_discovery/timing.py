@@ -80,7 +80,7 @@ class Timing:
         return measure(spans, "activity") if self.has_starts else None
 
     def cases(self) -> pl.DataFrame:
-        """Return each timed case's number, its first `start`, its last `end`, its `duration` in seconds and its `events`."""
+        """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`."""
         first, last = pl.min_horizontal("start", "end").min(), pl.max_horizontal("start", "end").max()
         length = pl.max_horizontal("begun", "ended").max() - pl.min_horizontal("begun", "ended").min()
         cases = self.events.group_by("case").agg(

@@ -52,7 +52,7 @@ class Durations(Result):
             pl.DataFrame({"from": edges[:-1], "to": edges[1:], "cases": counts}),
             {"type": "bar", "x2Offset": -1, "orient": "vertical"},
             160,
-            x=number_axis("from", title),
+            x=number_axis("from", title) | {"scale": {"padding": 0, "nice": False}},
             x2={"field": "to"},
             y=number_axis("cases", "Cases"),
             y2={"datum": 0},

@@ -90,7 +90,8 @@ def filter(
     cases = cases if coverage is None else _covering(log, cases, coverage)
     cases = ~cases if invert else cases
     kept = _part(log, cases if events.all() else cases & having_event(log, events), events)
-    sizes = f"{kept.cases.height:,} of {log.cases.height:,} cases and {kept.events.height:,} of {log.events.height:,} events"
+    sizes = f"{kept.cases.height:,} of {log.cases.height:,} cases"
+    sizes += f" and {kept.events.height:,} of {log.events.height:,} events"
     return dataclasses.replace(kept, notes=(*log.notes, f"A filter kept {sizes}."))
 
 

@@ -24,7 +24,7 @@ class Load(Result):
     def view(self) -> list[Block]:
         rows, axis = self.resources, number_axis("events", "Events")
         if "utilisation" in rows.columns:
-            rows = rows.with_columns((100 * pl.col("utilisation")).round(1)).rename({"utilisation": "%"})
+            rows = rows.with_columns((pl.col("utilisation") * 100).round(1)).rename({"utilisation": "%"})
             axis = number_axis("%", f"Busy, % of {'working' if self.in_working_hours else 'all'} time")
         bars = chart("Load", rows.head(DRAWN_RESOURCES), {"type": "bar"}, x=axis, y=name_axis("resource"))
         return [

@@ -108,7 +108,7 @@ def _cells(column: pl.Series) -> list[Any]:
 def _refuse_large(rows: pl.DataFrame) -> None:
     if rows.height > MAX_ROWS or rows.width > MAX_COLUMNS:
         raise InputError(
-            f"Excel holds {MAX_ROWS:,} rows by {MAX_COLUMNS:,} columns, and this has {rows.height:,} by {rows.width:,}. "
+            f"Excel holds {MAX_ROWS:,} rows by {MAX_COLUMNS:,} columns, not {rows.height:,} by {rows.width:,}. "
             "Save it as .csv."
         )
     for column in rows.select(pl.col(pl.String)):

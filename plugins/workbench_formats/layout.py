@@ -11,11 +11,12 @@ SAMPLE_ROWS = 100
 FOOTER_ROWS = 12
 
 _TOTAL = re.compile(
-    r"(?i)\W*((grand|overall|sub)[- ]?)?(totals?|sum|average|(gesamt)?(summe|ergebnis)|gesamt|합\s*계|총\s*계|총합계?|평균)\W*"
+    r"(?i)\W*((grand|overall|sub)[- ]?)?(totals?|sum|average"
+    r"|(gesamt)?(summe|ergebnis)|gesamt|합\s*계|총\s*계|총합계?|평균)\W*"
 )
 _REMARK = re.compile(r"(?i)```|\(?[\d,.]+ (rows?|records?|zeilen)( \w+)?[.)]?")
 _FIGURE = re.compile(r"[^\w]*\d[^a-zA-Z]*([eEtT][-+]?\d[^a-zA-Z]*)?Z?")
-_RULE = re.compile(r":?[-=]{2,}:?")
+_RULE = re.compile(r":?[-=–]+:?")
 
 
 def width(row: Row) -> int:

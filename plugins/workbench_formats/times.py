@@ -105,11 +105,9 @@ def iso_times(text: pl.Series) -> pl.Series | None:
     first = text.drop_nulls().head(1)
     for format in _ISO_FORMATS:
         if not first.str.to_datetime(format, strict=False).has_nulls():
-            times = (
-                _by_arrow(text, zoned=format == "%+") if len(text) > 20 * MANY and "/" not in format else None
-            )
-            if times is None:
-                times = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
+            if len(text) > 20 * MANY and (quick := _by_arrow(text, zoned=format == "%+")) is not None:
+                return quick
+            times = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
             # The parser would take the 24 of 24-03-05 for a year.
             if times.null_count() == text.null_count() and text.str.contains("^[1-9][0-9]{3}").all():
                 return times
@@ -120,8 +118,9 @@ def _by_arrow(text: pl.Series, *, zoned: bool) -> pl.Series | None:
     """Arrow parses ISO times several times as fast as polars, which repays its import on a long column."""
     import pyarrow
 
+    spelled = text.to_arrow(compat_level=pl.CompatLevel.oldest())
     try:
-        times = pyarrow.chunked_array(text).cast(pyarrow.timestamp("us", "UTC" if zoned else None))
+        times = spelled.cast(pyarrow.timestamp("us", "UTC" if zoned else None))
     except pyarrow.ArrowException:
         return None
     return pl.Series(text.name, times)

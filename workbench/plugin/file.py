@@ -44,7 +44,7 @@ class File:
 
     def read(self) -> bytes:
         """Return the whole content."""
-        return b"".join(self.blocks(64 * 2**20))
+        return b"".join(self.blocks(MAX_UNPACKED_BYTES))
 
     def text(self, encoding: str | None = None) -> tuple[str, list[str]]:
         """Return the content as text with plain line ends, and a note if its encoding had to be guessed."""
@@ -73,6 +73,7 @@ class File:
         with self._opened() as (raw, stream):
             start, total, done = raw.tell(), raw.seek(0, io.SEEK_END), 0
             raw.seek(start)
+            size = min(size, total if stream is raw else ALWAYS_UNPACKED_BYTES // 8)
             while block := stream.read(size):
                 done += len(block)
                 if stream is not raw:

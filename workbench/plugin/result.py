@@ -94,12 +94,17 @@ def _plain(value: Any) -> Any:
         case timedelta():
             return value.total_seconds()
         case pl.DataFrame():
-            if all(
-                dtype in (pl.String, pl.Boolean, pl.Float64) or dtype.is_integer() for dtype in value.dtypes
+            if any(
+                dtype.is_nested() or dtype in (pl.Binary, pl.Decimal, pl.Object) for dtype in value.dtypes
             ):
-                floats = pl.col(pl.Float64)
-                return value.with_columns(pl.when(floats.is_finite()).then(floats)).to_dicts()
-            return _plain(value.to_dicts())
+                return _plain(value.to_dicts())
+            floats, times = pl.selectors.float(), pl.selectors.datetime()
+            return value.with_columns(  # The same as above, for a whole column at once.
+                pl.when(floats.is_finite()).then(floats),
+                times.dt.to_string("iso:strict").str.replace(".000000", "", literal=True),
+                pl.selectors.duration().dt.total_microseconds() / 1e6,
+                pl.col(pl.Date, pl.Time).cast(pl.String),
+            ).to_dicts()
         case np.ndarray() | np.generic():
             return _plain(value.tolist())
         case Result():

@@ -189,3 +189,39 @@ def test_an_uploaded_program_is_analysed_and_stored_in_every_format(client, uplo
         assert (
             client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status().content
         )
+
+
+@pytest.mark.parametrize(
+    "analyser",
+    [
+        "dfg",
+        "bottlenecks",
+        "durations",
+        "timeline",
+        "in_progress",
+        "dotted_chart",
+        "resources",
+        "handovers",
+        "report",
+    ],
+)
+def test_a_filtered_workbook_feeds_any_analyser_whose_result_is_stored_whole(
+    client, upload, analyser, tmp_path
+):
+    log = wb.filter(wb.sample("machine_shop"), until="2025-03-12")
+    request = {
+        "log": {"id": upload("shop.xlsx", log.save(tmp_path / "a.xlsx").read_bytes()), "sheet": "Events"}
+    }
+    part = client.post("/api/analysers/filter", json=request | {"having": "Mill"}).raise_for_status().json()
+    options = {"by": "mean", "holidays": ["2025-03-05"]} if analyser == "dfg" else {}
+    answer = (
+        client.post(f"/api/analysers/{analyser}", json={"log": part["id"], **options})
+        .raise_for_status()
+        .json()
+    )
+    expected = getattr(wb, analyser)(wb.filter(log, having="Mill"), **options)
+    assert answer["result"] | {"notes": []} == expected.to_dict() | {"notes": []}
+    for format in answer["formats"]:
+        assert (
+            client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status().content
+        )

@@ -227,3 +227,10 @@ def test_a_doubtful_column_stops_a_table_but_stays_text_in_a_log(write):
     assert wb.read_log(path, decimal=",").events["weight"][0] == 1.25
     with pytest.raises(wb.InputError, match="day_first="):
         wb.read_table(write("table.csv", "due,n\n01/02/2024,1\n"))
+
+
+@pytest.mark.parametrize("spelling", ["%F %T", "%FT%T%.3f+00:00", "%Y/%m/%d %T"])
+def test_a_very_long_column_of_iso_times_is_read_alike(spelling):
+    times = pl.datetime_range(datetime(2024, 1, 1), datetime(2024, 4, 1), "1m", time_zone="UTC", eager=True)
+    frame = pl.DataFrame({"case": "1", "activity": "a", "time": times.dt.to_string(spelling)})
+    assert (wb.read_log(frame).events["timestamp"] == times).all()
