@@ -15,6 +15,8 @@ from workbench.errors import InputError, listing, suggestion
 from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
 from workbench.model.program import Entries, LinearProgram
+from workbench.model.reduction import reduced
+from workbench.model.tree import Operator, ProcessTree
 from workbench.model.variants import Variants
 from workbench.plugin.analyser import analyser
 from workbench.plugin.analyser import analysers as _analysers
@@ -23,7 +25,7 @@ from workbench.plugin.file import File
 from workbench.plugin.progress import progress
 from workbench.plugin.registry import Point, plugins
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Share
+from workbench.plugin.signature import Seconds, Share
 from workbench.plugin.writer import writer
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
 from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Node, Note, Table
@@ -44,9 +46,12 @@ __all__ = [
     "Marking",
     "Node",
     "Note",
+    "Operator",
     "PetriNet",
     "Point",
+    "ProcessTree",
     "Result",
+    "Seconds",
     "Share",
     "Table",
     "Transition",
@@ -61,6 +66,7 @@ __all__ = [
     "read_program",
     "read_table",
     "reader",
+    "reduced",
     "sample",
     "samples",
     "suggestion",

@@ -1,9 +1,11 @@
-"""The kernel's own extensions, registered as any plugin's are: files of a view, and a log's variants."""
+"""The kernel's own extensions, registered as any plugin's are: files of a view, a log's variants, a tree's net."""
 
 import dataclasses
 import json
 
 from workbench.model.log import EventLog
+from workbench.model.net import PetriNet
+from workbench.model.tree import ProcessTree
 from workbench.model.variants import Variants
 from workbench.plugin.conversion import conversion
 from workbench.plugin.result import Result
@@ -17,6 +19,11 @@ from workbench.view.picture import draw
 @conversion
 def variants_of_log(log: EventLog) -> Variants:
     return dataclasses.replace(log.variants, notes=log.notes)
+
+
+@conversion
+def net_of_tree(tree: ProcessTree) -> PetriNet:
+    return tree.to_net()
 
 
 def _graphs(result: Result) -> list[Graph]:

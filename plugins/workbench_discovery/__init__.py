@@ -2,19 +2,24 @@
 
 from workbench_discovery.alpha import AlphaNet, alpha
 from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
+from workbench_discovery.discover import Discovery, discover
 from workbench_discovery.footprint import Footprint, footprint
+from workbench_discovery.inductive import inductive
 from workbench_discovery.spans import in_unit, spell, unit_of
 from workbench_discovery.timing import Timing
 
 __all__ = [
     "AlphaNet",
     "DirectlyFollowsGraph",
+    "Discovery",
     "Footprint",
     "Timing",
     "alpha",
     "dfg",
+    "discover",
     "footprint",
     "in_unit",
+    "inductive",
     "spell",
     "unit_of",
 ]

@@ -115,16 +115,10 @@ def _completes(log: EventLog, sequence: Names, directly: bool) -> pl.Series:
 
 def _covering(log: EventLog, cases: pl.Series, share: float) -> pl.Series:
     """Of equally common variants the earlier counts first, as in `variants`."""
-    traces = log.events.group_by("case").agg(pl.col("activity").to_physical())
-    ranked = (
-        pl.DataFrame({"case": cases.arg_true()})
-        .join(traces, "case", "left", maintain_order="left")
-        .group_by("activity", maintain_order=True)
-        .agg("case", count=pl.len())
-        .sort("count", descending=True, maintain_order=True)
-    )
-    needed = ranked.filter(pl.col("count").cum_sum() - pl.col("count") < round(share * int(cases.sum()), 6))
-    return pl.int_range(len(cases), dtype=pl.UInt32, eager=True).is_in(needed["case"].explode().implode())
+    ranked = log.variant_of_cases.filter(cases).to_frame().group_by("variant", maintain_order=True).len()
+    ranked = ranked.sort("len", descending=True, maintain_order=True)
+    needed = ranked.filter(pl.col("len").cum_sum() - pl.col("len") < round(share * int(cases.sum()), 6))
+    return cases & log.variant_of_cases.is_in(needed["variant"].implode())
 
 
 def _part(log: EventLog, cases: pl.Series, events: pl.Series) -> EventLog:

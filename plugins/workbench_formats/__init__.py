@@ -1,5 +1,7 @@
-"""Files in and out: tables, workbooks, XES, textbook notation and PNML."""
+"""Files in and out: tables, workbooks, XES, textbook notation, PNML and BPMN."""
 
+from workbench_formats.bpmn import read_bpmn
+from workbench_formats.bpmn_writing import write_bpmn
 from workbench_formats.delimited import read_csv
 from workbench_formats.excel import read_workbook
 from workbench_formats.export import write_csv, write_xlsx
@@ -15,6 +17,7 @@ from workbench_formats.xes_writing import write_xes
 __all__ = [
     "collect",
     "log_of_sheet",
+    "read_bpmn",
     "read_csv",
     "read_notation",
     "read_parquet",
@@ -24,6 +27,7 @@ __all__ = [
     "sheet_of_pandas",
     "sheet_of_polars",
     "table_of_sheet",
+    "write_bpmn",
     "write_csv",
     "write_log_csv",
     "write_log_parquet",

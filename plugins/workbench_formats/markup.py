@@ -4,7 +4,7 @@ import codecs
 import re
 from collections.abc import Callable, Iterator
 from itertools import chain
-from xml.etree.ElementTree import Element, TreeBuilder
+from xml.etree.ElementTree import Element, TreeBuilder, indent, tostring
 from xml.parsers import expat
 
 from workbench import File, InputError
@@ -52,6 +52,25 @@ def utf8_blocks(file: File, size: int = 2**22) -> Iterator[bytes]:
         raise InputError(
             f"{file.name} is not in the encoding {encoding} that it declares: {error}."
         ) from None
+
+
+def read_tree(file: File, root_name: str, kind: str) -> Element:
+    """Return a whole document, with its elements' names stripped of their namespace prefixes."""
+    document = Document(file.name, root_name, kind)
+    for block in utf8_blocks(file):
+        document.feed(block)
+    root = document.close()
+    for element in root.iter():
+        element.tag = local(element)
+    return root
+
+
+def to_xml(root: Element) -> bytes:
+    indent(root)
+    text = tostring(root, "unicode").replace("\r", "&#13;")
+    if illegal := re.search(r"[^<>]*[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff][^<>]*", text):
+        raise InputError(f"XML cannot hold the control character in {illegal[0]!r}. Rename that activity.")
+    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
 
 
 class Document:

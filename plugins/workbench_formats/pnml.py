@@ -2,23 +2,17 @@
 
 import re
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, SubElement, indent, tostring
+from xml.etree.ElementTree import Element, SubElement
 
 from workbench import Arc, File, InputError, PetriNet, Transition, reader, writer
-from workbench_formats.markup import Document, has_root, local, utf8_blocks
+from workbench_formats.markup import has_root, read_tree, to_xml
 
 SILENT = "$invisible$"
 
 
 @reader(".pnml", recognises=has_root("pnml"))
 def read_pnml(file: File) -> PetriNet:
-    document = Document(file.name, "pnml", "a PNML net")
-    for block in utf8_blocks(file):
-        document.feed(block)
-    root = document.close()
-    for element in root.iter():
-        element.tag = local(element)
-    nets = root.findall("net")
+    nets = read_tree(file, "pnml", "a PNML net").findall("net")
     if len(nets) != 1:
         raise InputError(f"{file.name} holds {len(nets)} nets; it must hold one.")
     try:
@@ -138,8 +132,4 @@ def write_pnml(net: PetriNet) -> bytes:
     for place, tokens in net.final.items():
         label(marking, "place", tokens, idref=place)
 
-    indent(root)
-    text = tostring(root, "unicode").replace("\r", "&#13;")
-    if illegal := re.search(r"[^<>]*[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff][^<>]*", text):
-        raise InputError(f"XML cannot hold the control character in {illegal[0]!r}. Rename that activity.")
-    return f'<?xml version="1.0" encoding="UTF-8"?>\n{text}\n'.encode()
+    return to_xml(root)

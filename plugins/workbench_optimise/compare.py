@@ -5,10 +5,10 @@ from itertools import combinations
 
 import polars as pl
 
-from workbench import Block, Chart, Facts, LinearProgram, Result, Table, analyser, progress
+from workbench import Block, Chart, Facts, LinearProgram, Result, Seconds, Table, analyser, progress
 from workbench_optimise.check import TOLERANCE
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import Seconds, checked, sense
+from workbench_optimise.solve import checked, sense
 from workbench_optimise.solver import solvers
 
 _WARM_UP = LinearProgram.from_arrays([-1, -1], [[1, 2], [2, 1]], at_most=3)

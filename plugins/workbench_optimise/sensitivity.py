@@ -5,9 +5,9 @@ from typing import Any
 
 import numpy as np
 
-from workbench import InputError, LinearProgram, analyser
+from workbench import InputError, LinearProgram, Seconds, analyser
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import AT_BOUND, TIME_LIMIT, Seconds, checked, continuous, minimisation, sense
+from workbench_optimise.solve import AT_BOUND, TIME_LIMIT, checked, continuous, minimisation, sense
 from workbench_optimise.solver import Answer, Floats, solvers
 
 BLOCK = 2**21

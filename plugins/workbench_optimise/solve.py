@@ -2,13 +2,12 @@
 
 import dataclasses
 from time import monotonic
-from typing import Annotated, Any
+from typing import Any
 
 import numpy as np
 import polars as pl
-from annotated_types import Gt
 
-from workbench import InputError, LinearProgram, analyser, listing, suggestion
+from workbench import InputError, LinearProgram, Seconds, analyser, listing, suggestion
 from workbench_optimise.check import (
     OF_OPTIMALITY,
     Check,
@@ -22,8 +21,6 @@ from workbench_optimise.diagnose import diagnose
 from workbench_optimise.solution import Solution, Status
 from workbench_optimise.solver import Answer, Floats, Solver, solvers
 from workbench_optimise.solvers.highs import highs
-
-Seconds = Annotated[float, Gt(0)]
 
 TIME_LIMIT = 300
 EXPLAINING_SECONDS = 10

@@ -45,9 +45,16 @@ class EventLog(Result):
     @cached_property
     def variants(self) -> Variants:
         """The multiset of the log's traces."""
+        return Variants.from_traces(self.activities, *self._traces())
+
+    @cached_property
+    def variant_of_cases(self) -> pl.Series:
+        """Each case's position in `variants`."""
+        return self.variants.positions_of(*self._traces())
+
+    def _traces(self) -> tuple[np.ndarray, np.ndarray]:
         steps = self.events["activity"].to_physical().to_numpy()
-        lengths = np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
-        return Variants.from_traces(self.activities, steps, lengths)
+        return steps, np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
 
     def to_polars(self) -> pl.DataFrame:
         """Return a row for each event, with the attributes of its case in columns named `case:NAME`."""

@@ -2,7 +2,7 @@
 
 from collections import Counter, deque
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
 
@@ -167,9 +167,12 @@ class PetriNet(Result):
 
     def view(self) -> list[Block]:
         facts = {"Places": len(self.places), "Transitions": len(self.transitions), "Arcs": len(self.arcs)}
-        return [Facts(facts), self._picture(), self._table()]
+        return [Facts(facts), self.picture(), self._table()]
 
-    def _picture(self) -> Graph:
+    def picture(
+        self, alerts: Mapping[str, tuple[str, float]] | None = None, title: str = "Petri net"
+    ) -> Graph:
+        """Draw the net. `alerts` gives places and transitions, by id, a line of text and a shade of red."""
         nodes = {
             place: Node(place, "final" if place in self.final else "place", tokens=self.initial.get(place, 0))
             for place in sorted(self.places, key=lambda place: place not in self.initial)
@@ -177,13 +180,16 @@ class PetriNet(Result):
             each.id: Node(each.id, "silent") if each.label is None else Node(each.label, "transition")
             for each in self.transitions
         }
+        nodes |= {
+            id: replace(nodes[id], detail=text, alert=shade) for id, (text, shade) in (alerts or {}).items()
+        }
         position = {name: number for number, name in enumerate(nodes)}
         edges = [
             Edge(position[arc.source], position[arc.target], str(arc.weight) if arc.weight > 1 else "")
             for arc in self.arcs
         ]
         remedy = "Save the net as .pnml, or look at the log's simplified map with dfg."
-        return Graph("Petri net", list(nodes.values()), edges, direction="right", remedy=remedy)
+        return Graph(title, list(nodes.values()), edges, direction="right", remedy=remedy)
 
     def _table(self) -> Table:
         def neighbours(tokens: Mapping[str, Marking]) -> list[str]:

@@ -48,14 +48,9 @@ class Variants(Result):
         cls, activities: Sequence[str], steps: NDArray[Any], lengths: NDArray[np.int64], cases: Any = 1
     ) -> "Variants":
         """Group traces that are given end to end. Equally frequent variants keep their order."""
-        starts = np.cumsum(lengths) - lengths
-        # Each trace is a slice of one byte string, so polars can group them without copying any.
-        trace = pl.lit(steps.tobytes()).bin.slice(
-            pl.col("start") * steps.itemsize, pl.col("length") * steps.itemsize
-        )
         distinct = (
-            pl.DataFrame({"start": starts, "length": lengths, "cases": np.broadcast_to(cases, len(lengths))})
-            .with_columns(trace=trace)
+            _keyed(steps, lengths)
+            .with_columns(cases=np.broadcast_to(cases, len(lengths)))
             .group_by("trace")
             .agg(pl.col("start", "length").first(), pl.sum("cases"))
             .sort("cases", "start", "length", descending=[True, False, False])
@@ -66,6 +61,11 @@ class Variants(Result):
         return cls(
             tuple(activities), kept.astype(np.int64), offsets, distinct["cases"].to_numpy().astype(np.int64)
         )
+
+    def positions_of(self, steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.Series:
+        """Return which variant each of some traces is. They are given as to `from_traces`."""
+        known = _keyed(self.steps.astype(steps.dtype), np.diff(self.offsets)).with_row_index("variant")
+        return _keyed(steps, lengths).join(known, "trace", "left", maintain_order="left")["variant"]
 
     def items(self) -> Iterator[tuple[Trace, int]]:
         """Yield each trace with its number of cases."""
@@ -96,3 +96,11 @@ class Variants(Result):
             "Trace": [" → ".join(trace) or "(no events)" for trace, _ in self.items()],
         }
         return [Facts({"Variants": len(self), "Cases": total}), Table("Variants", pl.DataFrame(rows))]
+
+
+def _keyed(steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.DataFrame:
+    """Each trace is a slice of one byte string, so polars can group and join them without copying any."""
+    trace = pl.lit(steps.tobytes()).bin.slice(
+        pl.col("start") * steps.itemsize, pl.col("length") * steps.itemsize
+    )
+    return pl.DataFrame({"start": np.cumsum(lengths) - lengths, "length": lengths}).with_columns(trace=trace)

@@ -18,7 +18,7 @@ R = TypeVar("R", bound=Result)
 RESERVED = frozenset(
     {"plugins", "samples", "serve"}  # Commands.
     | {"builtin", "cli", "errors", "model", "plugin", "reading", "server", "view"}  # Modules.
-    | {"analyser", "conversion", "listing", "progress", "reader", "suggestion", "writer"}
+    | {"analyser", "conversion", "listing", "progress", "reader", "reduced", "suggestion", "writer"}
     | {"read_log", "read_net", "read_program", "read_table", "sample"}
 )
 

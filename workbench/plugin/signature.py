@@ -7,7 +7,7 @@ from functools import cache, cached_property
 from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
-from annotated_types import Interval
+from annotated_types import Gt, Interval
 
 from workbench.errors import InputError, suggestion
 
@@ -16,6 +16,8 @@ if TYPE_CHECKING:
 
 Share = Annotated[float, Interval(ge=0, le=1)]
 """An option from 0 to 1."""
+Seconds = Annotated[float, Gt(0)]
+"""A time limit."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -126,8 +128,10 @@ def explain(problems: Iterable[Mapping[str, Any]]) -> str:
 
 
 def _is_exactly(value: object, annotation: Any) -> bool:
-    """Tell whether a value plainly is what an annotation without constraints asks for."""
+    """Tell whether a value plainly is what an annotation asks for."""
     origin, members = get_origin(annotation), get_args(annotation)
+    if annotation in (Share, Seconds):
+        return type(value) is float and (0 <= value <= 1 if annotation == Share else value > 0)
     if origin in (Union, UnionType):
         return any(_is_exactly(value, member) for member in members)
     return isinstance(value, str) and value in members if origin is Literal else type(value) is annotation

@@ -43,10 +43,14 @@ class Node:
     """A node of a graph, with a `detail` line under its label and a `weight` from 0 to 1 as its shade."""
 
     label: str
-    shape: Literal["activity", "start", "end", "place", "final", "transition", "silent"] = "activity"
+    shape: Literal["activity", "start", "end", "place", "final", "transition", "silent", "operator"] = (
+        "activity"
+    )
     detail: str = ""
     weight: float = 0.0
     tokens: int = 0
+    alert: float | None = None
+    """From 0 to 1: how much is wrong here, as a shade of red."""
 
 
 @dataclass(frozen=True)

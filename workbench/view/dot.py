@@ -18,6 +18,7 @@ SHAPES: dict[str, dict[str, object]] = {
     "place": {"shape": "circle", "width": 0.4, "fixedsize": "true"},
     "final": {"shape": "doublecircle", "width": 0.32, "fixedsize": "true"},
     "transition": {"shape": "box", "width": 0.45, "height": 0.45, "fillcolor": PALE_BLUE},
+    "operator": {"shape": "circle", "width": 0.36, "fixedsize": "true", "fontsize": 15},
     "silent": {"shape": "box", "width": 0.14, "height": 0.45, "fillcolor": INK, "label": ""},
 }
 
@@ -33,6 +34,7 @@ def graph_to_dot(graph: Graph, *, caption: bool = True) -> str:
         "nodesep": 0.3,
         "ranksep": 0.35,
         "pad": 0.2,
+        "ordering": "out" if any(node.shape == "operator" for node in graph.nodes) else "",
     }
     lines = [
         f"graph {_attributes(whole)}",
@@ -81,8 +83,11 @@ def _node(node: Node) -> dict[str, object]:
     elif node.shape in ("place", "final"):
         tokens = "●" * node.tokens if node.tokens < 3 else node.tokens
         # Long ids are made by programs and would only bury the net.
-        look = {"label": tokens, "xlabel": label if len(label) <= 12 else "", "fontsize": 11}
-    return look | SHAPES[node.shape]
+        look = {"label": tokens, "xlabel": node.detail or (label if len(label) <= 12 else ""), "fontsize": 11}
+    look |= SHAPES[node.shape]
+    if node.alert is not None:
+        look |= {"fillcolor": _blend("#fdeceb", "#ee8f88", node.alert), "color": "#b5403a", "penwidth": 1.6}
+    return look
 
 
 def _edge(edge: Edge) -> dict[str, object]:

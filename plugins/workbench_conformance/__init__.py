@@ -1,0 +1,24 @@
+"""Checking a model, and checking a log against one."""
+
+from workbench_conformance.align import Alignments, align
+from workbench_conformance.footprints import FootprintComparison, compare_footprints
+from workbench_conformance.playout import playout
+from workbench_conformance.precision import Precision, precision
+from workbench_conformance.preparing import prepare
+from workbench_conformance.replay import Replay, replay
+from workbench_conformance.soundness import Soundness, soundness
+
+__all__ = [
+    "Alignments",
+    "FootprintComparison",
+    "Precision",
+    "Replay",
+    "Soundness",
+    "align",
+    "compare_footprints",
+    "playout",
+    "precision",
+    "prepare",
+    "replay",
+    "soundness",
+]

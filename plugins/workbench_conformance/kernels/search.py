@@ -1,0 +1,146 @@
+"""The cheapest way through a trace and a net together (Adriansyah, 2014), by Dijkstra's algorithm.
+
+A node is a position in the trace with a marking. A move costs 0 or 1, so no priority queue is needed: all nodes of one
+cost are found, depth first, before any of the next.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from workbench_conformance.kernels.markings import FULL, SILENT, Integers, Wiring, compiled
+from workbench_conformance.kernels.moves import END, Keys, Moves, add_moves, key_of, slot_of
+
+NO_WAY = -3
+LOG_MOVE = -1
+MARKING_BITS = 26
+
+
+class Nodes(NamedTuple):
+    oldest: Keys
+    """Each search takes keys above all earlier ones, so that `seen` need never be cleared."""
+    seen: Keys
+    marking: Integers
+    position: Integers
+    parent: Integers
+    move: Integers
+    moves_at: Integers
+    stack: Integers
+    count: Keys
+
+
+def empty_nodes(room: int) -> Nodes:
+    marking, position, parent, move, moves_at, stack = np.empty((6, room), np.int32)
+    one, seen = np.ones(1, np.int64), np.zeros(2 * room, np.int64)
+    return Nodes(one, seen, marking, position, parent, move, moves_at, stack, 0 * one)
+
+
+@compiled
+def search(
+    wiring: Wiring, moves: Moves, nodes: Nodes, trace: Integers, start: int, goal: int, most: int
+) -> int:
+    """Return the node that ends a cheapest way from a marking through a trace, or why there is none.
+
+    The way ends in the marking `goal`, or in any if that is -1, and costs `most` at most. With a goal of -2 the search
+    goes on to find every node.
+    """
+    seen, marking, position, parent, move = (
+        nodes.seen,
+        nodes.marking,
+        nodes.position,
+        nodes.parent,
+        nodes.move,
+    )
+    moves_at, stack, label = nodes.moves_at, nodes.stack, wiring.label
+    keys, first, possible, target = moves.keys, moves.first, moves.move, moves.target
+    oldest, transitions = nodes.oldest[0], len(label)
+    nodes.oldest[0] += (len(trace) + 1) << MARKING_BITS
+
+    def visit(to: int, at: int, by: int, origin: int, count: int, height: int) -> tuple[int, int]:
+        key = oldest + (at << MARKING_BITS) + to
+        slot = slot_of(seen, key, oldest)
+        if seen[slot] == key:
+            return count, height
+        seen[slot], marking[count], position[count], parent[count], move[count] = key, to, at, origin, by
+        stack[height] = count
+        return count + 1, height + 1
+
+    count, height = visit(start, 0, LOG_MOVE, -1, 0, 0)
+    cost = layer = 0  # The nodes of this cost begin at `layer`.
+    cheaper = cheapest = 0  # Those of the cost before that have yet to try their costly moves.
+    while count + 2 * transitions < len(stack):
+        nodes.count[0] = count
+        is_free = height > 0
+        if is_free:
+            height -= 1
+            node = np.int64(stack[height])
+        elif cheaper > cheapest:
+            cheaper -= 1
+            node = cheaper
+        elif count > layer and cost < most:
+            cost, cheapest, cheaper, layer = cost + 1, layer, count, count
+            continue
+        else:
+            return NO_WAY
+        here, at = np.int64(marking[node]), np.int64(position[node])
+
+        if is_free:
+            if at == len(trace) and (here == goal or goal == -1):
+                return int(node)
+            if at == len(trace) and goal < 0:
+                continue
+            activity = np.int64(trace[at]) if at < len(trace) else END
+            slot = slot_of(keys, key_of(here, activity), np.int64(1))
+            moves_at[node] = first[slot] if keys[slot] else add_moves(wiring, moves, here, activity, slot)
+            if moves_at[node] < 0:
+                return int(moves_at[node])
+        elif at < len(trace):
+            count, height = visit(here, at + 1, LOG_MOVE, node, count, height)
+
+        last = np.int64(moves_at[node])
+        while possible[last] != END:
+            last += 1
+        for each in range(
+            last - 1, moves_at[node] - 1, -1
+        ):  # The first, which is the likeliest, ends on top.
+            alone = possible[each] >= transitions
+            if is_free == (not alone or label[possible[each] - transitions] == SILENT):
+                count, height = visit(
+                    np.int64(target[each]), at + 1 - alone, possible[each], node, count, height
+                )
+    return FULL
+
+
+@compiled
+def search_all(
+    wiring: Wiring,
+    moves: Moves,
+    nodes: Nodes,
+    steps: Integers,
+    offsets: Keys,
+    goal: int,
+    most: int,
+    found: Integers,
+    ways: Integers,
+) -> int:
+    """Search for trace after trace from the marking 0, until there is a reason to report back. Return how many.
+
+    `found` gets the length of each one's way, or why there is none, and `ways` their moves, end to end.
+    """
+    written = work = 0
+    for number in range(len(offsets) - 1):
+        end = search(
+            wiring, moves, nodes, steps[offsets[number] : offsets[number + 1]], np.int64(0), goal, most
+        )
+        length, node = 0, end
+        while node > 0:
+            length, node = length + 1, nodes.parent[node]
+        if written + length > len(ways):
+            return number
+        found[number], node = min(end, 0) or length, end
+        for at in range(written + length - 1, written - 1, -1):
+            ways[at], node = nodes.move[node], nodes.parent[node]
+        written, work = written + length, work + nodes.count[0]
+        if work > 1_000_000 or (end < 0 and end != NO_WAY):
+            return number + 1
+    return len(offsets) - 1

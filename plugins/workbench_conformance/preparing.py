@@ -1,0 +1,32 @@
+"""What the checks of a log against a net do before their clock starts."""
+
+from functools import cache
+
+import numpy as np
+
+from workbench import InputError, PetriNet, ProcessTree, Variants, progress
+
+TIME_LIMIT = 120
+
+
+@cache
+def prepare() -> None:
+    """Have numba compile the searches, or load them from its cache. That is no part of a time limit."""
+    from workbench_conformance.kernels.reachability import explore
+    from workbench_conformance.kernels.searcher import Searcher
+
+    progress("Preparing the search", 0, 1)
+    net = ProcessTree().to_net()
+    searcher = Searcher(net, [], np.inf)
+    searcher.ways(np.zeros(0, np.int32), np.zeros(2, np.int64))
+    explore(net, searcher.wiring, 8)
+    progress("Preparing the search", 1, 1)
+
+
+def refuse_without_end(net: PetriNet, log: Variants | None = None) -> None:
+    if not net.final:
+        raise InputError(
+            "The net has no final marking, so no run of it is known to be complete. Give it one."
+        )
+    if log is not None and not len(log):
+        raise InputError("The log has no cases to check.")

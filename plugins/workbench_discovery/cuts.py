@@ -1,0 +1,104 @@
+"""The four cuts of a directly-follows graph (Leemans, Fahland and van der Aalst, 2013).
+
+A set of activities is an integer with a bit for each, so that whole sets are joined in one step.
+"""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from typing import Literal
+
+Activities = int
+Cut = tuple[Literal["choice", "sequence", "parallel", "loop"], list[Activities]]
+
+
+@dataclass(frozen=True)
+class FollowsGraph:
+    activities: Activities
+    starts: Activities
+    ends: Activities
+    after: list[Activities]
+    before: list[Activities]
+
+
+def find_cut(graph: FollowsGraph) -> Cut | None:
+    """Return the first cut that there is, with as many parts as it can have."""
+    if len(parts := _choice(graph)) > 1:
+        return "choice", parts
+    if len(parts := _sequence(graph)) > 1:
+        return "sequence", parts
+    if len(parts := _parallel(graph)) > 1:
+        return "parallel", parts
+    return ("loop", parts) if len(parts := _loop(graph)) > 1 else None
+
+
+def _choice(graph: FollowsGraph) -> list[Activities]:
+    """No edge joins two parts."""
+    return _components(graph.activities, lambda each: graph.after[each] | graph.before[each])
+
+
+def _sequence(graph: FollowsGraph) -> list[Activities]:
+    """All of a part reaches all of the later parts, and nothing of the earlier ones."""
+    every = graph.activities
+    later, earlier = dict[int, Activities](), dict[int, Activities]()
+    while every:  # Those that reach each other reach the same.
+        some = every & -every
+        forwards, backwards = (
+            _spread(some, graph.activities, side.__getitem__) for side in (graph.after, graph.before)
+        )
+        if forwards & backwards == graph.activities:
+            return [graph.activities]
+        for each in members(forwards & backwards):
+            later[each], earlier[each] = forwards, backwards
+        every &= ~(forwards & backwards)
+    parts = _components(graph.activities, lambda each: ~(later[each] ^ earlier[each]))
+    return sorted(parts, key=lambda part: (earlier[next(members(part))] & ~part).bit_count())
+
+
+def _parallel(graph: FollowsGraph) -> list[Activities]:
+    """Edges go both ways between all of two parts, and each part has a start and an end."""
+    parts = _components(graph.activities, lambda each: ~(graph.after[each] & graph.before[each]))
+    whole = [part for part in parts if part & graph.starts and part & graph.ends]
+    only_start = [part for part in parts if part & graph.starts and not part & graph.ends]
+    only_end = [part for part in parts if part & graph.ends and not part & graph.starts]
+    whole += [one | other for one, other in zip(only_start, only_end, strict=False)]
+    return [graph.activities & ~sum(whole[1:]), *whole[1:]]
+
+
+def _loop(graph: FollowsGraph) -> list[Activities]:
+    """The body has the starts and ends. A way back leaves it from all of its ends and enters at all of its starts."""
+    body = graph.starts | graph.ends
+
+    def is_way_back(part: Activities) -> bool:
+        entries = {graph.before[each] & body for each in members(part)} - {0}
+        exits = {graph.after[each] & body for each in members(part)} - {0}
+        return entries == {graph.ends} and exits == {graph.starts}
+
+    rest = _components(graph.activities & ~body, lambda each: graph.after[each] | graph.before[each])
+    ways_back = list(filter(is_way_back, rest))
+    return [graph.activities & ~sum(ways_back), *ways_back]
+
+
+def members(activities: Activities) -> Iterator[int]:
+    while activities:
+        lowest = activities & -activities
+        yield lowest.bit_length() - 1
+        activities ^= lowest
+
+
+def _components(activities: Activities, neighbours: Callable[[int], Activities]) -> list[Activities]:
+    parts = []
+    while activities:
+        parts.append(_spread(activities & -activities, activities, neighbours))
+        activities &= ~parts[-1]
+    return parts
+
+
+def _spread(frontier: Activities, within: Activities, neighbours: Callable[[int], Activities]) -> Activities:
+    """Return what can be reached from some activities, and those themselves."""
+    unreached = within & ~frontier
+    while frontier and unreached:
+        last = frontier.bit_length() - 1
+        new = neighbours(last) & unreached
+        frontier ^= new | 1 << last
+        unreached ^= new
+    return within & ~unreached

@@ -1,0 +1,165 @@
+"""The inductive miner and its variant for infrequent behaviour (Leemans, Fahland and van der Aalst, 2013 and 2014).
+
+Find a cut of the directly-follows graph, split the log by it, and mine each part. Where there is no cut, look again
+without the rare edges. Where there is still none, fall through to a pattern that fits every trace.
+"""
+
+import dataclasses
+from collections.abc import Iterable
+from itertools import pairwise
+from math import inf
+from time import monotonic
+
+from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
+from workbench_discovery.cuts import Cut, find_cut
+from workbench_discovery.sublog import FIRST, Sublog
+
+MAX_ACTIVITIES = 2_000
+MAX_DEPTH = 80
+MAX_SECONDS = 300
+
+SILENT = ProcessTree()
+
+
+@analyser
+def inductive(log: Variants, *, noise: Share = 0.2) -> ProcessTree:
+    """Discover a sound process model, as a tree that also saves as .pnml and .bpmn.
+
+    Args:
+        log: An event log.
+        noise: How much rare behaviour to leave out, from 0 to 1. With 0 the model fits every trace.
+
+    >>> inductive("[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]")
+    →('a', ×(∧('b', 'c'), 'e'), 'd')
+    """
+    return mine(log, noise, MAX_SECONDS)
+
+
+def mine(log: Variants, noise: float, seconds: float = inf) -> ProcessTree:
+    if not len(log):
+        raise InputError("The log has no cases to discover a model from.")
+    if len(log.activities) > MAX_ACTIVITIES:
+        raise InputError(
+            f"The log has {len(log.activities):,} activities; the limit for a model is {MAX_ACTIVITIES:,}. "
+            "Check that the right column is the activity, or filter the log."
+        )
+    text = (log.steps + FIRST).astype("<u2").tobytes().decode("utf-16-le")
+    traces = {
+        text[start:end]: cases
+        for (start, end), cases in zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True)
+    }
+    miner = _Miner(log.activities, noise, monotonic() + seconds)
+    return dataclasses.replace(miner.tree(Sublog(traces), 0), notes=tuple(miner.notes))
+
+
+class _Miner:
+    def __init__(self, names: tuple[str, ...], noise: float, deadline: float) -> None:
+        self.names, self.noise, self.deadline = names, noise, deadline
+        self.notes: set[str] = set()
+
+    def tree(self, log: Sublog, depth: int) -> ProcessTree:
+        """`depth` counts the levels of recursion, which Python limits."""
+        if monotonic() > self.deadline:
+            raise InputError("The inductive miner passed its time limit. Filter the log, or raise the noise.")
+        if not log.activities:
+            return SILENT
+        if empty := log.traces.get("", 0):
+            rest = self.tree(Sublog({trace: cases for trace, cases in log.traces.items() if trace}), depth)
+            return rest if empty < self.noise * log.cases else _node("choice", [rest, SILENT])
+        if len(log.activities) == 1:
+            return self._single_activity(log)
+        if depth >= MAX_DEPTH:
+            self.notes.add(
+                f"Below the limit of {MAX_DEPTH} levels, the model allows the activities in any order."
+            )
+            return self._flower(log)
+        if cut := find_cut(log.graph()) or (self.noise > 0 and find_cut(log.graph(self.noise))):
+            return _node(cut[0], [self.tree(part, depth + 1) for part in _split(log, cut)])
+        return self._fall_through(log, depth)
+
+    def _single_activity(self, log: Sublog) -> ProcessTree:
+        """It is a loop unless the chance to stop after it is within the noise of what one event a trace gives."""
+        events, leaf = (
+            sum(len(trace) * cases for trace, cases in log.traces.items()),
+            self._leaf(log.activities),
+        )
+        return leaf if 0.5 - log.cases / (events + log.cases) <= self.noise else _node("loop", [leaf, SILENT])
+
+    def _fall_through(self, log: Sublog, depth: int) -> ProcessTree:
+        alongside = []
+        while len(log.activities) > 1 and (apart := _once_a_trace(log) or _concurrent(log)):
+            alongside.append(self.tree(log.projected(apart), depth + 1))
+            log = log.projected(log.activities.replace(apart, ""))
+            if "" in log.traces or find_cut(log.graph()) or find_cut(log.graph(self.noise)):
+                break
+        if alongside:
+            return _node("parallel", [*alongside, self.tree(log, depth + 1)])
+        graph = log.graph()
+        for ends in (graph.ends, graph.activities):  # The strict silent loop, and then the plain one.
+            rounds = log.cut_before(log.letters(graph.starts), only_after=log.letters(ends))
+            if rounds.cases > log.cases:
+                return _node("loop", [self.tree(rounds, depth + 1), SILENT])
+        return self._flower(log)
+
+    def _flower(self, log: Sublog) -> ProcessTree:
+        return _node("loop", [_node("choice", map(self._leaf, log.activities)), SILENT])
+
+    def _leaf(self, letter: str) -> ProcessTree:
+        return ProcessTree(label=self.names[ord(letter) - FIRST])
+
+
+def _split(log: Sublog, cut: Cut) -> list[Sublog]:
+    operator, parts = cut[0], list(map(log.letters, cut[1]))
+    if operator == "choice":
+        return log.split_by_choice(parts)
+    if operator == "loop":
+        return log.split_by_loop(parts)
+    if operator == "sequence":
+        log = log.in_order_of(parts)
+        parts = _skipped_together(log, parts)
+    return [log.projected(part) for part in parts]
+
+
+def _skipped_together(log: Sublog, parts: list[str]) -> list[str]:
+    """Join a part that can be skipped with its neighbours that never occur without it: the strict sequence cut."""
+    alphabets = set(map(frozenset, log.traces))
+    users = [{each for each in alphabets if not each.isdisjoint(part)} for part in parts]
+    joined = [*parts]
+    for pivot in sorted(range(len(parts)), key=lambda at: -len(users[at])):
+        for step in (-1, 1) if joined[pivot] and len(users[pivot]) < len(alphabets) else ():
+            at = pivot + step
+            while 0 <= at < len(parts) and joined[at] == parts[at] and users[at] <= users[pivot]:
+                joined[pivot], joined[at], at = joined[pivot] + joined[at], "", at + step
+    return list(filter(None, joined))
+
+
+def _once_a_trace(log: Sublog) -> str | None:
+    counts = log.follows.sum(axis=1)
+    likely = (each for each, count in zip(log.activities, counts, strict=False) if count == log.cases)
+    return next((each for each in likely if all(each in trace for trace in log.traces)), None)
+
+
+def _concurrent(log: Sublog) -> str | None:
+    """Return an activity without which there is a cut."""
+    return next((each for each, graph in log.graphs_without_one() if find_cut(graph)), None)
+
+
+def _node(operator: Operator, children: Iterable[ProcessTree]) -> ProcessTree:
+    """Return the operator over its children, without what adds nothing to its language."""
+    if operator == "loop":
+        body, *ways_back = children
+        while body.operator == "loop":  # Going back inside the body is going back.
+            body, *ways_back = *body.children, *ways_back
+        return ProcessTree("loop", (body, *dict.fromkeys(ways_back)))
+    flat = [
+        each for child in children for each in (child.children if child.operator == operator else [child])
+    ]
+    kept = [each for each in flat if each != SILENT]
+    if operator == "choice" and len(kept) < len(flat) and not any(map(_may_be_empty, kept)):
+        kept.append(SILENT)
+    return ProcessTree(operator, tuple(kept)) if len(kept) > 1 else next(iter(kept), SILENT)
+
+
+def _may_be_empty(tree: ProcessTree) -> bool:
+    needed = tree.children[:1] if tree.operator == "loop" else tree.children
+    return (any if tree.operator == "choice" else all)(map(_may_be_empty, needed)) and tree.label is None

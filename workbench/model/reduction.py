@@ -1,0 +1,71 @@
+"""Smaller nets with the same behaviour, by the reduction rules of Murata (1989) on silent transitions."""
+
+import dataclasses
+from collections import Counter
+
+from workbench.model.net import Arc, PetriNet
+
+Side = dict[str, Counter[str]]
+
+
+def reduced(net: PetriNet) -> PetriNet:
+    """Return the net without the silent transitions and the places that change nothing.
+
+    It keeps its traces, its deadlocks and its bounds.
+    """
+    before: Side = {name: Counter() for name in (*net.places, *net.consumes)}
+    after: Side = {name: Counter() for name in before}
+    for arc in net.arcs:
+        after[arc.source][arc.target] += arc.weight
+        before[arc.target][arc.source] += arc.weight
+    silent = {each.id for each in net.transitions if each.label is None}
+    marked = {*net.initial, *net.final}
+
+    def remove(name: str) -> None:
+        for side, opposite in ((before, after), (after, before)):
+            for neighbour in side.pop(name):
+                del opposite[neighbour][name]
+
+    def fuse(transition: str, near: Side, far: Side) -> None:
+        """Where a transition and a place have only each other, the place's other neighbours take over its work."""
+        if near[transition].total() != 1:
+            return
+        [place] = near[transition]
+        others, work = near[place], far[transition]
+        if place in marked or place in work or far[place].total() != 1 or min(len(others), len(work)) != 1:
+            return
+        if near is after and any(
+            before[other].total() > 1 for other in others
+        ):  # It would hide a wrong choice.
+            return
+        for other, times in others.items():
+            for target, weight in work.items():
+                far[other][target] += times * weight
+                near[target][other] += times * weight
+        remove(transition)
+        remove(place)
+
+    size = -1
+    while size != (size := len(before)):
+        twins = set()
+        for name in list(before):
+            if name not in before or name in marked or (name in net.consumes and name not in silent):
+                continue
+            wiring = frozenset(before[name].items()), frozenset(after[name].items())
+            idles = name in silent and before[name] == after[name] and before[name].total() == 1
+            if idles or (wiring in twins and before[name]):
+                remove(name)
+            twins.add(wiring)
+        for name in [name for name in before if name in silent]:
+            for near, far in ((before, after), (after, before)):
+                if name in before:
+                    fuse(name, near, far)
+
+    return dataclasses.replace(
+        net,
+        places=tuple(place for place in net.places if place in before),
+        transitions=tuple(each for each in net.transitions if each.id in before),
+        arcs=tuple(
+            Arc(source, target, weight) for source in after for target, weight in after[source].items()
+        ),
+    )
