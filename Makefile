@@ -20,6 +20,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/read_xes.py
 	$(BIN)/python benchmarks/discover.py
 	$(BIN)/python benchmarks/read_csv.py
+	$(BIN)/python benchmarks/conform.py
 	$(BIN)/python benchmarks/solve.py
 	$(BIN)/python benchmarks/interfaces.py
 

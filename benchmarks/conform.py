@@ -25,20 +25,33 @@ def frame(name):
 
 def race(task, name, ours, peers):
     own = median_seconds(ours, 5)
-    best, peer = min((median_seconds(work, 1 if seconds(work) > 2 else 5), peer) for peer, work in peers.items()) if peers else ("", "")
+    best, peer = (
+        min((median_seconds(work, 1 if seconds(work) > 2 else 5), peer) for peer, work in peers.items())
+        if peers
+        else ("", "")
+    )
     row(task, name, own, peer, best, f"{best / own:.1f}x" if peers else "")
 
 
 def race_alignments(name, net_name, *, alone=False):
     log, net = read(name), wb.read_net(model(net_name))
-    native, theirs = r4pm.import_item("EventLog", str(public_log(f"{name}.xes.gz"))), r4pm.petri_net.import_pnml(str(model(net_name)))
-    peers = {"r4pm": lambda: r4pm.bindings.align_variants(theirs, r4pm.bindings.log_to_activity_projection(native))}
+    native, theirs = (
+        r4pm.import_item("EventLog", str(public_log(f"{name}.xes.gz"))),
+        r4pm.petri_net.import_pnml(str(model(net_name))),
+    )
+    peers = {
+        "r4pm": lambda: r4pm.bindings.align_variants(theirs, r4pm.bindings.log_to_activity_projection(native))
+    }
     race("align", name, lambda: wb.align(dataclasses.replace(log), net), {} if alone else peers)
 
 
 def race_inductive(name, *, alone=False):
     log, table = read(name), frame(name)
-    objects = None if alone else pm4py.convert_to_event_log(table[["case:concept:name", "concept:name", "time:timestamp"]])
+    objects = (
+        None
+        if alone
+        else pm4py.convert_to_event_log(table[["case:concept:name", "concept:name", "time:timestamp"]])
+    )
     peers = {
         "pm4py": lambda: pm4py.discover_process_tree_inductive(table, noise_threshold=0.2),
         "Ebi": lambda: ebi.discover_non_stochastic_inductive_miner_infrequent(objects, 0.2),
@@ -56,25 +69,51 @@ def of_pm4py(net, initial, final):
     arcs = (wb.Arc(str(id(arc.source)), str(id(arc.target))) for arc in net.arcs)
     transitions = (wb.Transition(str(id(each)), each.label) for each in net.transitions)
     markings = ({str(id(place)): tokens for place, tokens in each.items()} for each in (initial, final))
-    return wb.PetriNet(tuple(str(id(each)) for each in net.places), tuple(transitions), tuple(arcs), *markings)
+    return wb.PetriNet(
+        tuple(str(id(each)) for each in net.places), tuple(transitions), tuple(arcs), *markings
+    )
 
 
 if __name__ == "__main__":
     warnings.simplefilter("ignore")
     wb.discover("[<a>]")
-    heading("Models and conformance", "Task", "Log", "Ours, s", "Best peer", "Its time, s", "Ours is faster by")
+    heading(
+        "Models and conformance", "Task", "Log", "Ours, s", "Best peer", "Its time, s", "Ours is faster by"
+    )
     for name in ("sepsis", "bpic2012", "receipt", "roadtraffic"):
         race_alignments(name, name)
     race_alignments("a42f0n20", "a42", alone=True)
     for name in ("sepsis", "bpic2012", "roadtraffic"):
         race_inductive(name)
     race_inductive("bpic2015_1", alone=True)
-    log, net, table, theirs = read("sepsis"), wb.read_net(model("sepsis")), frame("sepsis"), pm4py.read_pnml(str(model("sepsis")))
-    race("precision", "sepsis", lambda: wb.precision(log, net), {"pm4py": lambda: pm4py.precision_token_based_replay(table, *theirs)})
-    race("replay", "sepsis", lambda: wb.replay(log, net), {"pm4py": lambda: pm4py.fitness_token_based_replay(table, *theirs)})
+    log, net, table, theirs = (
+        read("sepsis"),
+        wb.read_net(model("sepsis")),
+        frame("sepsis"),
+        pm4py.read_pnml(str(model("sepsis"))),
+    )
+    race(
+        "precision",
+        "sepsis",
+        lambda: wb.precision(log, net),
+        {"pm4py": lambda: pm4py.precision_token_based_replay(table, *theirs)},
+    )
+    race(
+        "replay",
+        "sepsis",
+        lambda: wb.replay(log, net),
+        {"pm4py": lambda: pm4py.fitness_token_based_replay(table, *theirs)},
+    )
     race("soundness", "sepsis", lambda: wb.soundness(net), {"pm4py": lambda: pm4py.check_soundness(*theirs)})
 
-    heading("Harmonic mean of fitness and precision", "Log", "discover", "Its noise", "Its time, s", "pm4py at noise 0.2")
+    heading(
+        "Harmonic mean of fitness and precision",
+        "Log",
+        "discover",
+        "Its noise",
+        "Its time, s",
+        "pm4py at noise 0.2",
+    )
     for name in ("sepsis", "helpdesk", "receipt", "roadtraffic", "bpic2012"):
         log, found = read(name), []
         took = seconds(lambda log=log, found=found: found.append(wb.discover(log)))

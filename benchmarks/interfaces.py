@@ -39,6 +39,12 @@ RACES = [
         ["logs/receipt.csv", "logs/bpic2012.xes.gz"],
     ),
     (
+        "inductive",
+        "log",
+        f"{READ_LOG}pm4py.discover_process_tree_inductive(log, noise_threshold=0.2)",
+        ["logs/sepsis.xes.gz"],
+    ),
+    (
         "solve",
         "program",
         SOLVE,

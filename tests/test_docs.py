@@ -17,6 +17,7 @@ def blocks(page, language):
         "README.md",
         "docs/logs.md",
         "docs/discovery.md",
+        "docs/conformance.md",
         "docs/exploring.md",
         "docs/programs.md",
         "docs/plugins.md",
@@ -28,7 +29,9 @@ def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch
     exec("\n".join(blocks(page, "python")), {"__name__": __name__})
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/exploring.md", "docs/programs.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/conformance.md", "docs/exploring.md", "docs/programs.md"]
+)
 def test_a_pages_commands_run(page, run, tmp_path):
     for folder in ("event_logs", "examples"):
         (tmp_path / folder).symlink_to(ROOT / folder)

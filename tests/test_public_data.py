@@ -10,6 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import workbench as wb
+from workbench.plugin import codec
 
 
 def references(name):
@@ -114,3 +115,35 @@ def test_a_real_log_is_saved_and_read_back_whole(data, name, suffix, tmp_path):
     log = wb.read_log(data / "logs" / name)
     again = wb.read_log(log.save(tmp_path / f"log.{suffix}"))
     assert_frame_equal(again.to_polars(), log.to_polars(), check_exact=True, check_column_order=False)
+
+
+@pytest.mark.parametrize(
+    "expected", references("models/alignments.json") or [None], ids=lambda each: each and each["net"]
+)
+def test_a_real_log_has_its_reference_alignments(data, expected):
+    log = wb.read_log(data / "logs" / expected["log"], lifecycle="keep")
+    result = wb.align(log, data / "models" / expected["net"])
+    assert (result.deviations, result.fitting_cases) == (expected["deviations"], expected["fitting_cases"])
+    assert wb.replay(log, data / "models" / expected["net"]).fitting_cases == expected["fitting_cases"]
+
+
+@pytest.mark.parametrize("name", ["a12", "a22", "a42"])
+def test_a_generated_log_fits_the_net_that_made_it(data, name):
+    assert wb.align(data / f"logs/{name}f0n00.xes.gz", data / f"models/{name}.pnml").deviations == 0
+
+
+def test_every_public_model_is_read_and_judged(data):
+    paths = [path for path in sorted((data / "models").glob("*.[pb]*")) if path.stem != "Subprocess1"]
+    assert [path.stem for path in paths if not wb.soundness(path).sound] == [
+        "SampleNet",
+        "woped_MailboxUnbounded",
+    ]
+    with pytest.raises(wb.InputError, match="subProcess"):
+        wb.read_net(data / "models/Subprocess1.bpmn")
+
+
+def test_the_deepest_tree_can_be_stored_and_saved(data, tmp_path):
+    tree = wb.inductive(data / "logs/bpic2015_1.xes.gz", noise=0)
+    assert repr(codec.decode(codec.encode(tree, b"{}"))) == repr(tree)
+    assert all(tree.save(tmp_path / f"tree.{suffix}").stat().st_size for suffix in ("json", "bpmn", "dot"))
+    assert wb.soundness(tree).sound

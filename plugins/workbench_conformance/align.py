@@ -153,8 +153,8 @@ def align(log: EventLog | Variants, net: PetriNet, *, time_limit: Seconds = TIME
         time_limit: The seconds after which the remaining variants are reported as not aligned.
     """
     from workbench_conformance.kernels.markings import FULL, OVERFLOW
-    from workbench_conformance.kernels.search import NO_WAY
-    from workbench_conformance.kernels.searcher import OUT_OF_TIME, Searcher
+    from workbench_conformance.kernels.search import NO_WAY, OUT_OF_TIME
+    from workbench_conformance.kernels.searcher import Searcher
 
     prepare()
     variants = log.variants if isinstance(log, EventLog) else log

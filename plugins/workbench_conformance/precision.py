@@ -60,12 +60,7 @@ def precision(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT)
 
     prepare()
     searcher = Searcher(net, log.activities, time_limit)
-    labels = sorted(set(searcher.wiring.label[:-1].tolist()) - {-1})
-
-    @cache
-    def steps_of(marking: bytes) -> dict[int, list[bytes]]:
-        tokens = np.frombuffer(marking, np.uint8)
-        return {label: after for label in labels if (after := searcher.after(tokens, label))}
+    steps_of = cache(searcher.steps)
 
     @cache
     def steps(markings: Markings) -> dict[int, Markings]:

@@ -19,6 +19,7 @@ def prepare() -> None:
     net = ProcessTree().to_net()
     searcher = Searcher(net, [], np.inf)
     searcher.ways(np.zeros(0, np.int32), np.zeros(2, np.int64))
+    searcher.steps(searcher.wiring.final.tobytes())
     explore(net, searcher.wiring, 8)
     progress("Preparing the search", 1, 1)
 

@@ -68,7 +68,8 @@ def replay(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT) ->
         time_limit: The seconds after which it gives up.
     """
     from workbench_conformance.kernels.markings import MAX_TOKENS
-    from workbench_conformance.kernels.searcher import OUT_OF_TIME, LimitError, Searcher
+    from workbench_conformance.kernels.search import OUT_OF_TIME
+    from workbench_conformance.kernels.searcher import LimitError, Searcher
 
     prepare()
     refuse_without_end(net, log)

@@ -93,7 +93,7 @@ def _faults_of_shape(net: PetriNet) -> Iterator[Problem]:
             "into" if what == "initial" else "out of",
         )
         if len(rims) != 1:
-            yield fault(f"exactly one place must have no arc {side} it, not {listing(rims) or 'none'}", rims)
+            yield fault(f"one place must be without arcs {side} it, and {len(rims)} are", rims)
         elif marking != {rims[0]: 1}:
             yield fault(f"its {what} marking must be one token in '{rims[0]}'", rims)
     on_a_way = _reached(list(net.initial), forwards) & _reached(list(net.final), backwards)
@@ -145,7 +145,7 @@ def _faults_of_behaviour(net: PetriNet, space: "StateSpace") -> Iterator[Problem
     if space.covered is not None:
         yield _pump(net, space, space.covered)
     final = as_tokens(net, net.final)
-    has_final = (space.tokens[:, final > 0] >= final[final > 0]).all(axis=1) & bool(net.final)
+    has_final = np.asarray((space.tokens[:, final > 0] >= final[final > 0]).all(axis=1)) & bool(net.final)
     is_final = has_final & (space.tokens.sum(axis=1, dtype=np.int32) == final.sum())
     is_stuck = np.diff(space.start) == 0
     yield from shown(

@@ -10,12 +10,12 @@ from itertools import pairwise
 from math import inf
 from time import monotonic
 
-from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
+from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser, listing
 from workbench_discovery.cuts import Cut, find_cut
 from workbench_discovery.sublog import FIRST, Sublog
 
 MAX_ACTIVITIES = 2_000
-MAX_DEPTH = 80
+MAX_DEPTH = 150
 MAX_SECONDS = 300
 
 SILENT = ProcessTree()
@@ -49,7 +49,10 @@ def mine(log: Variants, noise: float, seconds: float = inf) -> ProcessTree:
         for (start, end), cases in zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True)
     }
     miner = _Miner(log.activities, noise, monotonic() + seconds)
-    return dataclasses.replace(miner.tree(Sublog(traces), 0), notes=tuple(miner.notes))
+    tree = miner.tree(Sublog(traces), 0)
+    if absent := listing(sorted(set(log.activities) - {each.label or "" for each in tree.nodes()})):
+        miner.notes.add(f"Left out as noise: {absent}. Less noise keeps more.")
+    return dataclasses.replace(tree, notes=tuple(sorted(miner.notes)))
 
 
 class _Miner:
@@ -60,11 +63,13 @@ class _Miner:
     def tree(self, log: Sublog, depth: int) -> ProcessTree:
         """`depth` counts the levels of recursion, which Python limits."""
         if monotonic() > self.deadline:
-            raise InputError("The inductive miner passed its time limit. Filter the log, or raise the noise.")
+            raise InputError("The inductive miner ran out of time.")
         if not log.activities:
             return SILENT
         if empty := log.traces.get("", 0):
-            rest = self.tree(Sublog({trace: cases for trace, cases in log.traces.items() if trace}), depth)
+            rest = self.tree(
+                Sublog({trace: cases for trace, cases in log.traces.items() if trace}), depth + 1
+            )
             return rest if empty < self.noise * log.cases else _node("choice", [rest, SILENT])
         if len(log.activities) == 1:
             return self._single_activity(log)
@@ -134,8 +139,14 @@ def _skipped_together(log: Sublog, parts: list[str]) -> list[str]:
 
 
 def _once_a_trace(log: Sublog) -> str | None:
-    counts = log.follows.sum(axis=1)
-    likely = (each for each, count in zip(log.activities, counts, strict=False) if count == log.cases)
+    """Of several such activities, the one with the most neighbours is the least bound to its place."""
+    counts, neighbours = (
+        log.follows.sum(axis=1),
+        (log.follows > 0).sum(axis=0) + (log.follows > 0).sum(axis=1),
+    )
+    likely = (
+        log.activities[at] for at in (-neighbours[:-1]).argsort(kind="stable") if counts[at] == log.cases
+    )
     return next((each for each in likely if all(each in trace for trace in log.traces)), None)
 
 

@@ -80,7 +80,9 @@ class Sublog:
         """Return the log with the events of these activities only."""
         others = set(self.activities) - set(part)
         joined = BREAK.join(self.traces)
-        joined = joined.replace(*others, "") if len(others) == 1 else re.sub(f"[^{part}{BREAK}]+", "", joined)
+        joined = (
+            joined.replace(others.pop(), "") if len(others) == 1 else re.sub(f"[^{part}{BREAK}]+", "", joined)
+        )
         traces: dict[str, int] = {}
         for trace, cases in zip(joined.split(BREAK), self.traces.values(), strict=True):
             traces[trace] = traces.get(trace, 0) + cases

@@ -1,7 +1,7 @@
 """A net as arrays, and a table that gives each of its markings a number."""
 
-from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple, cast
 
 import numpy as np
 from numba import njit
@@ -13,6 +13,8 @@ Integers = NDArray[np.int32]
 Tokens = NDArray[np.uint8]
 
 compiled = njit(cache=True, error_model="numpy", nogil=True)
+signed = cast(Callable[[Any], int], np.int64)
+"""One type for every whole number, or numba would compile a function once for each."""
 
 MAX_TOKENS = 255
 MAX_MARKING_BYTES = 2**29
@@ -102,12 +104,12 @@ def _lists(lists: Sequence[Sequence[tuple[int, int]]]) -> Lists:
 def keep(markings: Markings) -> int:
     """Return the number of the marking that was put together, which is added if it is new."""
     size, tokens, slots = markings
-    new, code = np.int64(size[0]), 0
+    new, code = signed(size[0]), 0
     for place in range(tokens.shape[1]):
         code = code * 1_000_003 + tokens[new, place]
     slot = (code * 0x61C8864680B583EB) >> 32
     while slots[slot & (len(slots) - 1)]:
-        known, differences = np.int64(slots[slot & (len(slots) - 1)]) - 1, 0
+        known, differences = signed(slots[slot & (len(slots) - 1)]) - 1, 0
         for place in range(tokens.shape[1]):
             differences |= tokens[known, place] ^ tokens[new, place]
         if not differences:

@@ -20,6 +20,7 @@ from workbench_conformance.kernels.markings import (
     empty_markings,
     fire,
     lacking,
+    signed,
 )
 
 Keys = NDArray[np.int64]
@@ -78,11 +79,11 @@ def add_moves(wiring: Wiring, moves: Moves, marking: int, activity: int, slot: i
     markings, used, keys, first, move, target, chosen, _ = moves
     transitions = len(wiring.label)
     count = _stubborn_set(wiring, moves, marking, activity)
-    begin = end = np.int64(used[1])
+    begin = end = signed(used[1])
     if 2 * used[0] >= len(keys) or end + 2 * count >= len(move):
         return FULL
     for at in range(count):
-        transition = np.int64(chosen[at])
+        transition = signed(chosen[at])
         if lacking(wiring.inputs, markings.tokens, marking, transition) < 0:
             after = fire(wiring.inputs, wiring.outputs, markings, marking, transition)
             if after < 0:
@@ -114,13 +115,13 @@ def _stubborn_set(wiring: Wiring, moves: Moves, marking: int, activity: int) -> 
     else:  # A token that is too many must go. Failing that, one that is missing must come.
         for lists, sign in ((wiring.consumers, 1), (wiring.producers, -1)):
             for place in range(tokens.shape[1]):
-                if count == 0 and sign * (np.int64(tokens[marking, place]) - wiring.final[place]) > 0:
+                if count == 0 and sign * (signed(tokens[marking, place]) - wiring.final[place]) > 0:
                     count = choose(lists.start, lists.item, place, count)
                     if count == 0:
                         return 0
     done = 0
     while done < count:
-        transition = np.int64(chosen[done])
+        transition = signed(chosen[done])
         done += 1
         place = lacking(inputs, tokens, marking, transition)
         if place >= 0:

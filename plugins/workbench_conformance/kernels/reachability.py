@@ -17,6 +17,7 @@ from workbench_conformance.kernels.markings import (
     fire,
     keep,
     lacking,
+    signed,
 )
 
 COMPLETE = -4
@@ -89,7 +90,7 @@ def _explore(
 ) -> tuple[int, int]:
     """Return how many markings were expanded, and why no more."""
     inputs, outputs, tokens = wiring.inputs, wiring.outputs, markings.tokens
-    marking = edges = np.int64(0)
+    marking = edges = signed(0)
     while marking < markings.size[0]:
         if edges + len(wiring.label) > len(target):
             return int(marking), FULL
@@ -115,7 +116,7 @@ def _covered(tokens: Tokens, parent: Integers, marking: int) -> int:
     """Return a marking on the way to a new one that has no more tokens anywhere (Karp and Miller, 1969), or -1."""
     earlier = marking
     while earlier:
-        earlier, beyond = np.int64(parent[earlier]), False
+        earlier, beyond = signed(parent[earlier]), False
         for place in range(tokens.shape[1]):
             beyond |= tokens[earlier, place] > tokens[marking, place]
         if not beyond:

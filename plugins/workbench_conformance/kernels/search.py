@@ -8,10 +8,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench_conformance.kernels.markings import FULL, SILENT, Integers, Wiring, compiled
+from workbench_conformance.kernels.markings import FULL, SILENT, Integers, Wiring, compiled, signed
 from workbench_conformance.kernels.moves import END, Keys, Moves, add_moves, key_of, slot_of
 
-NO_WAY = -3
+NO_WAY, OUT_OF_TIME = -3, -5
+ANY, EVERY = -1, -2
+"""In place of a goal: the first marking at the end of the trace will do, or the search is to find them all."""
 LOG_MOVE = -1
 MARKING_BITS = 26
 
@@ -26,13 +28,15 @@ class Nodes(NamedTuple):
     move: Integers
     moves_at: Integers
     stack: Integers
-    count: Keys
+    size: Keys
+    is_late: Keys
+    """Set from another thread when the time is up."""
 
 
 def empty_nodes(room: int) -> Nodes:
     marking, position, parent, move, moves_at, stack = np.empty((6, room), np.int32)
     one, seen = np.ones(1, np.int64), np.zeros(2 * room, np.int64)
-    return Nodes(one, seen, marking, position, parent, move, moves_at, stack, 0 * one)
+    return Nodes(one, seen, marking, position, parent, move, moves_at, stack, 0 * one, 0 * one)
 
 
 @compiled
@@ -41,8 +45,7 @@ def search(
 ) -> int:
     """Return the node that ends a cheapest way from a marking through a trace, or why there is none.
 
-    The way ends in the marking `goal`, or in any if that is -1, and costs `most` at most. With a goal of -2 the search
-    goes on to find every node.
+    The way ends in the marking `goal`, and costs `most` at most.
     """
     seen, marking, position, parent, move = (
         nodes.seen,
@@ -51,7 +54,7 @@ def search(
         nodes.parent,
         nodes.move,
     )
-    moves_at, stack, label = nodes.moves_at, nodes.stack, wiring.label
+    moves_at, stack, is_late, label = nodes.moves_at, nodes.stack, nodes.is_late, wiring.label
     keys, first, possible, target = moves.keys, moves.first, moves.move, moves.target
     oldest, transitions = nodes.oldest[0], len(label)
     nodes.oldest[0] += (len(trace) + 1) << MARKING_BITS
@@ -69,11 +72,13 @@ def search(
     cost = layer = 0  # The nodes of this cost begin at `layer`.
     cheaper = cheapest = 0  # Those of the cost before that have yet to try their costly moves.
     while count + 2 * transitions < len(stack):
-        nodes.count[0] = count
+        nodes.size[0] = count
+        if is_late[0]:
+            return OUT_OF_TIME
         is_free = height > 0
         if is_free:
             height -= 1
-            node = np.int64(stack[height])
+            node = signed(stack[height])
         elif cheaper > cheapest:
             cheaper -= 1
             node = cheaper
@@ -82,22 +87,22 @@ def search(
             continue
         else:
             return NO_WAY
-        here, at = np.int64(marking[node]), np.int64(position[node])
+        here, at = signed(marking[node]), signed(position[node])
 
         if is_free:
-            if at == len(trace) and (here == goal or goal == -1):
+            if at == len(trace) and (here == goal or goal == ANY):
                 return int(node)
-            if at == len(trace) and goal < 0:
+            if at == len(trace) and goal == EVERY:
                 continue
-            activity = np.int64(trace[at]) if at < len(trace) else END
-            slot = slot_of(keys, key_of(here, activity), np.int64(1))
+            activity = signed(trace[at]) if at < len(trace) else END
+            slot = slot_of(keys, key_of(here, activity), signed(1))
             moves_at[node] = first[slot] if keys[slot] else add_moves(wiring, moves, here, activity, slot)
             if moves_at[node] < 0:
                 return int(moves_at[node])
         elif at < len(trace):
             count, height = visit(here, at + 1, LOG_MOVE, node, count, height)
 
-        last = np.int64(moves_at[node])
+        last = signed(moves_at[node])
         while possible[last] != END:
             last += 1
         for each in range(
@@ -106,7 +111,7 @@ def search(
             alone = possible[each] >= transitions
             if is_free == (not alone or label[possible[each] - transitions] == SILENT):
                 count, height = visit(
-                    np.int64(target[each]), at + 1 - alone, possible[each], node, count, height
+                    signed(target[each]), at + 1 - alone, possible[each], node, count, height
                 )
     return FULL
 
@@ -130,7 +135,7 @@ def search_all(
     written = work = 0
     for number in range(len(offsets) - 1):
         end = search(
-            wiring, moves, nodes, steps[offsets[number] : offsets[number + 1]], np.int64(0), goal, most
+            wiring, moves, nodes, steps[offsets[number] : offsets[number + 1]], signed(0), goal, most
         )
         length, node = 0, end
         while node > 0:
@@ -140,7 +145,24 @@ def search_all(
         found[number], node = min(end, 0) or length, end
         for at in range(written + length - 1, written - 1, -1):
             ways[at], node = nodes.move[node], nodes.parent[node]
-        written, work = written + length, work + nodes.count[0]
+        written, work = written + length, work + nodes.size[0]
         if work > 1_000_000 or (end < 0 and end != NO_WAY):
             return number + 1
     return len(offsets) - 1
+
+
+@compiled
+def search_steps(wiring: Wiring, moves: Moves, nodes: Nodes, start: int, steps: Integers) -> int:
+    """Fill `steps` with each label that can come next and each marking after it. Return how many, or why not."""
+    trace, count = np.empty(1, np.int32), 0
+    for label in range(wiring.label[-1]):
+        trace[0] = label
+        ending = search(wiring, moves, nodes, trace, start, signed(EVERY), signed(0))
+        if ending != NO_WAY:
+            return ending
+        for node in range(nodes.size[0]):
+            if count == len(steps):
+                return FULL
+            if nodes.position[node]:
+                steps[count, 0], steps[count, 1], count = label, nodes.marking[node], count + 1
+    return count

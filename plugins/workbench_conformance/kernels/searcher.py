@@ -1,18 +1,29 @@
 """Searches in one net, with tables that grow as needed and a clock that stops them."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from threading import TIMEOUT_MAX, Timer
 from time import monotonic
 
 import numpy as np
 
 from workbench import PetriNet, progress
-from workbench_conformance.kernels.markings import FULL, OVERFLOW, Integers, Tokens, as_tokens, keep, wire
+from workbench_conformance.kernels.markings import FULL, Integers, Tokens, as_tokens, keep, wire
 from workbench_conformance.kernels.moves import Keys, empty_moves
-from workbench_conformance.kernels.search import NO_WAY, empty_nodes, search, search_all
+from workbench_conformance.kernels.search import (
+    ANY,
+    NO_WAY,
+    OUT_OF_TIME,
+    empty_nodes,
+    search,
+    search_all,
+    search_steps,
+)
 
 FIRST_ROOM, MAX_ROOM = 2**12, 2**22
 """In markings. There is room for four times as many nodes."""
-OUT_OF_TIME = -5
+WATCHED_FROM = 2**16
+"""With less room than this, a search ends before the clock matters."""
 
 
 class LimitError(Exception):
@@ -35,17 +46,18 @@ class Searcher:
         while done < len(found) and monotonic() < self.deadline:
             progress("Aligning", done, len(found))
             is_fresh, buffer = self.moves.used[0] == 0, np.empty(len(self.nodes.stack), np.int32)
-            count = search_all(
-                self.wiring,
-                self.moves,
-                self.nodes,
-                steps,
-                offsets[done:],
-                self.final,
-                most,
-                found[done:],
-                buffer,
-            )
+            with self._watched():
+                count = search_all(
+                    self.wiring,
+                    self.moves,
+                    self.nodes,
+                    steps,
+                    offsets[done:],
+                    self.final,
+                    most,
+                    found[done:],
+                    buffer,
+                )
             ways.append(buffer[: np.maximum(found[done : done + count], 0).sum()].copy())
             done += count
             if found[done - 1] == FULL and self._make_room(is_fresh and count == 1):
@@ -55,35 +67,48 @@ class Searcher:
 
     def silent_way(self, tokens: Tokens, activity: int) -> list[int] | None:
         """Return the silent transitions that enable one of an activity's, and then that one; or None."""
-        node = self._step(tokens, activity, goal=-1)
+        trace = np.array([activity], np.int32)
+        node = self._with_room(
+            tokens, lambda start: search(self.wiring, self.moves, self.nodes, trace, start, ANY, 0)
+        )
         way = []
         while node > 0:
             way.append(int(self.nodes.move[node]) % len(self.wiring.label))
             node = self.nodes.parent[node]
         return way[::-1] or None
 
-    def after(self, tokens: Tokens, activity: int) -> list[bytes]:
-        """Return the markings after an activity, with no more silent transitions before it than it needs."""
-        self._step(tokens, activity, goal=-2)
-        count = self.nodes.count[0]
-        return [
-            self.moves.markings.tokens[each].tobytes()
-            for each in self.nodes.marking[:count][self.nodes.position[:count] == 1]
-        ]
+    def steps(self, marking: bytes) -> dict[int, list[bytes]]:
+        """Return the markings after each label that can come next, with no more silent steps than it needs."""
+        tokens, after = np.frombuffer(marking, np.uint8), dict[int, list[bytes]]()
+        count = self._with_room(
+            tokens, lambda start: search_steps(self.wiring, self.moves, self.nodes, start, self.pairs)
+        )
+        for label, target in self.pairs[:count].tolist():
+            after.setdefault(label, []).append(self.moves.markings.tokens[target].tobytes())
+        return after
 
-    def _step(self, tokens: Tokens, activity: int, goal: int) -> int:
+    def _with_room(self, tokens: Tokens, search_from: Callable[[int], int]) -> int:
         while monotonic() < self.deadline:
-            is_fresh = self.moves.used[0] == 0
-            start = self._number(tokens)
-            trace = np.array([activity], np.int32)
-            node = (
-                FULL if start == FULL else search(self.wiring, self.moves, self.nodes, trace, start, goal, 0)
-            )
-            if node >= 0 or node == NO_WAY:
-                return node
-            if node == OVERFLOW or not self._make_room(is_fresh):
+            is_fresh, start = self.moves.used[0] == 0, self._number(tokens)
+            with self._watched():
+                found = FULL if start == FULL else search_from(start)
+            if found >= 0 or found == NO_WAY:
+                return found
+            if found != FULL or not self._make_room(is_fresh):
                 break
         raise LimitError
+
+    @contextmanager
+    def _watched(self) -> Iterator[None]:
+        if self.room < WATCHED_FROM:
+            yield
+            return
+        alarm = Timer(min(self.deadline - monotonic(), TIMEOUT_MAX), self.nodes.is_late.fill, [1])
+        alarm.start()
+        try:
+            yield
+        finally:
+            alarm.cancel()
 
     def _make_room(self, is_fresh: bool) -> bool:
         """Grow the tables or, at their limit, empty them. Tell whether that gives a search more room than it had."""
@@ -93,6 +118,7 @@ class Searcher:
 
     def _begin(self, room: int) -> None:
         self.room, self.moves, self.nodes = room, empty_moves(self.wiring, room), empty_nodes(4 * room)
+        self.pairs = np.empty((room, 2), np.int32)
         self._number(as_tokens(self.net, self.net.initial))
         self.final = self._number(self.wiring.final)
 

@@ -225,3 +225,22 @@ def test_a_filtered_workbook_feeds_any_analyser_whose_result_is_stored_whole(
         assert (
             client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status().content
         )
+
+
+@pytest.mark.parametrize(
+    "analyser", ["align", "replay", "precision", "compare_footprints", "soundness", "playout"]
+)
+def test_a_discovered_model_is_checked_by_its_id(client, upload, analyser):
+    noisy = "[<a,b,d>, <a,x,e,d>]"
+    model = client.post("/api/analysers/discover", json={"log": upload("a.txt", TEXTBOOK.encode())}).json()
+    assert {"bpmn", "pnml", "svg"} <= set(model["formats"])
+    logs = {} if analyser in ("soundness", "playout") else {"log": upload("b.txt", noisy.encode())}
+    answer = (
+        client.post(f"/api/analysers/{analyser}", json={"net": model["id"], **logs}).raise_for_status().json()
+    )
+    assert answer["result"] == getattr(wb, analyser)(*[noisy] * len(logs), wb.discover(TEXTBOOK)).to_dict()
+    for each in (model, answer):
+        for format in each["formats"]:
+            assert (
+                client.get(f"/api/results/{each['id']}", params={"format": format}).raise_for_status().content
+            )

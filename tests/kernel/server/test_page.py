@@ -23,6 +23,7 @@ def browser():
 
 @pytest.fixture
 def page(browser, client):
+    expect.set_options(timeout=30_000)  # The first model has to wait for numba.
     page, trouble = browser.new_page(), []
     page.on("pageerror", trouble.append)
     page.on("console", lambda message: "status of 422" in message.text or trouble.append(message.text))
@@ -43,18 +44,18 @@ def test_an_uploaded_log_shows_its_map_footprint_and_net(page):
     page.set_input_files("#file", log)
     expect(page.locator("[data-analyser=dfg] svg text", has_text=activity)).to_be_visible()
     expect(page.locator("[data-analyser=footprint] td", has_text=activity)).to_be_visible()
-    expect(page.locator("[data-analyser=alpha] svg text", has_text=activity)).to_be_visible()
+    expect(page.locator("[data-analyser=discover] svg text", has_text=activity)).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("link", name="PNML", exact=True).click()
-    assert download.value.suggested_filename == "alpha.pnml"
-    assert wb.read_net(download.value.path()).arcs == wb.alpha(log).arcs
+    assert download.value.suggested_filename == "discover.pnml"
+    assert wb.read_net(download.value.path()).arcs == wb.discover(log).to_net().arcs
 
 
 def test_a_sample_opens_and_survives_a_reload(page):
     page.get_by_role("button", name="textbook").click()
-    expect(page.locator("[data-analyser=alpha] ellipse")).to_have_count(7)
+    expect(page.locator("[data-analyser=discover] td", has_text="inductive")).to_have_count(8)
     page.reload()
-    expect(page.locator("[data-analyser=alpha] ellipse")).to_have_count(7)
+    expect(page.locator("[data-analyser=discover] td", has_text="inductive")).to_have_count(8)
 
 
 def test_an_ambiguous_file_can_be_settled_and_its_text_stays_text(page, write):
@@ -63,5 +64,5 @@ def test_an_ambiguous_file_can_be_settled_and_its_text_stays_text(page, write):
     page.select_option("[aria-invalid]", "true")
     page.get_by_role("button", name="Read again").click()
     expect(page.locator("[data-analyser=summary]")).to_contain_text("2024-02-01")
-    expect(page.locator("[data-analyser=alpha] svg text", has_text="<img src=y>")).to_be_visible()
+    expect(page.locator("[data-analyser=discover] svg text", has_text="<img src=y>")).to_be_visible()
     expect(page.locator("img")).to_have_count(1)  # The logo.
