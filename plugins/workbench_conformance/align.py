@@ -198,7 +198,8 @@ def align(log: EventLog | Variants, net: PetriNet, *, time_limit: Seconds = TIME
     if unaligned:
         causes = " or ".join(table["problem"].drop_nulls().unique(maintain_order=True))
         notes.append(
-            f"{(found < 0).sum():,} variant(s) of {unaligned:,} case(s) were not aligned, as {causes}. So there is no fitness, and the counts are those of the other cases."
+            f"{(found < 0).sum():,} variant(s) of {unaligned:,} case(s) were not aligned, as {causes}. "
+            "So there is no fitness, and the counts are those of the other cases."
         )
     cases = None
     if isinstance(log, EventLog):

@@ -1,4 +1,4 @@
-"""Token replay: fire each event's transition, by force if need be, and count the tokens (Rozinat and van der Aalst, 2008)."""
+"""Token replay: fire each event's transition, by force if need be (Rozinat and van der Aalst, 2008)."""
 
 from collections import Counter
 from collections.abc import Callable

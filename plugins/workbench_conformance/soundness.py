@@ -1,4 +1,4 @@
-"""Whether a workflow net can always finish, finishes cleanly, and has a use for each transition (van der Aalst, 1997)."""
+"""Whether a workflow net can always finish cleanly, and has a use for each transition (van der Aalst, 1997)."""
 
 import dataclasses
 from collections.abc import Iterator, Sequence

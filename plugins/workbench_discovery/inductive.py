@@ -95,7 +95,8 @@ class _Miner:
         while len(log.activities) > 1 and (apart := _once_a_trace(log) or _concurrent(log)):
             alongside.append(self.tree(log.projected(apart), depth + 1))
             log = log.projected(log.activities.replace(apart, ""))
-            if "" in log.traces or find_cut(log.graph()) or find_cut(log.graph(self.noise)):
+            is_late = monotonic() > self.deadline
+            if is_late or "" in log.traces or find_cut(log.graph()) or find_cut(log.graph(self.noise)):
                 break
         if alongside:
             return _node("parallel", [*alongside, self.tree(log, depth + 1)])

@@ -39,7 +39,7 @@ class Sublog:
 
     @cached_property
     def follows(self) -> np.ndarray:
-        """How often each activity is directly followed by each. The last row has the starts, the last column the ends."""
+        """How often each activity is directly followed by each. The last row and column are starts and ends."""
         size, events = len(self.activities) + 1, self._events[1]
         cases = np.repeat(list(self.traces.values()), [len(trace) + 1 for trace in self.traces])
         return np.bincount(events[:-1] * size + events[1:], cases, size * size).reshape(size, size)

@@ -113,7 +113,7 @@ def _with_many_ends(net: PetriNet) -> PetriNet:
     if all(marking.get("sink", 0) < 2 for marking in markings):
         return net
     arcs = Arc("sink", "ends", 2), Arc("ends", "sink")
-    note = "Several branches of one case reach an end, so a silent transition joins their tokens. It is no workflow net."
+    note = "Several branches of a case reach an end, so a silent transition joins their tokens."
     return PetriNet(
         net.places,
         (*net.transitions, Transition("ends", None)),

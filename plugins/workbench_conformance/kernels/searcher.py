@@ -41,7 +41,7 @@ class Searcher:
         self._begin(FIRST_ROOM)
 
     def ways(self, steps: Integers, offsets: Keys, most: int = 2**30) -> tuple[Integers, Integers]:
-        """Return for each trace the length of a cheapest way to the final marking or why there is none, and all moves."""
+        """Return the length of each trace's cheapest way to the end, or why there is none, and all their moves."""
         found, ways, done = np.full(len(offsets) - 1, OUT_OF_TIME, np.int32), [np.zeros(0, np.int32)], 0
         while done < len(found) and monotonic() < self.deadline:
             progress("Aligning", done, len(found))

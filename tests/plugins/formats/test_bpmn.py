@@ -13,8 +13,10 @@ def bpmn(nodes, flows):
         f'<b:sequenceFlow id="f{at}" sourceRef="{each[0]}" targetRef="{each[1]}"/>'
         for at, each in enumerate(flows.split())
     )
-    body = '<b:startEvent id="s"/><b:endEvent id="e"/><b:userTask id="a" name="Check&#10;order "/><b:task id="b" name="b"/>'
-    return f'<b:definitions xmlns:b="urn:x"><b:process id="p"><b:laneSet/>{body}{nodes}{arrows}</b:process></b:definitions>'
+    body = '<b:startEvent id="s"/><b:endEvent id="e"/>'
+    body += '<b:userTask id="a" name="Check&#10;order "/><b:task id="b" name="b"/>'
+    process = f'<b:process id="p"><b:laneSet/>{body}{nodes}{arrows}</b:process>'
+    return f'<b:definitions xmlns:b="urn:x">{process}</b:definitions>'
 
 
 A = "Check order"
