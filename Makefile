@@ -22,6 +22,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/read_csv.py
 	$(BIN)/python benchmarks/conform.py
 	$(BIN)/python benchmarks/solve.py
+	$(BIN)/python benchmarks/plan.py
 	$(BIN)/python benchmarks/interfaces.py
 
 $(BIN)/pip:

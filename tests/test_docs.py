@@ -19,6 +19,7 @@ def blocks(page, language):
         "docs/discovery.md",
         "docs/conformance.md",
         "docs/exploring.md",
+        "docs/planning.md",
         "docs/programs.md",
         "docs/plugins.md",
     ],
@@ -30,7 +31,7 @@ def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/conformance.md", "docs/exploring.md", "docs/programs.md"]
+    "page", ["README.md", "docs/conformance.md", "docs/exploring.md", "docs/planning.md", "docs/programs.md"]
 )
 def test_a_pages_commands_run(page, run, tmp_path):
     for folder in ("event_logs", "examples"):

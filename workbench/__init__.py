@@ -16,6 +16,7 @@ from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
 from workbench.model.program import Entries, LinearProgram
 from workbench.model.reduction import reduced
+from workbench.model.tables import NamedTable, Tables
 from workbench.model.tree import Operator, ProcessTree
 from workbench.model.variants import Variants
 from workbench.plugin.analyser import analyser
@@ -44,6 +45,7 @@ __all__ = [
     "InputError",
     "LinearProgram",
     "Marking",
+    "NamedTable",
     "Node",
     "Note",
     "Operator",
@@ -54,6 +56,7 @@ __all__ = [
     "Seconds",
     "Share",
     "Table",
+    "Tables",
     "Transition",
     "Variants",
     "analyser",

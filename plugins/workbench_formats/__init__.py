@@ -3,7 +3,7 @@
 from workbench_formats.bpmn import read_bpmn
 from workbench_formats.bpmn_writing import write_bpmn
 from workbench_formats.delimited import read_csv
-from workbench_formats.excel import read_workbook
+from workbench_formats.excel import read_workbook, read_workbook_whole
 from workbench_formats.export import write_csv, write_xlsx
 from workbench_formats.frames import collect, read_parquet, sheet_of_pandas, sheet_of_polars
 from workbench_formats.log import log_of_sheet
@@ -23,6 +23,7 @@ __all__ = [
     "read_parquet",
     "read_pnml",
     "read_workbook",
+    "read_workbook_whole",
     "read_xes",
     "sheet_of_pandas",
     "sheet_of_polars",

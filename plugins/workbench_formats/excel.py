@@ -9,7 +9,7 @@ from zipfile import BadZipFile, ZipFile
 
 import polars as pl
 
-from workbench import File, InputError, listing, reader, suggestion
+from workbench import File, InputError, NamedTable, Tables, listing, reader, suggestion
 from workbench_formats.headings import with_declared_types
 from workbench_formats.layout import (
     FOOTER_ROWS,
@@ -23,7 +23,9 @@ from workbench_formats.layout import (
 )
 from workbench_formats.roles import names_a_log
 from workbench_formats.sheet import Sheet, distinct_names
+from workbench_formats.table import Typing
 
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 MAX_CELLS = 100_000_000
 MAX_UNPACKED_BYTES = 4 * 2**30
 WHOLE_DIGITS = 15
@@ -42,7 +44,7 @@ def _is_workbook(head: bytes) -> object:
     )
 
 
-@reader(".xlsx", ".xlsm", ".xlsb", ".xls", ".ods", recognises=_is_workbook)
+@reader(*SUFFIXES, recognises=_is_workbook)
 def read_workbook(file: File, *, sheet: str | None = None) -> Sheet:
     """Read a table from a workbook.
 
@@ -71,8 +73,26 @@ def read_workbook(file: File, *, sheet: str | None = None) -> Sheet:
     return tables[names[0]].noting(*notes)
 
 
-def _grids(file: File, wanted: str | None) -> dict[str, Grid]:
-    """Return the cells of the wanted sheet, or of all that are not hidden."""
+@reader(*SUFFIXES, recognises=_is_workbook)
+def read_workbook_whole(file: File) -> Tables:
+    sheets = {
+        name: sheet
+        for name, grid in _grids(file, None, hidden=True).items()
+        if (sheet := _table(file.name, grid))
+    }
+    tables = {
+        name: NamedTable(each.cells, Typing(each).typed(each.cells), each.place)
+        for name, each in sheets.items()
+    }
+    return Tables(
+        file.name,
+        tables,
+        tuple(f"Sheet '{name}': {note}" for name, each in sheets.items() for note in each.notes),
+    )
+
+
+def _grids(file: File, wanted: str | None, *, hidden: bool = False) -> dict[str, Grid]:
+    """Return the cells of the wanted sheet, or of all that are shown and, if asked, hidden."""
     from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
     content = file.read()
@@ -83,7 +103,7 @@ def _grids(file: File, wanted: str | None) -> dict[str, Grid]:
         book = CalamineWorkbook.from_filelike(io.BytesIO(content))
         sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
         if wanted is None:
-            names = [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+            names = [each.name for each in sheets if hidden or each.visible == SheetVisibleEnum.Visible]
         elif not (
             names := [
                 each.name for each in sheets if each.name.strip().casefold() == wanted.strip().casefold()

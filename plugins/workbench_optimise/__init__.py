@@ -6,7 +6,7 @@ from workbench_optimise.formats.from_pulp import program_of_pulp
 from workbench_optimise.formats.mps import read_mps
 from workbench_optimise.formats.writing import write_lp, write_mps
 from workbench_optimise.graphical import Region, graphical
-from workbench_optimise.sensitivity import sensitivity
+from workbench_optimise.sensitivity import sensitivity, solve_with_headroom
 from workbench_optimise.show_program import show_program
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import solve
@@ -36,6 +36,7 @@ __all__ = [
     "show_program",
     "simplex",
     "solve",
+    "solve_with_headroom",
     "solver",
     "tableau",
     "write_lp",

@@ -8,7 +8,7 @@ import numpy as np
 from workbench import InputError, LinearProgram, Seconds, analyser
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import AT_BOUND, TIME_LIMIT, checked, continuous, minimisation, sense
-from workbench_optimise.solver import Answer, Floats, solvers
+from workbench_optimise.solver import Answer, Floats
 
 BLOCK = 2**21
 """How many entries of the final tableau are held at once."""
@@ -41,20 +41,13 @@ def sensitivity(
             f"Ranges need the whole final tableau, here {height:,} rows by {height + width:,} columns; the limit is "
             f"{MAX_TABLEAU:,.0f} entries. solve gives the shadow prices at any size."
         )
-    solution, answer = checked(program, solver, time_limit)
-    notes = [*solution.notes]
-    if solution.status == "optimal" and not _has_basis(answer, height):
-        lender = "highs" if len(program.coefficients) and solution.solver != "highs" else "simplex"
-        notes.append(
-            f"{solution.solver} gives no basis, which ranges need, so this is the answer of {lender}."
-        )
-        solution, answer = checked(program, solvers[lender].name, time_limit)
-    if solution.status != "optimal" or answer.basic is None:
+    solution, basis = _with_basis(program, solver, time_limit)
+    if basis is None:
         return solution
 
-    basis = _Basis(minimisation(program), solution, answer.basic, sense(program))
+    notes = [*solution.notes]
     cost_from, cost_to = np.sort(program.costs + sense(program) * basis.cost_changes(), axis=0)
-    rhs, rhs_from, rhs_to = basis.right_sides()
+    rhs, rhs_from, rhs_to = basis.right_sides(np.arange(height))
     if basis.is_degenerate():
         notes.append(
             "The optimum is degenerate, so a shadow price may hold in one direction only: see its range."
@@ -69,6 +62,30 @@ def sensitivity(
         constraints=solution.constraints.with_columns(rhs=rhs, rhs_from=rhs_from, rhs_to=rhs_to),
         notes=tuple(notes),
     )
+
+
+def solve_with_headroom(
+    program: LinearProgram, rows: np.ndarray, solver: str, time_limit: float
+) -> tuple[Solution, Floats]:
+    """Solve a program of any size, and return by how much some rows' right-hand sides can rise with their duals true.
+
+    Without an optimum there are no such figures.
+    """
+    solution, basis = _with_basis(program, solver, time_limit)
+    side, _, highest = basis.right_sides(rows)[:, rows] if basis else np.zeros((3, 0))
+    return solution, highest - side
+
+
+def _with_basis(program: LinearProgram, solver: str, time_limit: float) -> tuple[Solution, "_Basis | None"]:
+    solution, answer = checked(program, solver, time_limit)
+    if solution.status == "optimal" and not _has_basis(answer, len(program.constraints)):
+        lender = "highs" if len(program.coefficients) and solution.solver != "highs" else "simplex"
+        note = f"{solution.solver} gives no basis, which ranges need, so this is the answer of {lender}."
+        solution, answer = checked(program, lender, time_limit)
+        solution = dataclasses.replace(solution, notes=(note, *solution.notes))
+    if solution.status != "optimal" or answer.basic is None:
+        return solution, None
+    return solution, _Basis(minimisation(program), solution, answer.basic, sense(program))
 
 
 def _has_basis(answer: Answer, height: int) -> bool:
@@ -114,8 +131,8 @@ class _Basis:
             )
         return changes[:, : self.width]
 
-    def right_sides(self) -> Floats:
-        """Return each constraint's nearer bound, and how far that can go with every basic variable in its bounds."""
+    def right_sides(self, wanted: np.ndarray) -> Floats:
+        """Return each constraint's nearer bound, and how far the wanted ones' can go with the basis feasible."""
         lower, upper, value, at_upper = (
             each[self.width :] for each in (self.lower, self.upper, self.value, self.at_upper)
         )
@@ -125,7 +142,9 @@ class _Basis:
             [np.where(at_upper | (lower == upper), value, -np.inf), np.where(at_upper, np.inf, value)]
         )
         ranges[:, lower == upper] = side[lower == upper]
-        for rows, units in self._unit_vectors(np.flatnonzero(~self.basic[self.width :] & np.isfinite(side))):
+        for rows, units in self._unit_vectors(
+            wanted[(~self.basic[self.width :] & np.isfinite(side))[wanted]]
+        ):
             changes = _ratio_test(
                 self.factors.solve(units), self.below[self.members], self.above[self.members]
             )

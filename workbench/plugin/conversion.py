@@ -70,8 +70,8 @@ class Source:
         return cast(T, data)
 
 
-def reader_of(file: File) -> Reader:
-    """Choose a file's reader: by its suffix and, where that is unknown or shared, by its first bytes."""
+def readers_of(file: File) -> list[Reader]:
+    """Choose a file's readers, the likeliest first: by its suffix and, where that is unknown or shared, by its first bytes."""
     head = file.head()
     if not head.strip() and len(head) < 1024:
         raise InputError(f"{file.name} is empty.")
@@ -80,7 +80,7 @@ def reader_of(file: File) -> Reader:
     recognised = [each for each in installed if each.recognises and each.recognises(head)]
     undiscerning = [each for each in named if not each.recognises]
     if chosen := [each for each in named if each in recognised] or undiscerning or recognised or named:
-        return chosen[0]
+        return chosen
     suffixes = ", ".join(sorted({suffix for each in installed for suffix in each.suffixes}))
     raise InputError(
         f"{file.name} is in no format that can be read. Known formats: {suffixes}, also in .gz or .zip."
@@ -113,13 +113,14 @@ def route(given: type, wanted: type) -> Route | None:
 def _route_for(data: object, wanted: tuple[type, ...]) -> Route:
     if isinstance(data, wanted):
         return ()
-    first = (reader_of(data).signature,) if isinstance(data, File) else ()
-    given = first[0].returns if first else type(data)
-    routes = (found for each in wanted if (found := route(given, each)) is not None)
-    if (rest := next(routes, None)) is None:
-        what = f"{data.name} holds" if isinstance(data, File) else "The data is"
-        raise InputError(f"{what} {_noun(given)}, but {_noun(wanted[0])} is needed here.")
-    return first + rest
+    firsts: list[Route] = [(each.signature,) for each in readers_of(data)] if isinstance(data, File) else [()]
+    for first in firsts:
+        for each in wanted:
+            if (rest := route(first[0].returns if first else type(data), each)) is not None:
+                return first + rest
+    given = firsts[0][0].returns if firsts[0] else type(data)
+    what = f"{data.name} holds" if isinstance(data, File) else "The data is"
+    raise InputError(f"{what} {_noun(given)}, but {_noun(wanted[0])} is needed here.")
 
 
 def _noun(kind: type) -> str:

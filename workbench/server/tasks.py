@@ -10,7 +10,7 @@ from typing import Any
 from workbench.errors import InputError
 from workbench.plugin import codec
 from workbench.plugin.analyser import analysers, data_types
-from workbench.plugin.conversion import Source, reader_of, route
+from workbench.plugin.conversion import Source, readers_of, route
 from workbench.plugin.file import File
 from workbench.plugin.registry import plugins
 from workbench.plugin.writer import writer_of
@@ -34,7 +34,7 @@ def warm_up() -> None:
 def check_upload(name: str, path: Path) -> None:
     """Refuse a file that no options could make readable."""
     try:
-        _source(Stored("file", name, path)).to(reader_of(File(name, path)).signature.returns)
+        _source(Stored("file", name, path)).to(readers_of(File(name, path))[0].signature.returns)
     except InputError as error:
         if not error.options:
             raise
@@ -42,11 +42,15 @@ def check_upload(name: str, path: Path) -> None:
 
 def analysers_of(name: str, path: Path) -> list[str]:
     """Return the analysers whose first data a file can be."""
-    held = reader_of(File(name, path)).signature.returns
+    held = [each.signature.returns for each in readers_of(File(name, path))]
     firsts = {
         name: each.signature.data[0] for name, each in analysers.installed.items() if each.signature.data
     }
-    return [name for name, first in firsts.items() if route(held, data_types(first)[0]) is not None]
+    return [
+        name
+        for name, first in firsts.items()
+        if any(route(each, data_types(first)[0]) is not None for each in held)
+    ]
 
 
 def analyse(

@@ -244,3 +244,24 @@ def test_a_discovered_model_is_checked_by_its_id(client, upload, analyser):
             assert (
                 client.get(f"/api/results/{each['id']}", params={"format": format}).raise_for_status().content
             )
+
+
+def test_a_plan_is_mined_downloaded_uploaded_and_solved(client, upload):
+    log = upload("shop.csv", wb.sample("machine_shop").read_bytes())
+    prices = upload("prices.csv", MASKS.with_name("machine_shop_prices.csv").read_bytes())
+    request = {"log": log, "prices": prices, "product": "Product", "quantity": "Quantity", "growth": 2}
+    mined = client.post("/api/analysers/plan_from_log", json=request).raise_for_status().json()
+    workbook = upload("plan.xlsx", client.get(f"/api/results/{mined['id']}?format=xlsx").content)
+    direct, edited = (
+        client.post("/api/analysers/plan", json={"plan": id}).json() for id in (mined["id"], workbook)
+    )
+    assert direct["result"]["profit"] == pytest.approx(edited["result"]["profit"])
+    scenarios = client.post("/api/analysers/what_if", json={"plan": workbook, "change": "price +10%"}).json()
+    assert scenarios["result"]["scenarios"][1]["gain"] > 0
+    for answer in (mined, direct, scenarios):
+        for format in answer["formats"]:
+            assert (
+                client.get(f"/api/results/{answer['id']}", params={"format": format})
+                .raise_for_status()
+                .content
+            )

@@ -66,3 +66,16 @@ def test_an_ambiguous_file_can_be_settled_and_its_text_stays_text(page, write):
     expect(page.locator("[data-analyser=summary]")).to_contain_text("2024-02-01")
     expect(page.locator("[data-analyser=discover] svg text", has_text="<img src=y>")).to_be_visible()
     expect(page.locator("img")).to_have_count(1)  # The logo.
+
+
+def test_a_workbook_is_shown_as_the_log_or_the_plan_that_it_holds_and_a_program_is_solved(
+    page, write, tmp_path
+):
+    for path, analyser, text in [
+        (wb.plan_template().save(tmp_path / "plan.xlsx"), "plan", "One more hour of 'Carpentry'"),
+        (wb.read_log("[<a,b>]").save(tmp_path / "log.xlsx"), "dfg", "All 2 activities"),
+        (write("program.txt", "max 7x; x <= 11"), "solve", "77"),
+    ]:
+        page.set_input_files("#file", path)
+        expect(page.locator(f"[data-analyser={analyser}]")).to_contain_text(text)
+        expect(page.get_by_role("alert")).to_be_hidden()

@@ -55,8 +55,11 @@ async function showAddress() {
 
   const notesShown = new Set();
   const able = await get(`api/files/${encodeURIComponent(log.id)}/analysers`);
-  const fitting = [...sections].filter((section) => able.includes(section.dataset.analyser));
-  $("#reading").hidden = !able.includes("summary");
+  // A workbook may hold a log or a plan, and only reading it tells which.
+  const isPlan = able.includes("plan") && (!able.includes("summary") || await holdsPlan(log.id));
+  const fitting = [...sections].filter(({ dataset: { analyser, takes } }) => able.includes(analyser)
+    && (isPlan ? takes === "plan" : takes !== "plan" && !(takes && able.includes("summary"))));
+  $("#reading").hidden = isPlan || !able.includes("summary");
   for (const section of fitting) {
     const content = await result(section.dataset, log, notesShown).catch((error) => {
       // What stops the first analyser is wrong with the file; a later one may be alone in refusing it.
@@ -66,6 +69,11 @@ async function showAddress() {
     if (thisVisit !== visit) return;
     section.replaceChildren(...content);
   }
+}
+
+function holdsPlan(id) {
+  return post("api/analysers/show_program", { program: id })
+    .then(() => true, (error) => !error.message.includes("has no products"));
 }
 
 async function result({ analyser, takes = "log" }, file, notesShown) {

@@ -1,0 +1,32 @@
+"""Production plans: written as a few tables or mined from a log, solved, and explained."""
+
+from workbench_planning.formulation import program_of_plan
+from workbench_planning.plan import Schedule, plan, program_of_schedule
+from workbench_planning.plan_from_log import plan_from_log
+from workbench_planning.production_plan import ProductionPlan
+from workbench_planning.reading import (
+    plan_of_dict,
+    plan_of_tables,
+    read_plan_json,
+    read_plan_toml,
+    write_plan_toml,
+)
+from workbench_planning.template import plan_template
+from workbench_planning.what_if import Scenarios, what_if
+
+__all__ = [
+    "ProductionPlan",
+    "Scenarios",
+    "Schedule",
+    "plan",
+    "plan_from_log",
+    "plan_of_dict",
+    "plan_of_tables",
+    "plan_template",
+    "program_of_plan",
+    "program_of_schedule",
+    "read_plan_json",
+    "read_plan_toml",
+    "what_if",
+    "write_plan_toml",
+]

@@ -1,0 +1,25 @@
+"""Several tables that belong together, such as the sheets of a workbook."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import polars as pl
+
+
+@dataclass(frozen=True, eq=False)
+class NamedTable:
+    """A table's cells as they were written, the same with each column typed, and where the user finds a row."""
+
+    cells: pl.DataFrame
+    typed: pl.DataFrame
+    place: Callable[[int], str]
+
+
+@dataclass(frozen=True, eq=False)
+class Tables:
+    noun: ClassVar[str] = "several tables"
+
+    source: str
+    tables: Mapping[str, NamedTable]
+    notes: tuple[str, ...] = ()
