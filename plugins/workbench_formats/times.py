@@ -8,10 +8,7 @@ import polars as pl
 from workbench import InputError
 from workbench_formats.dates import Order, needs_order, possible_orders, read_date
 from workbench_formats.sheet import Sheet, as_text
-
-UTC = pl.Datetime("us", "UTC")
-SAMPLE = 20
-MANY = 5_000
+from workbench_formats.time_spellings import COUNTS, MANY, SAMPLE, UTC, fields_of, from_count
 
 # Databases write the years 1 and 9999 where they have no time.
 _EARLIEST, _LATEST = (datetime.fromisoformat(f"{year}-01-01T00:00Z") for year in (1000, 9999))
@@ -23,41 +20,6 @@ _ISO_FORMATS = [
     "%Y-%m-%d %H:%M",
     "%Y-%m-%d",
 ]
-_ZONES = {
-    "z|utc|gmt|wet": 0, "bst|cet|mez|west": 1, "cest|mesz|eet": 2, "eest": 3, "kst|jst": 9,
-    "edt": -4, "est|cdt": -5, "mdt": -6, "mst|pdt": -7, "pst": -8,
-}  # fmt: skip
-"""Hours from UTC. CST and IST are left out, since each stands for several zones."""
-_HOURS = {name: hours for names, hours in _ZONES.items() for name in names.split("|")}
-_CLOCK = rf"""
-    (?<half>오전|오후)?\s*
-    (?<hour>[0-9]{{1,2}}) [:.h](?<minute>[0-9]{{1,2}}) (?:[:.](?<second>[0-9]{{1,2}}(?:[.,][0-9]+)?))?
-    \s*(?<half_after>[ap])?(?:\.?m\.?|uhr)?
-    \s*(?<zone>{"|".join(_ZONES)})?\s*(?:(?<sign>[-+])(?<hours>[0-9]{{1,2}}):?(?<minutes>[0-5][0-9])?)?
-    (?:\s*\(.*\)|\[.*\]|\s+utc)?"""
-_TIME = rf"""(?x)^
-    (?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,?\s+|(?:mo|di|mi|do|fr|sa|so)[a-z]*\.?,\s*)?
-    (?<date>[0-9]{{8}} | [0-9]{{1,2}}[a-z]{{3}}[0-9]{{2,4}} | \w+?[-/.,\s년]+\w+?[-/.,\s월]+[0-9]+[.일]?)
-    (?:(?:[t:_-]|,?\s+(?:(?:at|um|-)\s+)?) {_CLOCK})?$"""
-_RESPELLINGS = {
-    r"^([0-9]{8})[t ]?([0-9]{2})([0-9]{2})([0-9]{2})([^0-9]|$)": "$1 $2:$3:$4$5",
-    r"^(?:\w{3} )?(\w{3} +[0-9]{1,2}) ([0-9]{1,2}:.*) ([0-9]{4})$": "$1 $3 $2",  # C and Java put the year last.
-    r"^([0-9]{1,2}:[0-9:]+(?: ?[ap]m)?),? (.*[0-9]{4}.*)$": "$2 $1",
-    r" ([0-9]{1,2}) ?([ap]\.?m\.?|uhr)$": " $1:00 $2",
-    r"([0-9]{1,2})시 ?([0-9]{1,2})분 ?([0-9]{1,2})초": "$1:$2:$3",
-    r"([0-9]{1,2})시 ?([0-9]{1,2})분": "$1:$2",
-    r"([0-9]{1,2})시$": "$1:00",
-    r" ?\([월화수목금토일]\)| [월화수목금토일]요일": "",
-}
-
-# Their ranges do not overlap for any time from 1973 to 2119: (least, most, microseconds in one, zero).
-_COUNTS = {
-    "Excel day numbers": (1e4, 8e4, 86_400e6, 25_569),
-    "Unix seconds": (1e8, 5e9, 1e6, 0),
-    "Unix milliseconds": (1e11, 5e12, 1e3, 0),
-    "Unix microseconds": (1e14, 5e15, 1, 0),
-    "Unix nanoseconds": (1e17, 5e18, 1e-3, 0),
-}
 
 
 def read_times(
@@ -65,7 +27,7 @@ def read_times(
 ) -> dict[str, pl.Series]:
     """Return the times of each role's column. The columns share one order of day and month."""
     times = {role: _without_spelling(column, notes) for role, column in columns.items()}
-    spelled = {role: _fields(as_text(columns[role], sheet.name)) for role in times if times[role] is None}
+    spelled = {role: fields_of(as_text(columns[role], sheet.name)) for role in times if times[role] is None}
     order = _choose_order(
         sheet, {columns[role].name: spelled[role]["date"] for role in spelled}, day_first, notes
     )
@@ -166,7 +128,7 @@ def check_timezone(timezone: str) -> None:
 def _are_dates(text: pl.Series) -> list[bool]:
     return [
         bool(each and (read_date(each, "day-first") or read_date(each, "month-first")))
-        for each in _fields(text)["date"]
+        for each in fields_of(text)["date"]
     ]
 
 
@@ -186,74 +148,11 @@ def _without_spelling(column: pl.Series, notes: list[str]) -> pl.Series | None:
     if numbers.null_count() > column.null_count():
         return None
     numbers = numbers.fill_nan(None)
-    for name, (least, most, _, _) in _COUNTS.items():
+    for name, (least, most, _, _) in COUNTS.items():
         if numbers.is_between(least, most).all():
             notes.append(f"Column '{column.name}' was read as {name}.")
-            return _from_count(numbers, name)
+            return from_count(numbers, name)
     return None
-
-
-def _from_count(numbers: pl.Series, name: str) -> pl.Series:
-    _, _, microseconds, zero = _COUNTS[name]
-    times = ((numbers - zero) * microseconds).round().cast(pl.Int64)
-    if not zero:
-        return times.cast(UTC)
-    # A day number that was saved with few decimals stands for a whole second.
-    return times.cast(pl.Datetime("us")).dt.round("1s" if (numbers.round(6) == numbers).all() else "1ms")
-
-
-def _fields(text: pl.Series) -> pl.DataFrame:
-    """Return the parts of each time. Long columns repeat their days and times of day, so each is parsed once."""
-    halves = text.str.splitn(" ", 2).struct.unnest()
-    if len(text) > MANY and not text.has_nulls() and halves[:, 1].head(SAMPLE).str.contains("^[0-9]+:").all():
-        days, clocks = (half.unique(maintain_order=True) for half in halves)
-        of_days, of_clocks = _parse(days), _parse("2000-01-01 " + clocks)
-        if of_days["hour"].is_null().all() and of_clocks["hour"].is_not_null().all():
-            day, clock = (
-                half.cast(pl.Enum(each)).to_physical()
-                for half, each in zip(halves, (days, clocks), strict=True)
-            )
-            return of_clocks[clock].with_columns(of_days["date"][day])
-    return _parse(text)
-
-
-def _parse(text: pl.Series) -> pl.DataFrame:
-    fields = text.str.to_lowercase().str.extract_groups(_TIME).struct.unnest()
-    odd = fields["date"].is_null() & text.is_not_null()
-    if odd.any():
-        tidy = text.filter(odd).str.normalize("NFKC").str.strip_chars().str.to_lowercase()
-        for spelling, usual in _RESPELLINGS.items():
-            tidy = tidy.str.replace(spelling, usual)
-        days = tidy.str.replace(",", ".").cast(pl.Float64, strict=False)  # Excel's day numbers among dates.
-        counted = _from_count(
-            days.set(~days.is_between(3e4, 7e4).fill_null(False), None), "Excel day numbers"
-        )
-        again = counted.cast(pl.String).fill_null(tidy).str.extract_groups(_TIME).struct.unnest()
-        fields = pl.DataFrame([column.scatter(odd.arg_true(), again[column.name]) for column in fields])
-
-    def number(name: str) -> pl.Expr:
-        return pl.col(name).str.replace(",", ".", literal=True).cast(pl.Float64).fill_null(0)
-
-    half, hour = pl.coalesce("half", "half_after"), number("hour")
-    of_day = pl.when(half.is_null()).then(hour).otherwise(hour % 12 + 12 * half.is_in(["p", "오후"]))
-    seconds = 3600 * of_day + 60 * number("minute") + number("second")
-    possible = (half.is_null() | (hour <= 12)) & (number("minute") < 60) & (number("second") < 61)
-    minutes = (60 * number("hours") + number("minutes")) * pl.when(pl.col("sign") == "-").then(-1).otherwise(
-        1
-    )
-    zone = (
-        pl.when(pl.col("sign").is_not_null())
-        .then(minutes)
-        .otherwise(60 * pl.col("zone").replace_strict(_HOURS, default=None))
-    )
-    return fields.select(
-        "date",
-        "hour",
-        of_day=pl.when(possible, seconds <= 86_400, number("hours") <= 14).then(
-            pl.duration(microseconds=(seconds * 1e6).round().cast(pl.Int64))
-        ),
-        offset=pl.duration(minutes=zone.cast(pl.Int64)),
-    )
 
 
 def _choose_order(

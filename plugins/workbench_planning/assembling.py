@@ -1,13 +1,15 @@
 """From entries to a plan, refusing whatever would make it another plan than the one that was meant."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Sequence
 from math import inf
+from typing import Any
 
 import numpy as np
 import polars as pl
 
 from workbench import InputError, listing, suggestion
 from workbench_planning.entries import Melting
+from workbench_planning.periods import in_order
 from workbench_planning.production_plan import FIGURES, Floats, ProductionPlan, figure_of
 
 MAX_CELLS = 2_000_000
@@ -31,9 +33,9 @@ MAY_BE_UNLIMITED = {"max_stock", "max_demand", "capacity", "overtime"}
 def assemble(melting: Melting, periods: Sequence[str], notes: list[str]) -> ProductionPlan:
     entries = pl.concat(melting.parts)
 
-    def refuse(rows: pl.DataFrame, cause: Callable[[dict[str, object]], str]) -> None:
+    def refuse(rows: pl.DataFrame, fault: str) -> None:
         for row in rows.sort("at").head(1).iter_rows(named=True):
-            raise InputError(f"{melting.place(row['at'])}: {cause(row)}")
+            raise InputError(f"{melting.place(row['at'])}: {_subject(row)} {fault}.")
 
     names = {owner: melting.declared(owner) for owner in ("product", "resource")}
     names["period"] = list(periods) or _periods(entries)
@@ -46,27 +48,14 @@ def assemble(melting: Melting, periods: Sequence[str], notes: list[str]) -> Prod
             f"{melting.source} passes the limit of {MAX_CELLS:,} products or resources times periods."
         )
     what = pl.col("figure").replace("blank", "hours")
-    refuse(
-        entries.filter(~pl.struct(what, *names).is_first_distinct()),
-        lambda row: f"{_subject(row)} is repeated.",
-    )
+    refuse(entries.filter(~pl.struct(what, *names).is_first_distinct()), "is repeated")
     for key, known in names.items():
-        refuse(
-            entries.filter(~pl.col(key).is_in(known)),
-            lambda row, key=key, known=known: (
-                f"there is no {key} '{row[key]}'. {suggestion(str(row[key]), known)}"
-            ),  # type: ignore[misc]
-        )
-    refuse(entries.filter(pl.col("value") < 0), lambda row: f"{_subject(row)} is negative: {row['value']:g}.")
-    refuse(
-        entries.filter(pl.col("value") == inf, ~what.is_in(MAY_BE_UNLIMITED)),
-        lambda row: f"{_subject(row)} cannot be unlimited.",
-    )
-    fixed = ["hours", *(name for name, each in FIGURES.items() if not each.varies)]
-    refuse(
-        entries.filter(what.is_in(fixed), pl.col("period").is_not_null(), pl.col("value").is_not_null()),
-        lambda row: f"{_subject(row)} cannot vary by period.",
-    )
+        for name, at in entries.filter(~pl.col(key).is_in(known))[key, "at"].head(1).iter_rows():
+            raise InputError(f"{melting.place(at)}: there is no {key} '{name}'. {suggestion(name, known)}")
+    value, fixed = pl.col("value"), ["hours", *(name for name, each in FIGURES.items() if not each.varies)]
+    refuse(entries.filter(value < 0), "is negative")
+    refuse(entries.filter(value == inf, ~what.is_in(MAY_BE_UNLIMITED)), "cannot be unlimited")
+    refuse(entries.filter(what.is_in(fixed)).drop_nulls(["period", "value"]), "cannot vary by period")
 
     numbered = entries.with_columns(
         pl.col(key).cast(pl.Enum(known)).to_physical().cast(pl.Int64).alias(f"{key}_at")
@@ -80,16 +69,16 @@ def assemble(melting: Melting, periods: Sequence[str], notes: list[str]) -> Prod
             empty = own.filter(pl.col("value").is_null())
             is_open = np.isnan(values[empty[f"{owner}_at"], empty["period_at"].fill_null(0)])
             if name not in MAY_BE_EMPTY:
-                way = "Write a number, or 0" + (", or 'unlimited'." if name in MAY_BE_UNLIMITED else ".")
-                refuse(empty.filter(is_open), lambda row, way=way: f"{_subject(row)} is empty. {way}")  # type: ignore[misc]
-            elif is_open.any():
-                notes.append(
-                    f"No {_spoken(name)} where its cell is empty: {listing(empty.filter(is_open)[owner].unique(maintain_order=True), 6)}."
+                refuse(
+                    empty.filter(is_open),
+                    "is empty. Write a number, or 0" + ", or 'unlimited'" * (name in MAY_BE_UNLIMITED),
                 )
+            elif owners := listing(empty.filter(is_open)[owner].unique(maintain_order=True), 6):
+                notes.append(f"No {_spoken(name)} where its cell is empty: {owners}.")
             figures[name] = values
 
     usage = entries.filter(what == "hours")
-    refuse(usage.filter(pl.col("value").is_null(), figure="hours"), lambda row: f"{_subject(row)} is empty.")
+    refuse(usage.filter(pl.col("value").is_null(), figure="hours"), "is empty")
     if blanks := [
         f"{product} on {resource}"
         for product, resource in usage.filter(figure="blank")["product", "resource"].iter_rows()
@@ -107,10 +96,7 @@ def _periods(entries: pl.DataFrame) -> list[str]:
         .agg(pl.col("period").unique(maintain_order=True))
     )
     periods = max(lists["period"].to_list(), key=len, default=["1"])
-    labels = pl.Series(periods)
-    if labels.str.contains(r"^\D*\d+$").all() and labels.str.replace(r"\d+", "").n_unique() == 1:
-        return sorted(periods, key=lambda label: (len(label), label))
-    return sorted(periods) if labels.str.contains(r"^\d{4}-").all() else list(periods)
+    return in_order(periods)
 
 
 def _spread(own: pl.DataFrame, owner: str, height: int, width: int) -> Floats:
@@ -136,7 +122,7 @@ def _completed(
             when = f" in '{names['period'][column]}'" * (not wrong[row].all())
             raise InputError(f"{source}: the {owner} '{names[owner][row]}' {cause}{when}.")
 
-    def those(owner: str, chosen: Iterable[bool]) -> str:
+    def those(owner: str, chosen: Any) -> str:
         return listing((name for name, is_chosen in zip(names[owner], chosen, strict=True) if is_chosen), 6)
 
     unsaid = np.full((len(names["resource"]), len(names["period"])), np.nan)
@@ -154,7 +140,7 @@ def _completed(
             ] * bool(partly.any())
             values = np.where(partly, figures.get("min_demand", 0 * values), values)
             values[partly & np.isnan(values)] = 0
-        elif name not in MAY_BE_EMPTY:
+        elif name not in MAY_BE_EMPTY or name in ("setup_cost", "setup_time", "backlog_cost"):
             refuse(gaps if name == "price" else partly, figure.owner, f"has no {_spoken(name)}")
         figures[name] = np.where(np.isnan(values), figure.default, values)
 
@@ -166,7 +152,8 @@ def _completed(
             "has a cost that is not the sum of its parts",
         )
         notes.append(f"The cost of a unit is the sum of {listing(map(_spoken, parts))}.")
-    plan = ProductionPlan(*(tuple(names[key]) for key in ("product", "resource", "period")), figures, usage)
+    products, resources, periods = (tuple(names[key]) for key in ("product", "resource", "period"))
+    plan = ProductionPlan(products, resources, periods, figures, usage)
     refuse(plan["min_demand"] > plan["max_demand"], "product", "has a min demand above its max demand")
     refuse(
         plan["closing_stock"][:, -1:] > plan["max_stock"][:, -1:],
@@ -175,7 +162,7 @@ def _completed(
     )
     if idle := names["resource"] and those("product", ~np.isin(names["product"], usage["product"])):
         notes.append(f"These products use no resource: {idle}.")
-    return ProductionPlan(plan.products, plan.resources, plan.periods, figures, usage, notes=tuple(notes))
+    return ProductionPlan(products, resources, periods, figures, usage, notes=tuple(notes))
 
 
 def _subject(row: dict[str, object]) -> str:

@@ -1,9 +1,10 @@
 """A plan's tables in any layout, melted into entries: one number each, with what it is and where it stood."""
 
 import re
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import partial
 
 import polars as pl
 
@@ -94,21 +95,14 @@ class Melting:
         first, place = next(each for each in reversed(self._places) if each[0] <= at)
         return f"{self.source}, {place(at - first)}"
 
-    def add(self, height: int, place: Callable[[int], str], **columns: object) -> None:
-        """Add entries. A column is a series, or one value for all of them."""
+    def add(self, height: int, place: Callable[[int], str], columns: Mapping[str, pl.Series | str]) -> None:
+        """Add entries. A column is a series, or one text for all of them."""
         self._places.append((self._count, place))
-        known = {name: columns.get(name) for name in SCHEMA} | {
-            "at": pl.int_range(self._count, self._count + height, eager=True)
-        }
-        series = (
-            (
-                each
-                if isinstance(each, pl.Series)
-                else pl.repeat(each, height, dtype=SCHEMA[name], eager=True)
-            ).alias(name)  # type: ignore[call-overload]
-            for name, each in known.items()
+        rows = pl.select(at=pl.int_range(self._count, self._count + height))
+        rows = rows.with_columns(
+            pl.lit(columns.get(name), dtype).alias(name) for name, dtype in SCHEMA.items() if name != "at"
         )
-        self.parts.append(pl.DataFrame(series).cast(SCHEMA))  # type: ignore[arg-type]
+        self.parts.append(rows.select(*SCHEMA))
         self._count += height
 
     def declared(self, owner: str) -> list[str]:
@@ -119,10 +113,12 @@ class Melting:
         """Add a table that is named products, resources, usage or after a figure."""
         kind, where = word(name), f"{self.source}, sheet '{name}'"
         default = main_figure(name, where)
-        owners = ["product", "resource"] if kind == "usage" else [figure_of(default or "price").owner]
+        owners: list[str] = (
+            ["product", "resource"] if kind == "usage" else [figure_of(default or "price").owner]
+        )
 
-        def place(row: int) -> str:
-            return f"sheet '{name}', {table.place(row)}"
+        def place(row: int, column: str = "") -> str:
+            return f"sheet '{name}', {table.place(row)}" + f", column '{column}'" * bool(column)
 
         keys = self._keys(table, owners)
         labels = {key: _labels(table.cells[column]) for key, column in keys.items()}
@@ -131,27 +127,14 @@ class Melting:
                 raise InputError(f"{self.source}, {place(row)}: the {key} is empty.")
         height = table.cells.height
         if kind in ("products", "resources") and owners[0] in labels:
-            self.add(height, place, **labels)
+            self.add(height, place, labels)
         for column, figure, label in _columns(table, keys, owners, default, where):
             values = _numbers(table, column, lambda row: f"{self.source}, {place(row)}")
-            if kind == "usage" and label:  # In a matrix, most cells are left empty.
-                self.add(
-                    height,
-                    place,
-                    figure=pl.Series(["hours", "blank"])[values.is_null().cast(pl.UInt32)],
-                    value=values,
-                    **labels,
-                    **label,
-                )
-            else:
-                self.add(
-                    height,
-                    lambda row, column=column: f"{place(row)}, column '{column}'",
-                    figure=figure,
-                    value=values,
-                    **labels,
-                    **label,
-                )  # type: ignore[misc]
+            is_matrix = kind == "usage" and label  # Most of its cells are left empty.
+            figures = pl.Series([figure, "blank"])[values.is_null().cast(pl.UInt32)] if is_matrix else figure
+            self.add(
+                height, partial(place, column=column), {"figure": figures, "value": values, **labels, **label}
+            )
 
     def _keys(self, table: NamedTable, owners: list[str]) -> dict[str, str]:
         """Find the columns that name the rows. A first column with another heading goes by what it holds."""

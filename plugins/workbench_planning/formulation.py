@@ -17,6 +17,8 @@ from workbench import Entries, InputError, LinearProgram, conversion
 from workbench_planning.production_plan import Floats, Owner, ProductionPlan
 
 Numbers = NDArray[np.intp]
+Batch = tuple[list[str], list[np.ndarray]]
+"""Some variables or constraints: their names, and an array for each of their properties."""
 NONE = -1
 """In place of the number of a variable or a constraint that a plan does not need."""
 
@@ -36,8 +38,8 @@ class Formulation:
     def __init__(self, plan: ProductionPlan, *, elastic: bool = False) -> None:
         self.plan, self.notes = plan, [*plan.notes]
         self.variables: dict[str, Numbers] = {}
-        self._columns: list[tuple[list[str], *tuple[np.ndarray, ...]]] = []
-        self._rows: list[tuple[list[str], *tuple[np.ndarray, ...]]] = []
+        self._columns: list[Batch] = []
+        self._rows: list[Batch] = []
         self._entries: list[tuple[np.ndarray, ...]] = []
         self.user, self.used = (
             plan.usage[key].cast(pl.Enum(plan.names(key))).to_physical().to_numpy().astype(np.intp)
@@ -47,8 +49,8 @@ class Formulation:
         self.least, self.most, self.reward = self._demand()
         self._formulate(elastic)
 
-        names, costs, lower, upper, integer = _joined(self._columns)
-        constraints, at_least, at_most = _joined(self._rows)
+        names, (costs, lower, upper, integer) = _joined(self._columns)
+        constraints, (at_least, at_most) = _joined(self._rows)
         rows, columns, coefficients = map(np.concatenate, zip(*self._entries, strict=True))
         if elastic:
             costs = -np.isin(
@@ -158,7 +160,7 @@ class Formulation:
         self._put(lots, setup, -self._largest_lots(least if elastic else most, is_set_up, elastic))
 
     def _largest_lots(self, demand: Floats, is_set_up: np.ndarray, elastic: bool) -> Floats:
-        """No lot need be larger than the demand that it can still serve, nor can it be larger than its resources allow."""
+        """A lot is no larger than the demand that it can still serve, or than its resources allow."""
         plan = self.plan
         may_be_late = ~np.isnan(plan["backlog_cost"]).all(axis=1, keepdims=True)
         ahead = np.where(
@@ -185,7 +187,7 @@ class Formulation:
 
     def _append(
         self,
-        blocks: list[tuple[list[str], *tuple[np.ndarray, ...]]],
+        blocks: list[Batch],
         kind: str,
         owner: Owner,
         columns: Sequence[ArrayLike],
@@ -196,7 +198,7 @@ class Formulation:
         suffixes = [f",{period}]" for period in periods] if len(periods) > 1 else ["]"]
         labels = [f"{kind}[{names[row]}{suffixes[column]}" for row, column in np.argwhere(needed).tolist()]
         first = sum(len(block[0]) for block in blocks)
-        blocks.append((labels, *(np.broadcast_to(each, needed.shape)[needed] for each in columns)))
+        blocks.append((labels, [np.broadcast_to(each, needed.shape)[needed] for each in columns]))
         return np.where(needed, first - 1 + np.cumsum(needed).reshape(needed.shape), NONE)
 
     def _put(self, rows: Numbers, columns: Numbers, coefficients: ArrayLike) -> None:
@@ -207,7 +209,7 @@ class Formulation:
 
 
 def _joined(
-    blocks: list[tuple[list[str], *tuple[np.ndarray, ...]]],
-) -> tuple[list[str], *tuple[np.ndarray, ...]]:
-    names, *columns = zip(*blocks, strict=True)
-    return [name for block in names for name in block], *map(np.concatenate, columns)
+    blocks: list[Batch],
+) -> Batch:
+    columns = zip(*(arrays for _, arrays in blocks), strict=True)
+    return [name for names, _ in blocks for name in names], list(map(np.concatenate, columns))

@@ -41,7 +41,8 @@ def solve_and_value(
     plan = formulation.plan
     found = [
         (plan.resources[resource], plan.periods[period], *worths[row])
-        for (resource, period), row in np.ndenumerate(formulation.capacities)
+        for resource, own in enumerate(formulation.capacities.tolist())
+        for period, row in enumerate(own)
         if row in worths and worths[row][0] != 0
     ]
     return solution, pl.DataFrame(found, SCHEMA, orient="row").sort(
@@ -52,7 +53,7 @@ def solve_and_value(
 def _by_duals(
     program: LinearProgram, solution: Solution, headroom: dict[int, float], deadline: float
 ) -> dict[int, Worth]:
-    """A dual is an hour's worth as far as its basis holds. Where that is no way at all, solve again a little further."""
+    """A dual is an hour's worth as far as its basis holds. Where that ends, solve again a little further."""
     duals = solution.constraints["dual"].to_numpy() if headroom else np.zeros(0)
     size, worths = len(program.coefficients), dict[int, Worth]()
     solves = WORK // size if 0 < size <= LARGEST_RESOLVED else 0

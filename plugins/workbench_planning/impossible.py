@@ -34,11 +34,12 @@ def shortages(plan: ProductionPlan, time_limit: float) -> Iterator[str]:
             f"it has {has:,.6g} hours{when}, and needs {extra[resource].sum():,.6g} more."
         )
     for product in np.flatnonzero(scrap.sum(axis=1) > NOISE)[:TOLD]:
-        yield f"{scrap[product].sum():,.6g} units of the stock of '{plan.products[product]}' can be neither sold nor kept."
+        units, name = scrap[product].sum(), plan.products[product]
+        yield f"{units:,.6g} units of the stock of '{name}' can be neither sold nor kept."
 
 
 def runaways(formulation: Formulation, solution: Solution) -> Iterator[str]:
     rates = np.array([(solution.ray or {}).get(name, 0) for name in formulation.program.variables])
     endless = np.flatnonzero(formulation.amounts("sell", rates).sum(axis=1) > 0)
     products = listing(formulation.plan.products[each] for each in endless)
-    yield f"Nothing limits {products or 'some product'}. Give a max demand, or a resource with a capacity and limited overtime."
+    yield f"Nothing limits {products or 'some product'}. Give it a max demand, or a resource of limited hours."

@@ -36,7 +36,7 @@ def plan_from_log(
 
     Args:
         log: An event log with starts and resources.
-        prices: A table with a row for each product: its price and, if wanted, its costs. Without it, units are maximised.
+        prices: A table of each product's price and, if wanted, its costs. Without it, units are maximised.
         product: The column that says what a case makes. Without it, all cases are one product.
         quantity: The column of the units that a case orders. Without it, each case is one unit.
         period: The length of a period.
@@ -46,22 +46,10 @@ def plan_from_log(
     """
     notes: list[str] = []
     events, cases = _work(log, notes), _orders(log, product, quantity, notes)
-    every, spelling = _PERIODS[period]
-    local = events.select(pl.col("start", "end").dt.convert_time_zone(log.timezone))
-    first, last = local.select(
-        pl.min("start").dt.truncate(every), pl.max("end").dt.truncate(every).dt.offset_by(every)
-    ).row(0)
-    edges = pl.datetime_range(first, last, every, time_zone=log.timezone, eager=True)
-    if len(edges) > MAX_PERIODS:
-        raise InputError(
-            f"The log spans {len(edges):,} {period}s; the limit is {MAX_PERIODS:,}. Choose a longer period, or filter it."
-        )
-    periods, bounds = edges[:-1].dt.to_string(spelling), edges.dt.epoch("us").to_numpy()
-
+    periods, bounds = _periods(events, period, log.timezone)
     arrivals = events.group_by("case").agg(pl.min("start").dt.epoch("us"))
-    orders = cases.join(arrivals, "case").with_columns(
-        period=pl.lit(periods).gather(pl.lit(pl.Series(bounds)).search_sorted(pl.col("start"), "right") - 1)
-    )
+    orders = cases.join(arrivals, "case")
+    orders = orders.with_columns(period=periods[np.searchsorted(bounds, orders["start"], "right") - 1])
     products = orders.group_by("product").agg(pl.sum("units"), cases=pl.len()).sort("product")
     if unordered := listing(products.filter(units=0)["product"]):
         raise InputError(
@@ -71,30 +59,7 @@ def plan_from_log(
         orders.group_by("product", "period").agg(pl.sum("units"), cases=pl.len()).sort("product", "period")
     )
 
-    work = (
-        events.drop_nulls("resource")
-        .with_columns(pl.col("start", "end").dt.epoch("us"))
-        .filter(pl.col("end") > pl.col("start"))
-    )
-    usage = (
-        work.join(cases, "case")
-        .group_by("product", "resource")
-        .agg(hours=(pl.col("end") - pl.col("start")).sum() / HOUR, cases=pl.col("case").n_unique())
-        .join(products["product", "units"], "product")
-        .select("product", "resource", pl.col("hours") / pl.col("units"), "cases")
-        .sort("product", "resource")
-    )
-    resources = pl.DataFrame(
-        [
-            {
-                "resource": name,
-                "capacity": np.quantile(_hours_by_period(own, bounds), capacity_quantile),
-                "cases": own["case"].n_unique(),
-                "overlap": _overlap(own),
-            }
-            for (name,), own in work.sort("resource", "start").group_by("resource", maintain_order=True)
-        ]
-    )
+    usage, resources = _usage_and_resources(events, cases, products, bounds, capacity_quantile)
     every_period = (
         products.select("product")
         .join(periods.to_frame("period"), how="cross")
@@ -135,6 +100,41 @@ def plan_from_log(
     return dataclasses.replace(plan, usage=usage, evidence=evidence, notes=(*notes, *plan.notes))
 
 
+def _periods(events: pl.DataFrame, period: str, timezone: str) -> tuple[pl.Series, np.ndarray]:
+    """Return the names of the periods, and the microseconds at which each begins and the last one ends."""
+    every, spelling = _PERIODS[period]
+    times = pl.concat([events["start"], events["end"]]).dt.convert_time_zone(timezone)
+    first, last = times.gather([times.arg_min() or 0, times.arg_max() or 0]).dt.truncate(every)
+    edges = pl.datetime_range(first, pl.lit(last).dt.offset_by(every), every, time_zone=timezone, eager=True)
+    if len(edges) > MAX_PERIODS:
+        raise InputError(
+            f"The log spans {len(edges):,} {period}s; the limit is {MAX_PERIODS:,}. Choose a longer period."
+        )
+    return edges[:-1].dt.to_string(spelling), edges.dt.epoch("us").to_numpy()
+
+
+def _usage_and_resources(
+    events: pl.DataFrame, cases: pl.DataFrame, products: pl.DataFrame, bounds: np.ndarray, quantile: float
+) -> tuple[pl.DataFrame, pl.DataFrame]:
+    length = pl.col("end") - pl.col("start")
+    work = (
+        events.drop_nulls("resource").with_columns(pl.col("start", "end").dt.epoch("us")).filter(length > 0)
+    )
+    usage = (
+        work.join(cases, "case")
+        .group_by("product", "resource")
+        .agg(hours=length.sum() / HOUR, cases=pl.col("case").n_unique())
+        .join(products["product", "units"], "product")
+        .select("product", "resource", pl.col("hours") / pl.col("units"), "cases")
+        .sort("product", "resource")
+    )
+    resources = [
+        (name, np.quantile(_hours_by_period(own, bounds), quantile), own["case"].n_unique(), _overlap(own))
+        for (name,), own in work.sort("resource", "start").group_by("resource", maintain_order=True)
+    ]
+    return usage, pl.DataFrame(resources, ["resource", "capacity", "cases", "overlap"], orient="row")
+
+
 def _work(log: EventLog, notes: list[str]) -> pl.DataFrame:
     events = log.events
     if "start" not in events.columns or not (events["timestamp"] > events["start"]).any():
@@ -155,7 +155,10 @@ def _work(log: EventLog, notes: list[str]) -> pl.DataFrame:
     ).height:
         notes.append(f"{unknown:,} event(s) have no resource or no duration, and add no hours.")
     return events.select(
-        "case", "resource", start=pl.coalesce("start", "timestamp"), end=pl.coalesce("timestamp", "start")
+        "case",
+        pl.col("resource").str.strip_chars().replace("", None),
+        start=pl.coalesce("start", "timestamp"),
+        end=pl.coalesce("timestamp", "start"),
     ).drop_nulls("start")
 
 
@@ -187,9 +190,7 @@ def _orders(log: EventLog, product: str | None, quantity: str | None, notes: lis
     if product:
         names = of_cases(product)
         for case, several in names.filter(pl.col("values").list.len() > 1).head(1).iter_rows():
-            raise InputError(
-                f"The case '{ids[case]}' has several values of '{product}': {listing(several)}. A case makes one product."
-            )
+            raise InputError(f"The case '{ids[case]}' has several values of '{product}': {listing(several)}.")
         orders = orders.with_columns(product=names["values"].list.first().cast(pl.String).str.strip_chars())
     if quantity:
         values = of_cases(quantity)["values"]
@@ -199,8 +200,9 @@ def _orders(log: EventLog, product: str | None, quantity: str | None, notes: lis
             .arg_true()
             .head(1)
         ):
+            found = f"{listing(values[at], 3)} for '{quantity}'"
             raise InputError(
-                f"The case '{ids[orders['case'][at]]}' has {listing(values[at], 3)} for '{quantity}', which is no number of units."
+                f"The case '{ids[orders['case'][at]]}' has {found}, which is no number of units."
             )
         if differing := (values.list.len() > 1).sum():
             notes.append(

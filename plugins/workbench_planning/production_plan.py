@@ -81,7 +81,8 @@ class ProductionPlan(Result):
         )
 
     def __repr__(self) -> str:
-        return f"<ProductionPlan: {len(self.products):,} products, {len(self.resources):,} resources, {len(self.periods):,} periods>"
+        sizes = len(self.products), len(self.resources), len(self.periods)
+        return "<ProductionPlan: {:,} products, {:,} resources, {:,} periods>".format(*sizes)
 
     def content(self) -> Mapping[str, Any]:
         """A plan's JSON can be read again. A figure is one number or one for each period."""

@@ -96,7 +96,7 @@ def _declarations_first(name: str) -> bool:
 
 
 def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> ProductionPlan:
-    """A table is a frame, a list of records, or its records by name. A figure is a number, a list, or numbers by period."""
+    """A table is a frame, a list of records, or its records by name."""
     tables = {str(name): table for name, table in tables.items() if not is_remark(str(name))}
     periods = tables.pop("periods", ())
     if not isinstance(periods, int | list | tuple) or (
@@ -178,4 +178,4 @@ def _add(melting: Melting, entries: list[Entry], periods: list[str]) -> None:
             rows.append((figure, whose.get("product"), whose.get("resource"), period and str(period), number))
             places.append(place)
     schema = dict.fromkeys(["figure", "product", "resource", "period"], pl.String) | {"value": pl.Float64}
-    melting.add(len(rows), places.__getitem__, **pl.DataFrame(rows, schema, orient="row").to_dict())
+    melting.add(len(rows), places.__getitem__, pl.DataFrame(rows, schema, orient="row").to_dict())

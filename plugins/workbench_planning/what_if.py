@@ -115,9 +115,8 @@ def changed(plan: ProductionPlan, changes: str) -> ProductionPlan:
         for name in names:
             figures[name] = values = figures.get(name, plan[name]).copy()
             old = values[cells]
-            values[cells] = {"=": number, "+": old + number, "-": old - number}.get(
-                sign, old * number if number else 0
-            )
+            outcomes = {"=": np.full_like(old, number), "+": old + number, "-": old - number}
+            values[cells] = outcomes.get(sign, old * number if number else outcomes["="])
             if (values < 0).any():
                 raise InputError(f"'{text.strip()}' would make the {name.replace('_', ' ')} negative.")
     result = dataclasses.replace(plan, figures=figures)

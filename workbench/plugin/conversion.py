@@ -71,7 +71,7 @@ class Source:
 
 
 def readers_of(file: File) -> list[Reader]:
-    """Choose a file's readers, the likeliest first: by its suffix and, where that is unknown or shared, by its first bytes."""
+    """Choose a file's readers: by its suffix and, where that is unknown or shared, by its first bytes."""
     head = file.head()
     if not head.strip() and len(head) < 1024:
         raise InputError(f"{file.name} is empty.")
