@@ -121,7 +121,7 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     if padded:
         header = [heading.strip().strip('"') for heading in header]
     below = [row for _, row in rows[titles + 1 :]]
-    subheading = below[0] if below and is_subheading(below[0], below[1:]) else None
+    subheading = below[0] if below and is_subheading(header, below[0], below[1:]) else None
     last_line = line if subheading is None else rows[titles + 1][0]
     footer = _footer(content, last_line + 1, separator, width(header))
     notes = notes_on_layout(

@@ -161,7 +161,7 @@ def _table(name: str, grid: Grid) -> Sheet | None:
     margin = min(next(at for at, cell in enumerate(row) if cell.strip()) for row in first)
     titles = count_titles([row[margin:] for row in first], len(first[0]))
     header, below = first[titles], first[titles + 1 :]
-    subheading = below[0] if below and is_subheading(below[0], below[1:]) else None
+    subheading = below[0] if below and is_subheading(header, below[0], below[1:]) else None
     header = headings(header, subheading)
     rows = numbers[titles + 1 + (subheading is not None) :]
     last = (

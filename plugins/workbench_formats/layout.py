@@ -16,6 +16,10 @@ _TOTAL = re.compile(
 )
 _REMARK = re.compile(r"(?i)```|\(?[\d,.]+ (rows?|records?|zeilen)( \w+)?[.)]?")
 _FIGURE = re.compile(r"[^\w]*\d[^a-zA-Z]*([eEtT][-+]?\d[^a-zA-Z]*)?Z?")
+_UNIT = re.compile(
+    r"(?i)[(\[].*|.*[%€$£¥₩°/²³].*|[kmµ]?[gmlsw]|t|cm|sec|min|h|hrs?|hours|days?|pcs|units?|stk|eur|usd|krw|gbp|kwh|rpm"
+    r"|bar|[km]?pa|[kva]|hz|nm|(yy|dd|hh|mm)\w*\W.*|utc|개|원|시간"
+)
 _RULE = re.compile(r":?[-=–]+:?")
 
 
@@ -42,8 +46,8 @@ def count_titles(rows: Sequence[Row], usual_width: int) -> int:
     return first + (is_full and has_figures and not any(map(_FIGURE.fullmatch, below)))
 
 
-def is_subheading(row: Row, below: Sequence[Row]) -> bool:
-    """Tell whether the row under the header holds units or a rule: words only over figures, and nothing over words."""
+def is_subheading(header: Row, row: Row, below: Sequence[Row]) -> bool:
+    """Tell whether the row under the header is a rule, or has units or more headings over figures only."""
     cells = _filled(row)
     if cells and all(map(_RULE.fullmatch, cells)):
         return True
@@ -58,7 +62,10 @@ def is_subheading(row: Row, below: Sequence[Row]) -> bool:
             over_figures.append(cell)
         elif cell.strip("-") and cell[0] + cell[-1] not in ("()", "[]"):
             return False
-    return not all(map(is_missing, over_figures)) and not any(map(_FIGURE.fullmatch, over_figures))
+    said = [cell for cell in over_figures if not is_missing(cell)]
+    fills_gaps = any(cell.strip() and not above.strip() for above, cell in zip(header, row, strict=False))
+    are_units = 2 * sum(_UNIT.fullmatch(cell) is not None for cell in said) > len(said)
+    return bool(said) and (are_units or fills_gaps) and not any(map(_FIGURE.fullmatch, said))
 
 
 def headings(header: Row, subheading: Row | None) -> list[str]:
@@ -78,7 +85,9 @@ def count_footer(last_rows: Sequence[Row], columns: int) -> int:
             and (not cells or _is_total(cells) or (len(cells) == 1 and _REMARK.fullmatch(cells[0])))
         ) or not cells:
             count = taken
-        elif columns < 3 or len(cells) > 1 + cells[0].endswith(":"):
+        elif (
+            columns < 3 or len(cells) > 1 + cells[0].endswith(":") or not re.search(r"[^\W\d][ :]", cells[0])
+        ):
             break
     return count
 

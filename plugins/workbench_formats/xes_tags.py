@@ -9,7 +9,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench import InputError
-from workbench_formats.times import UTC
+from workbench_formats.time_spellings import UTC
 
 MAX_ATTRIBUTES = 2_000
 

@@ -151,7 +151,7 @@ def _completed(
             "product",
             "has a cost that is not the sum of its parts",
         )
-        notes.append(f"The cost of a unit is the sum of {listing(map(_spoken, parts))}.")
+        notes += [f"The cost of a unit is the sum of {listing(map(_spoken, parts))}."] * (len(parts) > 1)
     products, resources, periods = (tuple(names[key]) for key in ("product", "resource", "period"))
     plan = ProductionPlan(products, resources, periods, figures, usage)
     refuse(plan["min_demand"] > plan["max_demand"], "product", "has a min demand above its max demand")

@@ -115,7 +115,12 @@ class Schedule(Result):
                 "encoding": {"x": share | {"axis": {"format": "%"}}, "y": {"field": "resource", **names}},
             }
         else:
-            scale = {"domain": [0, 0.8, 1], "range": ["#f5f8fc", "#6b9bd1", "#b5403a"], "clamp": True}
+            scale = {
+                "domain": [0, 0.7, 0.995, 1],
+                "range": ["#f5f8fc", "#5b8fc9", "#1b4f8a", "#b5403a"],
+                "clamp": True,
+                "interpolate": "rgb",
+            }
             encoding = {
                 "x": {"field": "period", **names},
                 "y": {"field": "resource", **names},
@@ -126,7 +131,10 @@ class Schedule(Result):
                 "width": min(700, 50 * len(self.plan.periods)),
                 "encoding": encoding,
             }
-        return Chart("Utilisation", {"data": {"values": rows.to_dicts()}, "height": {"step": 22}, **look})
+        return Chart(
+            "Utilisation" + "; red is full" * (len(self.plan.periods) > 1),
+            {"data": {"values": rows.to_dicts()}, "height": {"step": 22}, **look},
+        )
 
 
 @conversion
@@ -212,7 +220,13 @@ def schedule_of(
 
 def _findings(formulation: Formulation, bottlenecks: pl.DataFrame) -> Iterator[str]:
     counts_units = "price" not in formulation.plan.figures and formulation.reward.any()
-    for resource, period, value, hours in bottlenecks.drop_nulls().head(TOLD).iter_rows():
+    if bottlenecks.is_empty():
+        return
+    # An hour may be worth much for a few minutes only, so the whole gain decides what is worth telling.
+    ranked = bottlenecks.drop_nulls().sort(
+        pl.col("value") * pl.col("up_to"), descending=True, maintain_order=True
+    )
+    for resource, period, value, hours in ranked.head(TOLD).iter_rows():
         when = f" in '{period}'" * (len(formulation.plan.periods) > 1)
         reach = (
             "" if formulation.program.integer.any() or hours == np.inf else f", for up to {hours:,.4g} hours"

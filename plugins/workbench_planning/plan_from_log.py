@@ -80,7 +80,8 @@ def plan_from_log(
 
     rule = "the most" if capacity_quantile == 1 else f"the {capacity_quantile:g} quantile of the"
     notes.append(
-        f"A capacity is {rule} hours that the resource worked in one {period}, summed over its orders."
+        f"A capacity is {rule} hours that the resource worked in one {period}, summed over its orders. "
+        "One that was never busy can do more: set its capacity."
     )
     if overlapping := [
         f"{name} ({times:.1f}x)"

@@ -172,9 +172,12 @@ def _add(melting: Melting, entries: list[Entry], periods: list[str]) -> None:
         for period, cell in (
             by_period.items() if isinstance(by_period, Mapping) else [(whose.get("period"), value)]
         ):
-            if not isinstance(cell, int | float | None) and cell != "unlimited":
-                raise InputError(f"{melting.source}, {place}: {cell!r:.40} is not a number.")
-            number = None if cell is None or cell != cell else float("inf" if cell == "unlimited" else cell)
+            try:
+                number = (
+                    None if cell is None or cell != cell else float("inf" if cell == "unlimited" else cell)
+                )
+            except (TypeError, ValueError, OverflowError):
+                raise InputError(f"{melting.source}, {place}: {cell!r:.40} is not a number.") from None
             rows.append((figure, whose.get("product"), whose.get("resource"), period and str(period), number))
             places.append(place)
     schema = dict.fromkeys(["figure", "product", "resource", "period"], pl.String) | {"value": pl.Float64}

@@ -27,7 +27,7 @@ HEADING = (
     rf"(?:(?P<constraints>{SUBJECT_TO}|(?:lazy\s+)?constraints)|(?P<bounds>bounds?)|(?P<end>end)"
     rf"|(?P<foreign>sos[12]?|general\s+constraints|user\s+cuts|pwlobj)|{KIND})[ \t]*:?[ \t]*(?=\n)"
 )
-REMARK = r"[ \t]+\(([^\W\d][\w ]*)\)"
+REMARK = r"[ \t]+\(([^\W\d][\w ]*|\d+)\)"
 TYPED_LABEL = r"([^-+<>=:;,\s][^<>=:;\n]*?)[ \t]*:\s*|\(?(\w+)\)[ \t]+"
 WRITTEN_LABEL = r"([^\s:]+)[ \t]*:\s*"
 TYPED_NAMES = rf"{TYPED_NAME}(?:[ \t,]+(?!{re.sub('P<[a-z]+>', ':', LAST_KIND)}){TYPED_NAME})*+"
@@ -217,6 +217,9 @@ class _Reading:
     def _comparison(self, section: str) -> None:
         cursor, draft = self.cursor, self.draft
         label = cursor.take(TYPED_LABEL if self.typed else WRITTEN_LABEL)
+        label = label or (
+            None if self.is_file else cursor.take(r"(\d+)\.[ \t]+(?![<>=])")
+        )  # A numbered list.
         name, start = label[label.lastindex or 0] if label else "", cursor.position
         wraps = r"\s*(?=[-+<>=])" if self.is_file else r"\s*(?=[+<>=])"
         expression, interval = cursor.comparison(wraps=wraps, may_be_empty=self.is_file and bool(name))

@@ -1,6 +1,7 @@
 """What people type, respelled as the LP format has it, and the slips that would make another program of it."""
 
 import re
+from collections import Counter
 
 from workbench import InputError
 from workbench_optimise.formats.draft import Draft
@@ -83,7 +84,7 @@ def _fault(cursor: Cursor, name: str, cause: str) -> InputError:
 
 
 def refuse_slips(cursor: Cursor, draft: Draft) -> None:
-    """Refuse names that are more likely a slip of the pen than a variable of their own."""
+    """Refuse what is more likely a slip of the pen or a habit of prose than what it would be read as."""
     names, spellings = draft.variables, dict[str, str]()
     for name in names:
         if (other := spellings.setdefault(re.sub(r"(?<!\d)_(?=\d)", "", name.lower()), name)) != name:
@@ -96,6 +97,17 @@ def refuse_slips(cursor: Cursor, draft: Draft) -> None:
                     f"'{name}' looks like a product of the variables '{name[:cut]}' and '{name[cut:]}', which "
                     "a linear program cannot hold. If it is a variable, rename it.",
                 )
+    units = Counter(re.findall(r"[<>=] *[\d.]+ +([^\W\d_]+)[ \t]*[\n;]", cursor.text))
+    for name in units.keys() & names.keys():
+        if units[name] == len(re.findall(rf"(?<![^\W\d]){name}(?!\w)", cursor.text)):
+            raise _fault(
+                cursor, name, f"'{name}' looks like a unit. Leave it out, or move it to the left side."
+            )
+    constraints = re.findall(r"(?m)^[ \t]*(- +)?.*[<>]", cursor.text)
+    if len(constraints) > 1 and all(constraints):
+        raise _fault(
+            cursor, "- ", "every constraint begins with '- '. Leave out a list's dashes; write a minus as -x."
+        )
     for number in re.finditer(r"(?<![\w.])([\d.]++)([eE]\d+)", cursor.text):
         if number[2] in names:
             whole, factor, name = number[0], *number.groups()

@@ -218,6 +218,13 @@ def test_a_tables_numbers_and_dates_are_typed_and_its_codes_are_not(write):
     ]
 
 
+@pytest.mark.parametrize(
+    "text", ["a,b,c\n1,2,3\n\n4,,\n", "a,b,c\nX,Y,\n1,2,3\n", "a,b,c\n1,2,3\n\nword,,\n"]
+)
+def test_a_row_that_could_be_data_is_kept(write, text):
+    assert wb.read_table(write("table.csv", text)).height == 2
+
+
 def test_a_doubtful_column_stops_a_table_but_stays_text_in_a_log(write):
     path = write("log.csv", "case;activity;weight\n1;a;1,250\n")
     with pytest.raises(wb.InputError, match="decimal="):

@@ -35,6 +35,8 @@ WORKSHOP = numbers(
         "max 3 make[a, 1] + 2 make(b)\nmake[a, 1] + make(b) <= 80\n2 make[a, 1] + make(b) <= 100\nmake[a, 1] <= 40",
         "max 3 gen + 2 bin\ngen + bin <= 80\n2 gen + bin <= 100\ngen <= 40",
         "max 3가면 + 2탈\n조각: 가면 + 탈 <= 80\n2가면 + 탈 ＜＝ 100\n가면 <= 40",
+        "max 3x + 2y\n1. x + y <= 80\n2. 2x + y <= 100\n3. x <= 40",
+        "max 3x + 2y\nx + y <= 80 (1)\n2x + y <= 100 (2)\nx <= 40 (3)",
         "```\nmax 3x + 2y\nx + y <= 80\n2x + y <= 100\nx <= 40\n```",
         "\\ By a solver\nMaximize\n obj: 3 .a#1\n + 2 ~b/c\nSubject To\n c1: .a#1 + ~b/c\n"
         " <= 80 c2: 2 .a#1 + ~b/c <= 100\n .a#1 <= 40\nEnd",
@@ -97,6 +99,8 @@ def test_commas_in_numbers_are_decided_for_the_whole_text():
         ("max x + y\nx * y <= 4", "line 2: 'x \\* y' is a product of variables"),
         ("max x + y\n2 x y <= 4", "line 2: .* is a product of variables"),
         ("max x1 + x2\n3x1x2 <= 4", "line 2: 'x1x2' looks like a product"),
+        ("max x + y\nx <= 4 hours\ny <= 2 hours", "line 2: 'hours' looks like a unit"),
+        ("max x + y\n- x + y <= 4\n- x <= 2", "every constraint begins with '- '"),
         ("max x^2", "line 1: .* is a power"),
         ("max 3x²\nx <= 1", "line 1: .* is a power"),
         ("max 1/x", "division by a variable"),
