@@ -11,7 +11,7 @@ COPY . /source
 RUN pip install --no-cache-dir --constraint /source/constraints.txt /source
 
 USER workbench
-ENV WORKBENCH_HOST=0.0.0.0 WORKBENCH_WORKSPACE=/workspace PORT=8000
+ENV WORKBENCH_HOST=0.0.0.0 WORKBENCH_WORKSPACE=/workspace PORT=8000 NUMBA_CACHE_DIR=/tmp/numba
 VOLUME /workspace
 EXPOSE 8000
 HEALTHCHECK --start-period=20s CMD ["python", "-c", \

@@ -31,7 +31,9 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console can show every name.
     try:
-        _app()(arguments, exit_on_error=False, result_action="return_none")
+        _app(sys.argv[1:] if arguments is None else arguments)(
+            arguments, exit_on_error=False, result_action="return_none"
+        )
     except cyclopts.CycloptsError:
         sys.exit(2)
     except InputError as error:
@@ -85,7 +87,7 @@ def samples() -> None:
     print(*reading.samples().values(), sep="\n")
 
 
-def _app() -> cyclopts.App:
+def _app(arguments: Sequence[str]) -> cyclopts.App:
     app = cyclopts.App(
         name="workbench",
         help="From an event log to a production plan.",
@@ -93,8 +95,9 @@ def _app() -> cyclopts.App:
         version=lambda: version("process-workbench"),
         default_parameter=cyclopts.Parameter(negative_iterable=(), consume_multiple=True),
     )
-    for name, analyser in analysers.installed.items():
-        app.command(_command(analyser), name=name.replace("_", "-"), group="Analysers")
+    commands = {name.replace("_", "-"): analyser for name, analyser in analysers.installed.items()}
+    for name in commands.keys() & arguments[:1] or commands:  # Building the others would only take time.
+        app.command(_command(commands[name]), name=name, group="Analysers")
     for command in (serve, plugins, samples):
         app.command(command)
     return app
@@ -143,7 +146,14 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
             kind=inspect.Parameter.POSITIONAL_ONLY
         )
     for each in signature.options:
-        yield flag(each.name, each.annotation, each.default, help=each.help, group="Options")
+        yield flag(
+            each.name,
+            each.annotation,
+            each.default,
+            help=each.help,
+            group="Options",
+            show_default=each.default not in ((), None),
+        )
     yield flag("json_", bool, False, name="--json", negative=(), help="Print JSON.", group="Output")
     saving = "Save the result; the suffix chooses the format."
     yield flag("output_", Path | None, None, name=("--output", "-o"), help=saving, group="Output")

@@ -80,16 +80,16 @@ def count_footer(last_rows: Sequence[Row], columns: int) -> int:
     count = 0
     for taken, row in enumerate(reversed(last_rows), 1):
         cells = _filled(row)
-        if (
-            count == taken - 1
-            and (not cells or _is_total(cells) or (len(cells) == 1 and _REMARK.fullmatch(cells[0])))
-        ) or not cells:
+        is_closing = _is_total(cells) or (len(cells) == 1 and _REMARK.fullmatch(cells[0]))
+        if not cells or (is_closing and count == taken - 1):
             count = taken
-        elif (
-            columns < 3 or len(cells) > 1 + cells[0].endswith(":") or not re.search(r"[^\W\d][ :]", cells[0])
-        ):
+        elif columns < 3 or not _is_phrase(cells):  # A phrase is a remark only with a blank row above it.
             break
     return count
+
+
+def _is_phrase(cells: Row) -> bool:
+    return len(cells) <= 1 + cells[0].endswith(":") and re.search(r"[^\W\d][ :]", cells[0]) is not None
 
 
 def notes_on_layout(
