@@ -11,6 +11,9 @@ from numpy.typing import NDArray
 
 from workbench import Block, Facts, Result, Table
 
+VERSION = 1
+"""Of a saved plan's layout."""
+
 Floats = NDArray[np.float64]
 Owner = Literal["product", "resource"]
 
@@ -103,6 +106,7 @@ class ProductionPlan(Result):
 
         mined = {"evidence": self.evidence["demand"]} if self.evidence else {}
         return {
+            "version": VERSION,
             "periods": self.periods,
             "products": records("product"),
             "resources": records("resource"),

@@ -11,7 +11,7 @@ import polars as pl
 from workbench import File, InputError, NamedTable, Tables, conversion, listing, read_table, reader, writer
 from workbench_planning.assembling import MAX_CELLS, assemble
 from workbench_planning.entries import Melting, figure_named, is_plan_table, is_remark, main_figure, word
-from workbench_planning.production_plan import ProductionPlan, figure_of
+from workbench_planning.production_plan import VERSION, ProductionPlan, figure_of
 
 Entry = tuple[str | None, dict[str, str], Any, str]
 """A figure, whose it is, its value or values, and its place."""
@@ -73,7 +73,7 @@ def write_plan_toml(plan: ProductionPlan) -> bytes:
             else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f").removesuffix(".0")
         )
 
-    content, lines = plan.content(), [f"periods = {text(plan.periods)}"]
+    content, lines = plan.content(), [f"version = {VERSION}", f"periods = {text(plan.periods)}"]
     for owner in ("product", "resource"):
         for record in content[f"{owner}s"]:
             lines += ["", f"[{owner}s.{text(record.pop(owner))}]"]
@@ -98,6 +98,10 @@ def _declarations_first(name: str) -> bool:
 def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> ProductionPlan:
     """A table is a frame, a list of records, or its records by name."""
     tables = {str(name): table for name, table in tables.items() if not is_remark(str(name))}
+    if (version := tables.pop("version", VERSION)) != VERSION:
+        raise InputError(
+            f"{source} has the version {version!r:.20}; this Workbench reads {VERSION}. Upgrade to open it."
+        )
     periods = tables.pop("periods", ())
     if not isinstance(periods, int | list | tuple) or (
         isinstance(periods, int) and not 0 < periods <= MAX_CELLS

@@ -98,8 +98,9 @@ def refuse_slips(cursor: Cursor, draft: Draft) -> None:
                     "a linear program cannot hold. If it is a variable, rename it.",
                 )
     units = Counter(re.findall(r"[<>=] *[\d.]+ +([^\W\d_]+)[ \t]*[\n;]", cursor.text))
-    for name in units.keys() & names.keys():
-        if units[name] == len(re.findall(rf"(?<![^\W\d]){name}(?!\w)", cursor.text)):
+    mentions = Counter(re.findall(r"[^\W\d]\w*", cursor.text))
+    for name in filter(names.__contains__, units):
+        if units[name] == mentions[name]:
             raise _fault(
                 cursor, name, f"'{name}' looks like a unit. Leave it out, or move it to the left side."
             )

@@ -1,7 +1,9 @@
+import gzip
 import io
 import json
 from dataclasses import dataclass
 from datetime import UTC, date, datetime, timedelta
+from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
@@ -53,3 +55,14 @@ def test_a_newer_format_is_refused():
         archive.writestr("version", str(codec.VERSION + 1))
     with pytest.raises(wb.InputError, match="newer Workbench"):
         codec.decode(buffer.getvalue())
+
+
+@pytest.mark.parametrize(
+    "path", sorted(Path(__file__).with_name("results-1").iterdir()), ids=lambda path: path.stem
+)
+def test_a_result_stored_in_format_1_opens_whole(path):
+    """These files stand for what users have stored, so they are never written again."""
+    stored = gzip.decompress(path.read_bytes())
+    result, then = codec.decode(stored), json.loads(ZipFile(io.BytesIO(stored)).read("dict.json"))
+    assert not isinstance(result, codec.OrphanedResult)
+    assert {key: result.to_dict()[key] for key in then} == then

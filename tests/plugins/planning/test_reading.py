@@ -130,6 +130,7 @@ def test_a_fault_is_named_with_its_sheet_and_row(workbook, sheet, row, column, v
         ("a.toml", "[products]\nA = 1\n[demand]\nA = {min = 5, max = 2}", "min demand above its max"),
         ("a.toml", "[products]\nA = 1\n[resources]\nR = {capacity = 1, overtime = 2}", "no overtime cost"),
         ("a.json", '{"products": {"A": 1, "A": 2}}', "'A' is repeated"),
+        ("a.json", '{"version": 2}', "Upgrade to open it"),
         ("a.json", "[1]", "has no products"),
     ],
 )
