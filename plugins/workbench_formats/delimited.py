@@ -19,9 +19,7 @@ from workbench_formats.layout import (
     FOOTER_ROWS,
     SAMPLE_ROWS,
     count_footer,
-    count_titles,
-    headings,
-    is_subheading,
+    find_header,
     notes_on_layout,
     width,
 )
@@ -113,15 +111,13 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     rows = sample(separator)
     if not rows:
         raise InputError(f"{name} is empty.")
-    titles = count_titles([row for _, row in rows], regularity(separator)[1])
-    line, header = rows[titles]
+    titles, header, subheading = find_header([row for _, row in rows], regularity(separator)[1])
+    line = rows[titles][0]
     if len(header) > MAX_COLUMNS:
         raise InputError(f"{name} has {len(header):,} columns; the limit is {MAX_COLUMNS:,}.")
     padded = len(header) > 1 and all(heading.startswith(" ") for heading in header[1:])
     if padded:
         header = [heading.strip().strip('"') for heading in header]
-    below = [row for _, row in rows[titles + 1 :]]
-    subheading = below[0] if below and is_subheading(header, below[0], below[1:]) else None
     last_line = line if subheading is None else rows[titles + 1][0]
     footer = _footer(content, last_line + 1, separator, width(header))
     notes = notes_on_layout(
@@ -130,7 +126,7 @@ def find_dialect(name: str, content: bytes, separator: str | None) -> Dialect:
     return Dialect(
         separator,
         padded,
-        tuple(headings(header, subheading)),
+        tuple(header),
         last_line,
         tuple(notes),
         len(content) - sum(map(len, footer)),

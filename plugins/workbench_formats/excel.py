@@ -15,9 +15,7 @@ from workbench_formats.layout import (
     FOOTER_ROWS,
     SAMPLE_ROWS,
     count_footer,
-    count_titles,
-    headings,
-    is_subheading,
+    find_header,
     notes_on_layout,
     width,
 )
@@ -159,10 +157,7 @@ def _table(name: str, grid: Grid) -> Sheet | None:
         return None
     first = [_texts(grid[number]) for number in numbers[:SAMPLE_ROWS]]
     margin = min(next(at for at, cell in enumerate(row) if cell.strip()) for row in first)
-    titles = count_titles([row[margin:] for row in first], len(first[0]))
-    header, below = first[titles], first[titles + 1 :]
-    subheading = below[0] if below and is_subheading(header, below[0], below[1:]) else None
-    header = headings(header, subheading)
+    titles, header, subheading = find_header(first, len(first[0]), margin)
     rows = numbers[titles + 1 + (subheading is not None) :]
     last = (
         [_texts(row) for row in grid[max(rows[0] + 1, rows[-1] + 1 - FOOTER_ROWS) : rows[-1] + 1]]

@@ -28,7 +28,18 @@ def width(row: Row) -> int:
     return max((position for position, cell in enumerate(row, 1) if cell.strip()), default=0)
 
 
-def count_titles(rows: Sequence[Row], usual_width: int) -> int:
+def find_header(rows: Sequence[Row], usual_width: int, margin: int = 0) -> tuple[int, list[str], Row | None]:
+    """Return the number of titles above the header, the headings, and the row below them if it holds no data.
+
+    `margin` counts the empty columns left of the table.
+    """
+    titles = _count_titles([row[margin:] for row in rows], usual_width)
+    header, *below = rows[titles:]
+    subheading = below[0] if below and _is_subheading(header, below[0], below[1:]) else None
+    return titles, _headings(header, subheading), subheading
+
+
+def _count_titles(rows: Sequence[Row], usual_width: int) -> int:
     """Count the rows above the header: a cell or two, labels with their values, or headings of groups of columns."""
     filled = [_filled(row) for row in rows]
     fullest = min(max(map(len, filled)), usual_width)
@@ -46,7 +57,7 @@ def count_titles(rows: Sequence[Row], usual_width: int) -> int:
     return first + (is_full and has_figures and not any(map(_FIGURE.fullmatch, below)))
 
 
-def is_subheading(header: Row, row: Row, below: Sequence[Row]) -> bool:
+def _is_subheading(header: Row, row: Row, below: Sequence[Row]) -> bool:
     """Tell whether the row under the header is a rule, or has units or more headings over figures only."""
     cells = _filled(row)
     if cells and all(map(_RULE.fullmatch, cells)):
@@ -68,7 +79,7 @@ def is_subheading(header: Row, row: Row, below: Sequence[Row]) -> bool:
     return bool(said) and (are_units or fills_gaps) and not any(map(_FIGURE.fullmatch, said))
 
 
-def headings(header: Row, subheading: Row | None) -> list[str]:
+def _headings(header: Row, subheading: Row | None) -> list[str]:
     """A row that fills the header's gaps is its second line, and names the columns that it has a word for."""
     pairs = list(zip(header, [*(subheading or ()), *[""] * len(header)], strict=False))
     continues = any(below.strip() and not above.strip() for above, below in pairs)

@@ -65,6 +65,8 @@ def log_of_sheet(
     chosen |= {"activity": "" if classifier else activity, "timestamp": timestamp, "start": start}
     chosen |= {"resource": resource, "transition": transition}
     roles = find_roles(sheet, chosen)
+    if not isinstance(sheet, Traces):
+        _refuse_repeated_header(sheet, roles)
     activities = _activities(sheet, roles, classifier, notes)
     if roles and not isinstance(sheet, Traces):
         notes.append("Columns: " + ", ".join(f"{role} is '{name}'" for role, name in roles.items()) + ".")
@@ -112,6 +114,14 @@ def _check(sheet: Sheet, order: str | None, classifier: str | None, activity: st
         raise InputError(f"{sheet.name} fixes the order of its events itself; 'order' is for tables.")
     if sheet.cells.is_empty() and not isinstance(sheet, Traces):
         raise InputError(f"{sheet.name} has no rows below its header.")
+
+
+def _refuse_repeated_header(sheet: Sheet, roles: dict[str, str]) -> None:
+    """Files that were joined end to end keep their headers, which would pass for events."""
+    case, activity = (sheet.text(roles[role]) == roles[role] for role in ("case", "activity"))
+    sheet.refuse(
+        (case & activity).fill_null(False), lambda _: "the header is repeated here. Delete that row."
+    )
 
 
 def _activities(sheet: Sheet, roles: dict[str, str], classifier: str | None, notes: list[str]) -> pl.Series:

@@ -156,6 +156,7 @@ def test_only_times_without_an_offset_take_the_time_zone(write):
     [
         ("\n\n", {}, "is empty"),
         ("case,activity\n", {}, "no rows"),
+        ("case,activity\n1,a\ncase,activity\n2,b\n", {}, "line 3: the header is repeated"),
         ("id,what\n1,a\n", {}, "no case column among 'id', 'what'"),
         ("case,activity\n1,a\n", {"activity": "Activty"}, "no column 'Activty'. Did you mean 'activity'"),
         ("case,activity\n1,a\n", {"timezone": "Mars"}, "'Mars' is no time zone"),
