@@ -23,6 +23,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/conform.py
 	$(BIN)/python benchmarks/solve.py
 	$(BIN)/python benchmarks/plan.py
+	$(BIN)/python benchmarks/anomalies.py
 	$(BIN)/python benchmarks/interfaces.py
 
 $(BIN)/pip:

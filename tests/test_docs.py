@@ -21,6 +21,7 @@ def blocks(page, language):
         "docs/exploring.md",
         "docs/planning.md",
         "docs/programs.md",
+        "docs/anomalies.md",
         "docs/plugins.md",
     ],
 )
@@ -31,7 +32,15 @@ def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch
 
 
 @pytest.mark.parametrize(
-    "page", ["README.md", "docs/conformance.md", "docs/exploring.md", "docs/planning.md", "docs/programs.md"]
+    "page",
+    [
+        "README.md",
+        "docs/conformance.md",
+        "docs/exploring.md",
+        "docs/planning.md",
+        "docs/programs.md",
+        "docs/anomalies.md",
+    ],
 )
 def test_a_pages_commands_run(page, run, tmp_path):
     for folder in ("event_logs", "examples"):

@@ -11,7 +11,7 @@ Every installed analyser is a function of this module:
 from collections.abc import Callable
 from typing import Any
 
-from workbench.errors import InputError, listing, suggestion
+from workbench.errors import InputError, listing, require, suggestion
 from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
 from workbench.model.program import Entries, LinearProgram
@@ -21,20 +21,25 @@ from workbench.model.tree import Operator, ProcessTree
 from workbench.model.variants import Variants
 from workbench.plugin.analyser import analyser
 from workbench.plugin.analyser import analysers as _analysers
+from workbench.plugin.codec import decode_file, encode
 from workbench.plugin.conversion import conversion, reader
 from workbench.plugin.file import File
 from workbench.plugin.progress import progress
 from workbench.plugin.registry import Point, plugins
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Seconds, Share
+from workbench.plugin.signature import Activity, Among, Column, Seconds, Share
 from workbench.plugin.writer import writer
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
-from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Node, Note, Table
+from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Image, Node, Note, Table
+from workbench.view.spans import in_unit, spell, unit_of
 
 __all__ = [
+    "Activity",
+    "Among",
     "Arc",
     "Block",
     "Chart",
+    "Column",
     "Edge",
     "Entries",
     "EventLog",
@@ -42,6 +47,7 @@ __all__ = [
     "File",
     "Graph",
     "Heading",
+    "Image",
     "InputError",
     "LinearProgram",
     "Marking",
@@ -61,6 +67,9 @@ __all__ = [
     "Variants",
     "analyser",
     "conversion",
+    "decode_file",
+    "encode",
+    "in_unit",
     "listing",
     "plugins",
     "progress",
@@ -70,9 +79,12 @@ __all__ = [
     "read_table",
     "reader",
     "reduced",
+    "require",
     "sample",
     "samples",
+    "spell",
     "suggestion",
+    "unit_of",
     "writer",
 ]
 

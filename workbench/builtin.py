@@ -11,7 +11,7 @@ from workbench.plugin.conversion import conversion
 from workbench.plugin.result import Result
 from workbench.plugin.writer import writer
 from workbench.view import html
-from workbench.view.blocks import Chart, Graph, Table
+from workbench.view.blocks import Graph, Picture, Table
 from workbench.view.dot import graph_to_dot
 from workbench.view.picture import draw
 
@@ -30,10 +30,10 @@ def _graphs(result: Result) -> list[Graph]:
     return [block for block in result.view() if isinstance(block, Graph)]
 
 
-def _drawable(result: Result) -> list[Graph | Chart | Table]:
-    """A result's picture is its first graph or chart or, failing those, its first table."""
+def _drawable(result: Result) -> list[Picture | Table]:
+    """A result's picture is its first graph, chart or image or, failing those, its first table."""
     view = result.view()
-    pictures = [block for block in view if isinstance(block, Graph | Chart)]
+    pictures = [block for block in view if isinstance(block, Picture)]
     return [*pictures, *(block for block in view if isinstance(block, Table) and not block.excerpt)]
 
 

@@ -7,6 +7,7 @@ import sys
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from importlib.metadata import version
+from itertools import zip_longest
 from operator import or_
 from pathlib import Path
 from typing import Annotated, Any, Union, get_args, get_origin
@@ -107,7 +108,8 @@ def _command(analyser: Analyser) -> Callable[..., None]:
     """Return a function that runs an analyser, with the signature from which cyclopts makes its flags."""
 
     def command(*paths: str | None, json_: bool = False, output_: Path | None = None, **given: Any) -> None:
-        for parameter, path in zip(analyser.signature.data, paths, strict=False):
+        for parameter, placed in zip_longest(analyser.signature.data, paths):
+            path = given.get(parameter.name, placed)
             if path and output_ and os.path.exists(path) and output_.exists() and output_.samefile(path):
                 raise InputError(
                     f"{output_} is the input; saving there would destroy it. Choose another name."
@@ -142,9 +144,8 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
         return inspect.Parameter(key, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=described)
 
     for data in signature.data:
-        yield flag(data.name, str, data.default, help=data.help).replace(
-            kind=inspect.Parameter.POSITIONAL_ONLY
-        )
+        kind = inspect.Parameter.POSITIONAL_ONLY if data.required else inspect.Parameter.POSITIONAL_OR_KEYWORD
+        yield flag(data.name, str, data.default, help=data.help).replace(kind=kind)
     for each in signature.options:
         yield flag(
             each.name,

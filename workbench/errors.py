@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
+from importlib.util import find_spec
 from itertools import islice
 
 
@@ -26,6 +27,15 @@ class InputError(ValueError):
 
     def __str__(self) -> str:
         return self.advice(lambda option: f"the reader's option {option}=")
+
+
+def require(extra: str, *modules: str) -> None:
+    """Refuse to go on without the libraries of an extra, and say how to add them."""
+    if missing := [each for each in modules if find_spec(each) is None]:
+        raise InputError(
+            f"This needs {' and '.join(missing)}, which the extra '{extra}' brings. "
+            f"In Workbench's folder, run: pip install '.[{extra}]'"
+        )
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -5,7 +5,6 @@ from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
 from workbench_discovery.discover import Discovery, discover
 from workbench_discovery.footprint import Footprint, footprint
 from workbench_discovery.inductive import inductive
-from workbench_discovery.spans import in_unit, spell, unit_of
 from workbench_discovery.timing import Timing
 
 __all__ = [
@@ -18,8 +17,5 @@ __all__ = [
     "dfg",
     "discover",
     "footprint",
-    "in_unit",
     "inductive",
-    "spell",
-    "unit_of",
 ]

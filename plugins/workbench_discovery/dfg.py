@@ -8,10 +8,23 @@ from typing import Any, Literal
 
 import polars as pl
 
-from workbench import Block, Edge, EventLog, Graph, InputError, Node, Result, Share, Table, Variants, analyser
+from workbench import (
+    Block,
+    Edge,
+    EventLog,
+    Graph,
+    InputError,
+    Node,
+    Result,
+    Share,
+    Table,
+    Variants,
+    analyser,
+    in_unit,
+    spell,
+)
 from workbench_discovery.follows import count_follows
 from workbench_discovery.simplify import Path, simplify
-from workbench_discovery.spans import in_unit, spell
 from workbench_discovery.timing import MEASURES, Timing
 
 

@@ -6,8 +6,8 @@ from datetime import date
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Note, Result, Table, analyser
-from workbench_discovery import Timing, in_unit, spell
+from workbench import Block, EventLog, Facts, Note, Result, Table, analyser, in_unit, spell
+from workbench_discovery import Timing
 from workbench_explore.charts import AMBER, BLUE, chart, name_axis, number_axis
 
 TOLD = 3

@@ -5,8 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Result, analyser
-from workbench_discovery import Timing, unit_of
+from workbench import Block, EventLog, Facts, Result, analyser, unit_of
+from workbench_discovery import Timing
 from workbench_explore.charts import WIDTH, chart, number_axis, time_axis
 
 HEIGHT = 400

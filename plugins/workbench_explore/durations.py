@@ -6,8 +6,8 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from workbench import Block, Chart, EventLog, Facts, Result, Table, analyser
-from workbench_discovery import Timing, in_unit, spell, unit_of
+from workbench import Block, Chart, EventLog, Facts, Result, Table, analyser, in_unit, spell, unit_of
+from workbench_discovery import Timing
 from workbench_explore.charts import chart, number_axis
 
 BARS = 40

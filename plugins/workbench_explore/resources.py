@@ -5,8 +5,8 @@ from datetime import date
 
 import polars as pl
 
-from workbench import Block, Edge, EventLog, Facts, Graph, InputError, Node, Result, Table, analyser
-from workbench_discovery import Timing, in_unit
+from workbench import Block, Edge, EventLog, Facts, Graph, InputError, Node, Result, Table, analyser, in_unit
+from workbench_discovery import Timing
 from workbench_explore.charts import chart, name_axis, number_axis
 
 DRAWN_RESOURCES = 20

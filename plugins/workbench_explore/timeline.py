@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, InputError, Result, Table, analyser, suggestion
-from workbench_discovery import Timing, in_unit, spell
+from workbench import Block, EventLog, Facts, InputError, Result, Table, analyser, in_unit, spell, suggestion
+from workbench_discovery import Timing
 from workbench_explore.charts import chart, name_axis, time_axis
 
 DRAWN = 2_000

@@ -46,6 +46,10 @@ def csv_of(rows: pl.DataFrame) -> bytes:
     rows = rows.with_columns(inert(column.cast(pl.String)) for column in texts)
     rows.columns = distinct_names(inert(pl.Series(rows.columns), unless="^'").to_list())
     buffer = io.BytesIO()
+    rows = rows.with_columns(
+        pl.selectors.datetime(time_zone=None).dt.to_string("%FT%T%.f"),
+        pl.selectors.duration().dt.total_microseconds() / 1e6,
+    )
     rows.write_csv(buffer, include_bom=True, datetime_format="%+")  # Excel needs the mark to read UTF-8.
     return buffer.getvalue()
 

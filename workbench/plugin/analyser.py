@@ -20,6 +20,7 @@ RESERVED = frozenset(
     | {"builtin", "cli", "errors", "model", "plugin", "reading", "server", "view"}  # Modules.
     | {"analyser", "conversion", "listing", "progress", "reader", "reduced", "suggestion", "writer"}
     | {"read_log", "read_net", "read_program", "read_table", "sample"}
+    | {"decode_file", "encode", "in_unit", "require", "spell", "unit_of"}
 )
 
 

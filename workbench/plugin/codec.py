@@ -11,18 +11,21 @@ import sys
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
-from typing import Any
-from zipfile import ZipFile
+from typing import Any, TypeVar
+from zipfile import BadZipFile, ZipFile
 
 import numpy as np
 import polars as pl
 
 from workbench.errors import InputError
+from workbench.plugin.file import MAX_UNPACKED_BYTES, File
 from workbench.plugin.registry import plugins
 from workbench.plugin.result import Result
 from workbench.view.blocks import Block
 
 VERSION = 1
+
+R = TypeVar("R", bound=Result)
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,12 +46,12 @@ class _UnknownClassError(Exception):
     pass
 
 
-def encode(result: Result, as_json: bytes) -> bytes:
-    """Return the bytes that store a result, given its `to_dict()` as JSON."""
+def encode(result: Result, as_json: bytes | None = None) -> bytes:
+    """Return the bytes that store a result. `as_json` is its `to_dict()`, for a caller who has that already."""
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
         archive.writestr("version", str(VERSION))
-        archive.writestr("dict.json", as_json)
+        archive.writestr("dict.json", as_json or json.dumps(result.to_dict()))
         archive.writestr("fields.json", json.dumps(_pack(result, archive)))
         archive.writestr("view.json", json.dumps(_pack(result.view(), archive)))
     return buffer.getvalue()
@@ -56,17 +59,39 @@ def encode(result: Result, as_json: bytes) -> bytes:
 
 def decode(stored: bytes) -> Result:
     """Return the result that `encode` stored."""
-    plugins()  # Their classes are looked up among the loaded modules; stored names never cause an import.
     with ZipFile(io.BytesIO(stored)) as archive:
-        if (version := int(archive.read("version"))) > VERSION:
-            raise InputError(f"This result has format {version}, from a newer Workbench. Upgrade to open it.")
         try:
-            result: Result = _unpack(json.loads(archive.read("fields.json")), archive)
+            return _result_in(archive)
         except _UnknownClassError:
             content = json.loads(archive.read("dict.json"))
             view = _unpack(json.loads(archive.read("view.json")), archive)
-            result = OrphanedResult(view, content, notes=tuple(content.pop("notes")))
-        return result
+            return OrphanedResult(view, content, notes=tuple(content.pop("notes")))
+
+
+def decode_file(file: File, kind: type[R]) -> R:
+    """Return the result of this kind that `encode` stored in a user's file, or say why there is none."""
+    damaged = InputError(f"{file.name} is damaged, or was not saved by Workbench. Save it again.")
+    try:
+        with ZipFile(io.BytesIO(file.read())) as archive:
+            if sum(each.file_size for each in archive.infolist()) > MAX_UNPACKED_BYTES // 4:
+                raise damaged
+            result = _result_in(archive)
+    except _UnknownClassError as error:
+        raise InputError(f"{file.name} needs the plugin package '{error}', which is not installed.") from None
+    except InputError:
+        raise
+    except (BadZipFile, LookupError, TypeError, ValueError, RuntimeError, pl.exceptions.PolarsError):
+        raise damaged from None
+    if not isinstance(result, kind):
+        raise damaged
+    return result
+
+
+def _result_in(archive: ZipFile) -> Result:
+    if (version := int(archive.read("version"))) > VERSION:
+        raise InputError(f"This result has format {version}, from a newer Workbench. Upgrade to open it.")
+    result: Result = _unpack(json.loads(archive.read("fields.json")), archive)
+    return result
 
 
 def _pack(value: Any, archive: ZipFile) -> Any:
@@ -90,6 +115,9 @@ def _pack(value: Any, archive: ZipFile) -> Any:
             return {"date": value.isoformat()}
         case timedelta():
             return {"timedelta": [value.days, value.seconds, value.microseconds]}
+        case bytes():
+            archive.writestr(name := f"{len(archive.namelist())}.bin", value)
+            return {"bytes": name}
         case pl.DataFrame():
             name, table = f"{len(archive.namelist())}.parquet", io.BytesIO()
             value.write_parquet(table)
@@ -122,6 +150,8 @@ def _unpack(packed: Any, archive: ZipFile) -> Any:
             return date.fromisoformat(text)
         case {"timedelta": parts}:
             return timedelta(*parts)
+        case {"bytes": name}:
+            return archive.read(name)
         case {"table": name}:
             return pl.read_parquet(archive.read(name))
         case {"array": table, "shape": shape}:
@@ -132,10 +162,13 @@ def _unpack(packed: Any, archive: ZipFile) -> Any:
 
 
 def _find_class(package: str, name: str) -> Any:
-    """Find a dataclass anywhere in its package, so that moving it to another module breaks nothing stored."""
+    """Find a dataclass anywhere in its package, so that moving it to another module breaks nothing stored.
+
+    Only the loaded plugins' own classes count: a stored name never causes an import or reaches a library.
+    """
+    ours = {plugin.package for plugin in plugins()}
     for module_name, module in list(sys.modules.items()):
-        if module_name.partition(".")[0] == package and dataclasses.is_dataclass(
-            found := vars(module).get(name)
-        ):
+        found = vars(module).get(name) if module_name.partition(".")[0] == package else None
+        if dataclasses.is_dataclass(found) and found.__module__.partition(".")[0] in ours:
             return found
-    raise _UnknownClassError(name)
+    raise _UnknownClassError(package)

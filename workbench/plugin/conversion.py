@@ -24,6 +24,7 @@ class Reader:
     signature: Signature
     suffixes: tuple[str, ...]
     recognises: Callable[[bytes], object] | None
+    many: bool
 
 
 readers: Point[Reader] = Point("reader")
@@ -31,14 +32,15 @@ conversions: Point[Signature] = Point("conversion")
 
 
 def reader(
-    *suffixes: str, recognises: Callable[[bytes], object] | None = None
+    *suffixes: str, recognises: Callable[[bytes], object] | None = None, many: bool = False
 ) -> Callable[[Function], Function]:
     """Offer a function from a `File` as the reader of these suffixes.
 
     `recognises` looks at a file's first bytes. It decides where the suffix does not, and for typed-in text.
+    With `many`, it also gets a folder or zip file in which most files have these suffixes.
     """
     return lambda function: readers.register(
-        function, function.__name__, Reader(Signature.of(function), suffixes, recognises)
+        function, function.__name__, Reader(Signature.of(function), suffixes, recognises, many)
     )
 
 
@@ -72,10 +74,14 @@ class Source:
 
 def readers_of(file: File) -> list[Reader]:
     """Choose a file's readers: by its suffix and, where that is unknown or shared, by its first bytes."""
+    installed = list(readers.installed.values())
+    if within := file.suffixes_within():
+        for each in installed:
+            if each.many and 2 * sum(suffix in each.suffixes for suffix in within) >= len(within):
+                return [each]
     head = file.head()
     if not head.strip() and len(head) < 1024:
         raise InputError(f"{file.name} is empty.")
-    installed = list(readers.installed.values())
     named = [each for each in installed if file.suffix in each.suffixes]
     recognised = [each for each in installed if each.recognises and each.recognises(head)]
     undiscerning = [each for each in named if not each.recognises]

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path, PurePath
 from typing import IO
-from zipfile import BadZipFile, ZipFile
+from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from isal import igzip, isal_zlib
 
@@ -37,6 +37,27 @@ class File:
             with self._opened() as (_, stream):
                 return PurePath(stream.name.lower()).suffix
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
+
+    def members(self) -> list["File"]:
+        """Return the files in a folder or a zip file, sorted and named by their paths in it. Any other holds itself."""
+        if isinstance(self.content, Path) and self.content.is_dir():
+            paths = {each.relative_to(self.content).as_posix(): each for each in self.content.rglob("*")}
+            kept = (name for name in sorted(paths) if not _PACKAGING.search(name) and paths[name].is_file())
+            return [File(name, paths[name]) for name in kept]
+        if not self.name.lower().endswith(".zip"):
+            return [self]
+        with self._raw() as raw:
+            archive = ZipFile(raw)
+            entries = self._entries(archive)
+            self._check_unpacked(sum(each.file_size for each in entries), raw.seek(0, io.SEEK_END))
+            return [File(each.filename, archive.read(each)) for each in entries]
+
+    def suffixes_within(self) -> list[str]:
+        """Return the suffixes of the files in a folder or a zip file, without reading them."""
+        if not self.name.lower().endswith(".zip"):
+            return [each.suffix for each in self.members() if each is not self]
+        with self._raw() as raw:
+            return [PurePath(each.filename.lower()).suffix for each in self._entries(ZipFile(raw))]
 
     def head(self) -> bytes:
         """Return the first few kilobytes."""
@@ -84,16 +105,22 @@ class File:
     @contextmanager
     def _opened(self) -> Iterator[tuple[IO[bytes], IO[bytes]]]:
         """Yield the file's own bytes and those that it holds."""
+        with self._raw() as raw:
+            gzipped = raw.read(2) == b"\x1f\x8b"
+            raw.seek(0)
+            if self.name.lower().endswith(".zip"):
+                yield raw, self._member(ZipFile(raw))
+            else:
+                yield raw, igzip.IGzipFile(fileobj=raw) if gzipped else raw
+
+    @contextmanager
+    def _raw(self) -> Iterator[IO[bytes]]:
+        """Yield the file's own bytes, and put into words whatever goes wrong in unpacking them."""
         try:
             with (
                 self.content.open("rb") if isinstance(self.content, Path) else io.BytesIO(self.content) as raw
             ):
-                gzipped = raw.read(2) == b"\x1f\x8b"
-                raw.seek(0)
-                if self.name.lower().endswith(".zip"):
-                    yield raw, self._member(ZipFile(raw))
-                else:
-                    yield raw, igzip.IGzipFile(fileobj=raw) if gzipped else raw
+                yield raw
         except (BadZipFile, zlib.error, NotImplementedError) as error:
             raise InputError(
                 f"{self.name} is a damaged or unusual zip file ({error}). Unpack it yourself."
@@ -105,15 +132,19 @@ class File:
         except OSError as error:
             raise InputError(f"{self.name} cannot be opened: {error.strerror}.") from None
 
+    def _entries(self, archive: ZipFile) -> list[ZipInfo]:
+        entries = [each for each in archive.infolist() if not _PACKAGING.search(each.filename)]
+        if any(each.flag_bits & 1 for each in entries):
+            raise InputError(f"{self.name} is locked by a password. Unpack it yourself.")
+        return sorted(entries, key=lambda each: each.filename)
+
     def _member(self, archive: ZipFile) -> IO[bytes]:
-        members = [each for each in archive.infolist() if not _PACKAGING.search(each.filename)]
+        members = self._entries(archive)
         if len(members) != 1:
             held = listing(each.filename for each in members) or "no data"
             raise InputError(
                 f"{self.name} must hold one file, but holds {held}. Unpack the one that you want."
             )
-        if members[0].flag_bits & 1:
-            raise InputError(f"{self.name} is locked by a password. Unpack it yourself.")
         return archive.open(members[0])
 
     def _check_unpacked(self, unpacked: int, packed: int) -> None:

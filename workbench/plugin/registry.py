@@ -57,6 +57,7 @@ class Plugin:
     """An installed plugin: what it adds, and what keeps it or a part of it from working."""
 
     name: str
+    package: str
     version: str
     adds: tuple[Extension, ...]
     problems: tuple[str, ...]
@@ -74,14 +75,14 @@ def plugins() -> tuple[Plugin, ...]:
 
 
 def _load(entry: EntryPoint, owners: dict[tuple[Point[Any], str], str]) -> Plugin:
-    version = entry.dist.version if entry.dist else ""
+    about = entry.name, entry.module.partition(".")[0], entry.dist.version if entry.dist else ""
     try:
         extensions = list(_extensions(entry.module))
     except ModuleNotFoundError as error:
-        return Plugin(entry.name, version, (), (f"It needs '{error.name}'. Install that with pip.",))
+        return Plugin(*about, (), (f"It needs '{error.name}'. Install that with pip.",))
     except (Exception, SystemExit) as error:
         problem = f"Importing {entry.module} raised {error!r}. Update the plugin or uninstall it."
-        return Plugin(entry.name, version, (), (problem,))
+        return Plugin(*about, (), (problem,))
 
     adds, problems = [], []
     for extension in extensions:
@@ -91,7 +92,7 @@ def _load(entry: EntryPoint, owners: dict[tuple[Point[Any], str], str]) -> Plugi
         else:
             owners[point, name] = f"the plugin '{entry.name}'"
             adds.append(extension)
-    return Plugin(entry.name, version, tuple(adds), tuple(problems))
+    return Plugin(*about, tuple(adds), tuple(problems))
 
 
 def _extensions(module: str) -> Iterator[Extension]:

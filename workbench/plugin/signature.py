@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_
 from annotated_types import Gt, Interval
 
 from workbench.errors import InputError, suggestion
+from workbench.plugin.registry import Point
 
 if TYPE_CHECKING:
     from pydantic import BaseModel
@@ -18,6 +19,19 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 """An option from 0 to 1."""
 Seconds = Annotated[float, Gt(0)]
 """A time limit."""
+
+
+@dataclass(frozen=True)
+class Among:
+    """Says where an option's choices are found: among the data's columns or activities, or on an extension point."""
+
+    source: Literal["columns", "activities"] | Point[Any]
+
+
+Column = Annotated[str, Among("columns")]
+"""The name of a table's column, or of a log's attribute."""
+Activity = Annotated[str, Among("activities")]
+"""The name of a log's activity."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -132,6 +146,8 @@ def _is_exactly(value: object, annotation: Any) -> bool:
     origin, members = get_origin(annotation), get_args(annotation)
     if annotation in (Share, Seconds):
         return type(value) is float and (0 <= value <= 1 if annotation == Share else value > 0)
+    if origin is Annotated and isinstance(members[1], Among):
+        return type(value) is str
     if origin in (Union, UnionType):
         return any(_is_exactly(value, member) for member in members)
     return isinstance(value, str) and value in members if origin is Literal else type(value) is annotation

@@ -45,12 +45,13 @@ def writer(
 
 
 def writers_of(result: object) -> dict[str, Writer]:
-    """Return a result's writers by format. One for its own type wins over one for all results."""
-    return {
-        each.format: each
-        for each in sorted(writers.installed.values(), key=lambda each: len(each.takes.__mro__))
-        if route(type(result), each.takes) is not None and (each.when is None or each.when(result))
-    }
+    """Return a result's writers by format. One that needs no conversion wins, then one for the narrower type."""
+    ranked = [
+        ((-len(steps), len(each.takes.__mro__)), each)
+        for each in writers.installed.values()
+        if (steps := route(type(result), each.takes)) is not None and (each.when is None or each.when(result))
+    ]
+    return {each.format: each for _, each in sorted(ranked, key=lambda pair: pair[0])}
 
 
 def writer_of(result: object, format: str) -> Writer:

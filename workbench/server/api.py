@@ -25,7 +25,7 @@ from workbench.server.workspace import Item, Workspace
 MAX_REMEMBERED_JOBS = 1_000
 
 # A result holds users' text, so a browser that opens one must let it do nothing.
-_INERT = "default-src 'none'; style-src 'unsafe-inline'; sandbox"
+_INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
 
 
 @dataclass

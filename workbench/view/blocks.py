@@ -31,11 +31,15 @@ class Note:
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """A table. Screens show its beginning; a file gets all of it, so an `excerpt` is never saved."""
+    """A table. Screens show its beginning; a file gets all of it, so an `excerpt` is never saved.
+
+    A `folded` one is there for files: a page shows it on request, and a terminal only names it.
+    """
 
     title: str
     rows: pl.DataFrame
     excerpt: bool = False
+    folded: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +88,16 @@ class Chart:
     spec: Mapping[str, Any]
 
 
-Block = Heading | Facts | Note | Table | Graph | Chart
+@dataclass(frozen=True)
+class Image:
+    """The bytes of a PNG file."""
+
+    title: str
+    png: bytes
+
+
+Picture = Graph | Chart | Image
+Block = Heading | Facts | Note | Table | Picture
 
 
 def as_text(value: object) -> str:

@@ -5,7 +5,19 @@ from html import escape
 from importlib.resources import files
 
 from workbench.errors import InputError
-from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Note, Table, as_text, beginning
+from workbench.view.blocks import (
+    Block,
+    Chart,
+    Facts,
+    Graph,
+    Heading,
+    Image,
+    Note,
+    Picture,
+    Table,
+    as_text,
+    beginning,
+)
 from workbench.view.picture import draw
 
 MAX_ROWS = 200
@@ -44,9 +56,11 @@ def _block(block: Block) -> str:
             return _tag("h2", block.text) + "\n"
         case Note():
             return _tag("p", block.text, "note") + "\n"
+        case Table(folded=True):
+            return f"<details>{_tag('summary', block.title)}{_table(block)}</details>\n"
         case Table():
             return f"{_tag('h3', block.title)}{_table(block)}\n"
-        case Graph() | Chart():
+        case Graph() | Chart() | Image():
             return f"{_tag('h3', block.title)}{_figure(block)}\n"
 
 
@@ -62,7 +76,7 @@ def _table(block: Table) -> str:
     return f'<div class="scroll" tabindex="0">{table}</div>' + (_tag("p", cut, "caption") if cut else "")
 
 
-def _figure(block: Graph | Chart) -> str:
+def _figure(block: Picture) -> str:
     try:
         svg = draw(block, "svg", caption=False).decode()
     except InputError as refusal:

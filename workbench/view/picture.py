@@ -1,13 +1,15 @@
-"""Graphs, charts and tables as SVG, PNG and PDF."""
+"""Graphs, charts, images and tables as SVG, PNG and PDF."""
 
 import re
+import struct
 import subprocess
 import sys
+from base64 import b64encode
 from html import escape
 from typing import Literal
 
 from workbench.errors import InputError
-from workbench.view.blocks import Chart, Graph, Table
+from workbench.view.blocks import Chart, Graph, Image, Picture, Table
 from workbench.view.dot import BLUE, FONT, MUTED, graph_to_dot, printable, table_to_dot
 
 MAX_ARROWS = 2_000
@@ -35,13 +37,15 @@ _CHART_STYLE = {
 }
 
 
-def draw(block: Graph | Chart | Table, format: Format, *, caption: bool = True) -> bytes:
+def draw(block: Picture | Table, format: Format, *, caption: bool = True) -> bytes:
     """Return a picture of a block, or refuse one that is too large to be drawn or read."""
     match block:
         case Graph():
             return _draw_graph(block, format, caption)
         case Chart():
             return _draw_chart(block, format)
+        case Image():
+            return _draw_image(block, format)
         case Table():
             refusal = f"'{block.title}' is too large to draw"
             remedy = "Save it as .csv or .json instead."
@@ -77,6 +81,22 @@ def _lay_out(dot: str, format: Format, refusal: str, remedy: str) -> bytes:
     if done.returncode:
         raise RuntimeError(f"Graphviz failed: {done.stderr.decode(errors='replace')}")
     return done.stdout
+
+
+def _draw_image(image: Image, format: Format) -> bytes:
+    if format == "png":
+        return image.png
+    width, height = struct.unpack_from(">II", image.png, 16)
+    size = f'width="{width}" height="{height}"'
+    svg = (
+        f'<svg xmlns="http://www.w3.org/2000/svg" {size} viewBox="0 0 {width} {height}">'
+        f'<image {size} href="data:image/png;base64,{b64encode(image.png).decode()}"/></svg>'
+    )
+    if format == "svg":
+        return svg.encode()
+    import vl_convert
+
+    return vl_convert.svg_to_pdf(svg)
 
 
 def _draw_chart(chart: Chart, format: Format) -> bytes:

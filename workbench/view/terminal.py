@@ -9,7 +9,7 @@ from rich import box, table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Note, Table, as_text, beginning
+from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Image, Note, Table, as_text, beginning
 from workbench.view.dot import printable
 
 MAX_ROWS = 30
@@ -70,10 +70,12 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
             yield plain(block.text, "bold underline")
         case Note():
             yield plain(f"Note: {block.text}", "dim")
-        case Graph() | Chart():
+        case Graph() | Chart() | Image():
             yield plain(block.title, "bold") + plain("  (a picture: save it as .svg, .png or .pdf)", "dim")
             if isinstance(block, Graph) and block.caption:
                 yield plain(block.caption, "dim")
+        case Table(folded=True):
+            yield plain(block.title, "bold") + plain("  (a long table: save it as .csv or .xlsx)", "dim")
         case Table():
             yield plain(block.title, "bold")
             yield from _table(block, width)

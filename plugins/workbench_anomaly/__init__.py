@@ -1,0 +1,51 @@
+"""Anomalies in logs, signals, tables and images: encoders make patches, and detectors score them."""
+
+from workbench_anomaly.cases import anomalous_cases
+from workbench_anomaly.compare import compare_detectors
+from workbench_anomaly.detector import Model, Scores, detector, detectors
+from workbench_anomaly.findings import Anomalies, detector_of_anomalies
+from workbench_anomaly.fitting import FittedDetector, read_detector, write_detector
+from workbench_anomaly.image_files import Images, read_images
+from workbench_anomaly.images import anomalous_images, write_heat_maps
+from workbench_anomaly.methods.autoencoder import autoencoder
+from workbench_anomaly.methods.kmeans import kmeans
+from workbench_anomaly.methods.knn import knn
+from workbench_anomaly.methods.padim import padim
+from workbench_anomaly.methods.patchcore import patchcore
+from workbench_anomaly.methods.pca import pca
+from workbench_anomaly.methods.simplenet import simplenet
+from workbench_anomaly.methods.spade import spade
+from workbench_anomaly.patches import Floats, Patches
+from workbench_anomaly.rows import anomalous_rows
+from workbench_anomaly.signals import anomalous_signals, log_of_alarms
+
+__all__ = [
+    "Anomalies",
+    "FittedDetector",
+    "Floats",
+    "Images",
+    "Model",
+    "Patches",
+    "Scores",
+    "anomalous_cases",
+    "anomalous_images",
+    "anomalous_rows",
+    "anomalous_signals",
+    "autoencoder",
+    "compare_detectors",
+    "detector",
+    "detector_of_anomalies",
+    "detectors",
+    "kmeans",
+    "knn",
+    "log_of_alarms",
+    "padim",
+    "patchcore",
+    "pca",
+    "read_detector",
+    "read_images",
+    "simplenet",
+    "spade",
+    "write_detector",
+    "write_heat_maps",
+]

@@ -1,0 +1,102 @@
+"""A row as one patch: its numbers standardised, its categories as indicators."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from workbench import InputError
+from workbench_anomaly.encoders.columns import is_number, numbers, require_fitted, rounded
+from workbench_anomaly.patches import Floats, Patches
+
+KNEE = 3.0
+"""Past so many deviations a number counts by its logarithm, so that one long tail does not drown the other columns."""
+MAX_INDICATORS = 20
+
+
+@dataclass(frozen=True, eq=False)
+class RowEncoder:
+    kind: ClassVar[str] = "rows"
+    auto: ClassVar[str] = "knn"
+
+    numeric: list[str]
+    quantiles: Floats
+    """The 5th, 50th and 95th percentile of each numeric column."""
+    scales: Floats
+    """Zero for a constant column."""
+    categories: Mapping[str, Mapping[str, int]]
+    """How often each value occurs, the most frequent first. A missing one is ''."""
+    rows: int
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "RowEncoder":
+        if not table.width:
+            raise InputError("The table has no column of numbers or categories to look at.")
+        numeric = [column.name for column in table if is_number(column)]
+        values = _matrix(table, numeric)
+        known = [each[~np.isnan(each)] for each in values.T]
+        quantiles = np.array(
+            [np.quantile(each if len(each) else 0, [0.005, 0.05, 0.5, 0.95, 0.995]) for each in known]
+        )
+        scales = [_scale(each, *ends[[0, -1]]) for each, ends in zip(known, quantiles, strict=True)]
+        categories = {
+            column.name: dict(
+                _labels(column).alias("").value_counts().sort("count", "", descending=True).rows()
+            )
+            for column in table.drop(numeric)
+        }
+        return cls(numeric, quantiles.reshape(-1, 5).T[1:4], np.array(scales), categories, table.height)
+
+    @property
+    def columns(self) -> list[str]:
+        """The column that each feature comes from."""
+        widths = {name: min(len(counts), MAX_INDICATORS) + 1 for name, counts in self.categories.items()}
+        return self.numeric + [name for name, width in widths.items() for _ in range(width)]
+
+    def encode(self, table: pl.DataFrame) -> Patches:
+        """A missing number is taken for the median. A category also has its rarity, so that a new one stands out."""
+        require_fitted(table.columns, [*self.numeric, *self.categories])
+        offsets = np.nan_to_num(_matrix(table, self.numeric) - self.quantiles[1])
+        constant = self.scales == 0
+        standard = np.where(constant, KNEE * np.sign(offsets), offsets / (self.scales + constant))
+        parts = [KNEE * np.arcsinh(standard / KNEE)]
+        for name, counts in self.categories.items():
+            codes = (
+                _labels(table[name]).replace_strict(list(counts), range(len(counts)), default=-1).to_numpy()
+            )
+            frequencies = np.array([*counts.values(), 0]) + 0.5
+            rarity = np.maximum(0, -np.log(frequencies * len(counts) / self.rows))
+            parts += [codes[:, None] == np.arange(min(len(counts), MAX_INDICATORS)), rarity[codes, None]]
+        rows = np.arange(table.height)
+        return Patches(np.hstack(parts, dtype=np.float32), np.zeros_like(rows), rows, resolution=0.2)
+
+    def describe(self, cells: pl.Series) -> list[str]:
+        """Say how each of some cells compares with its column."""
+        name = cells.name
+        if name in self.categories:
+            counts = self.categories[name]
+            return [
+                f"{name} is {repr(each) if each else 'empty'}, as in {counts.get(each, 0):,} of {self.rows:,} rows"
+                for each in _labels(cells)
+            ]
+        low, _, high = map(rounded, self.quantiles[:, self.numeric.index(name)])
+        usual = low if low == high else f"{low} to {high}"
+        values = cells.cast(pl.Float64)
+        return [f"{name} is {'empty' if each is None else rounded(each)}, usually {usual}" for each in values]
+
+
+def _matrix(table: pl.DataFrame, names: list[str]) -> Floats:
+    return numbers(table, names).to_numpy() if names else np.empty((table.height, 0))
+
+
+def _scale(values: Floats, low: float, high: float) -> float:
+    """The deviation without the wildest values, which would otherwise hide all others."""
+    if not len(values) or values.min() == values.max():
+        return 0.0
+    return float((values if low == high else values.clip(low, high)).std())
+
+
+def _labels(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).fill_null("")

@@ -1,0 +1,156 @@
+"""A moment of a signal as one patch: each channel's level and roughness in the window that ends there."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import polars as pl
+
+from workbench import InputError, listing
+from workbench_anomaly.encoders.columns import numbers, require_fitted
+from workbench_anomaly.patches import Floats, Patches
+
+GAP = 10
+"""A pause of so many usual steps starts a new window."""
+ROUGHNESS = 0.6
+"""How much a channel's roughness counts beside its level."""
+DRIFT = 5
+CYCLIC = 3.0
+CHANGED_CONSTANT = 20.0
+"""The feature of a channel that never moved, once it has moved for a whole window."""
+
+
+@dataclass(frozen=True, eq=False)
+class Baseline:
+    """How the channels of one series behave when all is well."""
+
+    centres: Floats
+    """Of the levels, then of the roughnesses; so are the scales."""
+    scales: Floats
+    """Zero for what never moved."""
+    step: float
+    """The usual time between two rows."""
+
+
+@dataclass(frozen=True, eq=False)
+class SignalEncoder:
+    kind: ClassVar[str] = "signals"
+    auto: ClassVar[str] = "padim"
+
+    channels: list[str]
+    time: str | None
+    series: str | None
+    window: int
+    baselines: Mapping[str, Baseline]
+
+    def split(self, table: pl.DataFrame) -> dict[str, pl.DataFrame]:
+        """Return each series in the order of time: its `row` in the table, its `time`, and its `values`."""
+        require_fitted(table.columns, filter(None, [*self.channels, self.time, self.series]))
+        times = table[self.time] if self.time else pl.int_range(table.height, eager=True)
+        if times.has_nulls():
+            raise InputError(f"Column '{self.time}' has no time in row {times.is_null().arg_true()[0] + 1}.")
+        rows = pl.DataFrame(
+            {
+                "series": table[self.series].cast(pl.String).fill_null("") if self.series else "",
+                "time": times,
+                "values": numbers(table, self.channels).to_numpy(),
+            }
+        ).with_row_index("row")
+        parts = rows.group_by("series", maintain_order=True)
+        return {str(name): part.sort("time", maintain_order=True) for (name,), part in parts}
+
+    def baseline(self, series: pl.DataFrame) -> Baseline:
+        steps = np.diff(_clock(series))
+        step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
+        values = series["values"].to_numpy()
+        windows, _ = self._windows(series, step)
+        centres, scales = np.array([_spread(each) for each in windows.T]).T
+        moved = np.tile(np.fmax.reduce(values) > np.fmin.reduce(values), 2)
+        tolerances = [*map(_wandering, values.T), *[1 / ROUGHNESS] * len(self.channels)]
+        # Few windows can look steadier by luck than their noise allows, and a ramp's roughness has no spread at all.
+        floors = np.tile(np.nan_to_num(centres[len(self.channels) :]), 2) / np.sqrt(2 * self.window)
+        return Baseline(centres, np.maximum(scales, floors) * tolerances * moved, step)
+
+    def encode(self, parts: Mapping[str, pl.DataFrame]) -> Patches:
+        """Return the patches of the series, one after another."""
+        if unknown := [name for name in parts if name not in self.baselines]:
+            raise InputError(
+                f"The normal data has no series {listing(unknown)}. It has {listing(self.baselines)}."
+            )
+        features = np.concatenate(
+            [self._features(part, self.baselines[name]) for name, part in parts.items()]
+        )
+        codes = [list(self.baselines).index(name) for name in parts]
+        positions = np.repeat(codes, [part.height for part in parts.values()])
+        return Patches(features, positions, np.arange(len(features)), resolution=1.7)
+
+    def _features(self, series: pl.DataFrame, baseline: Baseline) -> Floats:
+        windows, fullness = self._windows(series, baseline.step)
+        offsets, still = windows - baseline.centres, baseline.scales == 0
+        changed = ~np.isclose(windows, baseline.centres, rtol=1e-9, atol=1e-12) & ~np.isnan(offsets)
+        standard = np.where(still, CHANGED_CONSTANT * changed, offsets / (baseline.scales + still))
+        # The mean of fewer values strays further by chance.
+        features: Floats = np.nan_to_num(standard * np.sqrt(fullness)).clip(-1e6, 1e6).astype(np.float32)
+        return features
+
+    def _windows(self, series: pl.DataFrame, step: float) -> tuple[Floats, Floats]:
+        """Return each window's means and root mean square steps, and how much of the window they stand on."""
+        values = series["values"].to_numpy()
+        resumes = np.diff(_clock(series), prepend=-np.inf) > GAP * step
+        rows = np.arange(len(values))
+        since = rows - np.maximum.accumulate(rows * resumes)
+        jumps = np.where(resumes[:, None], np.nan, np.diff(values, axis=0, prepend=np.nan))
+        both = np.hstack([values, np.square(jumps)])
+        known = ~np.isnan(both)
+        both[~known] = 0
+        sums, counts = both.copy(), known.astype(np.int32)
+        # Each window is summed afresh: a running sum would keep the rounding error of one wild value for ever.
+        for back in range(1, min(self.window, len(values))):
+            within = (since[back:] >= back)[:, None]
+            np.add(sums[back:], both[:-back], sums[back:], where=within)
+            counts[back:] += known[:-back] & within
+        means = sums / np.where(counts, counts, np.nan)
+        means[:, len(self.channels) :] **= 0.5
+        return means, counts / self.window
+
+
+def _clock(series: pl.DataFrame) -> Floats:
+    times = series["time"]
+    return (
+        (times.cast(pl.Datetime("us")) if times.dtype in (pl.Date, pl.Datetime) else times)
+        .to_physical()
+        .cast(pl.Float64)
+        .to_numpy()
+    )
+
+
+def _spread(values: Floats) -> tuple[float, float]:
+    known = values[~np.isnan(values)]
+    return (known.mean(), known.std()) if len(known) else (np.nan, 0.0)
+
+
+def _wandering(values: Floats) -> float:
+    """Return how many times further than so far a channel may stray, which is far for one that drifts.
+
+    White noise has a variance of half its mean square step, and a drifting channel has much more. The ratio is taken
+    in each quarter, so that one step is not mistaken for drift. A channel that has come round in cycles has shown its
+    range.
+    """
+    known = values[~np.isnan(values)]
+    if len(known) < 8:
+        return 1.0
+    ratios = [
+        2 * each.var() / (np.square(np.diff(each)).mean() or np.inf) for each in np.array_split(known, 4)
+    ]
+    tolerance = 1 + DRIFT * max(0.0, float(np.median(ratios)) - 1)
+    return min(tolerance, CYCLIC) if _is_cyclic(known) else tolerance
+
+
+def _is_cyclic(values: Floats) -> bool:
+    """Tell whether the autocorrelation falls below zero and then comes half of the way back."""
+    count = len(values)
+    spectrum = np.abs(np.fft.rfft(values - values.mean(), 2 * count)) ** 2
+    covariances = np.fft.irfft(spectrum)[: count * 2 // 5] / count
+    later = covariances[np.argmax(covariances < 0) :]
+    return bool(later[0] < 0 and later.max() > 0.5 * covariances[1])

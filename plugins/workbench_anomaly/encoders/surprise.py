@@ -1,0 +1,111 @@
+"""How surprising a value is in its context, in nats: the negative logarithm of its probability."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+import polars as pl
+
+from workbench_anomaly.patches import Floats
+
+CAUTION = 3
+"""Witten and Bell's weight for the wider context is multiplied by this, as logs are full of rare combinations."""
+
+MIN_AMOUNTS = 10
+MIN_RATIO = 1.5
+"""An amount that hardly varies is treated as if its 90th percentile were this many times its median."""
+_Z25, _Z90 = -0.6745, 1.2816
+
+
+class Evidence(NamedTuple):
+    """How often a value was seen in one context, how often the context was, and the probability that this leads to."""
+
+    hits: Floats
+    total: Floats
+    probability: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """Counts of a category in ever narrower contexts: a column `value`, one for each context, and `len`."""
+
+    seen: pl.DataFrame
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> "Tally":
+        return cls(rows.group_by(rows.columns).len().sort(rows.columns))
+
+    def surprise(self, rows: pl.DataFrame, counted: bool) -> Floats:
+        """Rows that were `counted` in this tally are left out in turn, so that none vouches for itself."""
+        distinct = self.seen.drop("len") if counted else rows.unique()
+        *_, narrowest = self.evidence(distinct, counted)
+        answers = distinct.with_columns(surprise=-np.log(narrowest.probability))
+        return rows.join(answers, rows.columns, "left", maintain_order="left")["surprise"].to_numpy()
+
+    def evidence(self, rows: pl.DataFrame, counted: bool) -> Iterator[Evidence]:
+        """Yield the evidence with no context, then with the first, with the first two, and so on.
+
+        Each estimate leans on the one before, the more so the more kinds of value its context has had.
+        """
+        seen, rows = self.seen.with_columns(anywhere=0), rows.with_columns(anywhere=0)
+        probability = np.full(rows.height, 1 / (seen["value"].n_unique() + 1))
+        context = []
+        for name in ("anywhere", *self.seen.columns[1:-1]):
+            context.append(name)
+            values = seen.group_by(*context, "value").agg(hits=pl.sum("len"))
+            contexts = values.group_by(context).agg(total=pl.sum("hits"), kinds=pl.len())
+            found = rows.join(values, [*context, "value"], "left", maintain_order="left").join(
+                contexts, context, "left", maintain_order="left"
+            )
+            hits, total, kinds = (
+                found[each].fill_null(0).to_numpy().astype(float) for each in ("hits", "total", "kinds")
+            )
+            weight = CAUTION * np.maximum(1, kinds - counted * (hits == 1))
+            probability = (hits - counted + weight * probability) / (total - counted + weight)
+            yield Evidence(hits, total, probability)
+
+
+@dataclass(frozen=True, eq=False)
+class Tails:
+    """The usual size of an amount in each context: the context's columns, then `count`, `low`, `median` and `high`."""
+
+    usual: pl.DataFrame
+    floor: float
+    """Amounts below this are all as good as zero."""
+
+    @classmethod
+    def of(cls, rows: pl.DataFrame) -> "Tails":
+        value, shares = pl.col("value"), {"low": 0.25, "median": 0.5, "high": 0.9}
+        known = rows.drop_nulls("value")
+        usual = known.group_by(rows.columns[1:]).agg(
+            count=pl.len(), **{name: value.quantile(share, "lower") for name, share in shares.items()}
+        )
+        typical = known.select(value.filter(value > 0).median()).item() or 1.0
+        return cls(usual.filter(pl.col("count") >= MIN_AMOUNTS).sort(rows.columns[1:]), typical / 20)
+
+    def usual_of(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return rows.join(self.usual, rows.columns[1:], "left", maintain_order="left")
+
+    def surprise(self, rows: pl.DataFrame) -> Floats:
+        """Only an amount above the usual is surprising.
+
+        Its tail is that of a normal distribution after a Box-Cox transformation, whose power is the one that fits
+        the three quantiles best: from 0 for log-normal amounts to 0.3 for exponential ones.
+        """
+        from scipy.special import boxcox, log_ndtr
+
+        found = self.usual_of(rows).with_row_index().filter(pl.col("value") > pl.col("high"))
+        value, low, median, high = (
+            found[name].to_numpy().clip(self.floor) for name in ("value", "low", "median", "high")
+        )
+        spread = np.maximum(high / median, MIN_RATIO)
+        powers = np.linspace(0, 0.3, 4)[:, None]
+        misfits = np.abs(boxcox(low / median, powers) / boxcox(spread, powers) - _Z25 / _Z90)
+        power = powers[misfits.argmin(0), 0]
+        doubt = 1 + 2 / np.sqrt(found["count"].to_numpy())
+        surprise = np.zeros(rows.height)
+        surprise[found["index"]] = -log_ndtr(
+            -_Z90 * boxcox(value / median, power) / boxcox(spread, power) / doubt
+        )
+        return surprise

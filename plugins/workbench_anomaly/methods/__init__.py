@@ -1,0 +1,1 @@
+"""The detectors, one to a module, and what several of them need."""

@@ -1,0 +1,52 @@
+"""Reconstruction through a narrow network."""
+
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import Any
+
+import numpy as np
+
+from workbench_anomaly.detector import detector
+from workbench_anomaly.methods.network import MAX_PATCHES, SLOPE, Network, seeded_torch, train
+from workbench_anomaly.patches import Floats, Patches
+
+STEPS = 500
+NOISE = 2.0
+"""In units of the features' spread."""
+
+
+@dataclass(frozen=True, eq=False)
+class Reconstruction:
+    mean: Floats
+    scale: float
+    network: Network
+
+    def score(self, patches: Patches) -> Floats:
+        features = (patches.features - self.mean) / self.scale
+        errors: Floats = np.linalg.norm(self.network(features) - features, axis=1)
+        return errors
+
+
+@detector
+def autoencoder(normal: Patches, random: np.random.Generator) -> Reconstruction:
+    """Score a patch by the error of its reconstruction by a network (Sakurada and Yairi, 2014).
+
+    This is the paper's denoising form: the network learns to undo noise. With the few features of a log or a signal,
+    a plain one would learn to copy its input, anomalies included.
+    """
+    features = normal.sample(MAX_PATCHES, random)
+    mean, scale = features.mean(0), float(np.sqrt(features.var(0).mean() + normal.resolution**2))
+    width = features.shape[1]
+    hidden = int(np.clip(2 * width, 64, 256))
+    with seeded_torch(random) as torch:
+        sizes = width, hidden, int(np.clip(width // 2, 1, 64)), hidden, width
+        layers = [torch.nn.Linear(*pair) for pair in pairwise(sizes)]
+        network = torch.nn.Sequential(
+            *(each for layer in layers for each in (torch.nn.LeakyReLU(SLOPE), layer))
+        )[1:]
+
+        def loss(batch: Any) -> Any:
+            return (network(batch + NOISE * torch.randn_like(batch)) - batch).square().mean()
+
+        train([{"params": network.parameters(), "lr": 3e-3}], loss, (features - mean) / scale, STEPS)
+    return Reconstruction(mean, scale, Network.of(*((each.weight, each.bias) for each in layers)))
