@@ -60,7 +60,7 @@ def logs():
             row(detector, title, *halves(precision), float(np.mean(own)), float(np.mean(best)), sum(took))
     traffic = wb.read_log(public_data() / "logs" / "roadtraffic.xes.gz").to_polars()
     large = wb.read_log(pl.concat([traffic, traffic.with_columns(case=pl.col("case") + "'")]))
-    print(f"\n{large} with times and attributes: {seconds(lambda: wb.anomalous_cases(large)):.1f} s")
+    print(f"\n{large!r} with times and attributes: {seconds(lambda: wb.anomalous_cases(large)):.1f} s")
 
 
 def one_log(name, detector):
@@ -154,11 +154,11 @@ def tables():
         return wb.anomalous_rows(pl.DataFrame(table), pl.DataFrame(normal), detector=detector).scores["score"]
 
     def theirs(detector, normal, table):
-        moves = normal.std(0) > 0  # PyOD's PCA divides by zero otherwise.
+        moves = normal.std(0) > 1e-9  # PyOD's PCA divides by zero otherwise.
         normal, table = (
             (each[:, moves] - normal.mean(0)[moves]) / normal.std(0)[moves] for each in (normal, table)
         )
-        return peers[detector]().fit(normal).decision_function(table).clip(max=1e300)
+        return np.nan_to_num(peers[detector]().fit(normal).decision_function(table))
 
     heading("Tables", "Detector", "AUROC, design half", "AUROC, other half", "AUROC", "Seconds")
     data = list(splits())

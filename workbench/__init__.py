@@ -12,8 +12,11 @@ from collections.abc import Callable
 from typing import Any
 
 from workbench.errors import InputError, listing, require, suggestion
+from workbench.model import columns, conditions
 from workbench.model.log import EventLog
+from workbench.model.neighbours import nearest
 from workbench.model.net import Arc, Marking, PetriNet, Transition
+from workbench.model.network import Network, seeded_torch
 from workbench.model.program import Entries, LinearProgram
 from workbench.model.reduction import reduced
 from workbench.model.tables import NamedTable, Tables
@@ -27,7 +30,7 @@ from workbench.plugin.file import File
 from workbench.plugin.progress import progress
 from workbench.plugin.registry import Point, plugins
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Activity, Among, Column, Seconds, Share
+from workbench.plugin.signature import Activity, Among, Column, Seconds, Seed, Share
 from workbench.plugin.writer import writer
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
 from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Image, Node, Note, Table
@@ -52,6 +55,7 @@ __all__ = [
     "LinearProgram",
     "Marking",
     "NamedTable",
+    "Network",
     "Node",
     "Note",
     "Operator",
@@ -60,17 +64,21 @@ __all__ = [
     "ProcessTree",
     "Result",
     "Seconds",
+    "Seed",
     "Share",
     "Table",
     "Tables",
     "Transition",
     "Variants",
     "analyser",
+    "columns",
+    "conditions",
     "conversion",
     "decode_file",
     "encode",
     "in_unit",
     "listing",
+    "nearest",
     "plugins",
     "progress",
     "read_log",
@@ -82,6 +90,7 @@ __all__ = [
     "require",
     "sample",
     "samples",
+    "seeded_torch",
     "spell",
     "suggestion",
     "unit_of",

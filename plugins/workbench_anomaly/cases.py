@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from workbench import Column, EventLog, InputError, Share, analyser
+from workbench import Column, EventLog, InputError, Seed, Share, analyser
 from workbench_anomaly.detector import DetectorName, Scores, scores_of
 from workbench_anomaly.encoders.log import AMOUNT, FREAK, Encoded, LogEncoder
 from workbench_anomaly.findings import Anomalies, explained
-from workbench_anomaly.fitting import FittedDetector, Recipe, Seed, require_enough
+from workbench_anomaly.fitting import FittedDetector, Recipe, require_enough
 from workbench_anomaly.patches import Floats, Patches
 from workbench_anomaly.reasons import reasons
 

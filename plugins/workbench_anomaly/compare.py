@@ -17,6 +17,7 @@ from workbench import (
     Facts,
     InputError,
     Result,
+    Seed,
     Table,
     analyser,
     listing,
@@ -27,7 +28,6 @@ from workbench import (
 from workbench_anomaly.cases import anomalous_cases
 from workbench_anomaly.detector import DetectorName, detectors
 from workbench_anomaly.findings import Anomalies
-from workbench_anomaly.fitting import Seed
 from workbench_anomaly.image_files import Images
 from workbench_anomaly.images import anomalous_images
 from workbench_anomaly.rows import anomalous_rows

@@ -2,15 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Annotated, Any, ClassVar, Protocol, TypeVar
+from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
-from annotated_types import Ge
 from numpy.typing import NDArray
 
-from workbench import Block, Facts, File, InputError, Result, decode_file, encode, progress, reader, writer
+from workbench import (
+    Block,
+    Facts,
+    File,
+    InputError,
+    Result,
+    decode_file,
+    encode,
+    nearest,
+    progress,
+    reader,
+    writer,
+)
 from workbench_anomaly.detector import Model, Scores, detectors, scores_of
-from workbench_anomaly.methods.neighbours import nearest
 from workbench_anomaly.patches import Floats, Patches
 
 MIN_OWNERS = 10
@@ -19,8 +29,6 @@ FALSE_ALARMS = 0.01
 ENOUGH_PATCHES = 2_000
 """So many held-out scores fix a threshold well enough."""
 EXAMPLES = 1_000
-
-Seed = Annotated[int, Ge(0)]
 
 
 class Encoder(Protocol):

@@ -8,11 +8,11 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
-from workbench import Block, Image, Share, analyser, writer
+from workbench import Block, Image, Seed, Share, analyser, writer
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.images import GRID, ImageEncoder
 from workbench_anomaly.findings import Anomalies
-from workbench_anomaly.fitting import FittedDetector, Recipe, Seed, require_enough
+from workbench_anomaly.fitting import FittedDetector, Recipe, require_enough
 from workbench_anomaly.image_files import SIDE, Images
 from workbench_anomaly.patches import Floats
 

@@ -3,8 +3,7 @@
 import numpy as np
 import polars as pl
 
-from workbench import spell
-from workbench_anomaly.encoders.columns import rounded
+from workbench import columns, spell
 from workbench_anomaly.encoders.log import (
     AFTER,
     AMOUNT,
@@ -94,7 +93,7 @@ def _category(encoder: LogEncoder, steps: Steps, chosen: Integers, name: str, co
 
 def _amount(encoder: LogEncoder, steps: Steps, chosen: Integers, name: str) -> list[str]:
     found = encoder.amounts[name].usual_of(amount_rows(steps, name)[chosen])
-    activities, write = steps.column("activity"), spell if name in (WAIT, WORK) else rounded
+    activities, write = steps.column("activity"), spell if name in (WAIT, WORK) else columns.rounded
     cells = zip(
         activities[chosen],
         activities[(chosen - 1) % len(activities)],

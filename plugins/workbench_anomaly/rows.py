@@ -3,12 +3,11 @@
 import numpy as np
 import polars as pl
 
-from workbench import Column, InputError, Share, analyser
+from workbench import Column, InputError, Seed, Share, analyser, columns
 from workbench_anomaly.detector import DetectorName, scores_of
-from workbench_anomaly.encoders.columns import measurements
 from workbench_anomaly.encoders.rows import RowEncoder
 from workbench_anomaly.findings import Anomalies, explained
-from workbench_anomaly.fitting import FittedDetector, Recipe, Seed, require_enough
+from workbench_anomaly.fitting import FittedDetector, Recipe, require_enough
 from workbench_anomaly.patches import Floats
 
 
@@ -40,7 +39,8 @@ def anomalous_rows(
     else:
         reference = table if normal is None else normal
         require_enough(reference.height, "rows")
-        encoder = RowEncoder.of(measurements(reference, ignore, notes, table))
+        columns.require_known(table, (name for name in ignore if name not in reference.columns))
+        encoder = RowEncoder.of(columns.measurements(reference, ignore, notes))
     patches = encoder.encode(table)
     if normal is None:
         fitted, scores = recipe.on_mixed(encoder, patches)

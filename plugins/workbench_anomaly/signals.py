@@ -15,18 +15,19 @@ from workbench import (
     EventLog,
     Facts,
     InputError,
+    Seed,
     Share,
     Table,
     analyser,
+    columns,
     conversion,
     listing,
     read_log,
 )
 from workbench_anomaly.detector import DetectorName, scores_of
-from workbench_anomaly.encoders.columns import is_number, measurements, require_known
 from workbench_anomaly.encoders.signals import SignalEncoder
 from workbench_anomaly.findings import Anomalies
-from workbench_anomaly.fitting import FOLDS, FittedDetector, Recipe, Seed, allowing, require_enough
+from workbench_anomaly.fitting import FOLDS, FittedDetector, Recipe, allowing, require_enough
 from workbench_anomaly.patches import Floats
 from workbench_anomaly.signal_chart import signal_chart, thinned
 from workbench_anomaly.signal_roles import series_column, time_column
@@ -127,11 +128,12 @@ def _encoder(
     window: int,
     notes: list[str],
 ) -> SignalEncoder:
-    require_known(reference, [time, series])
+    columns.require_known(reference, [time, series])
+    columns.require_known(table, (name for name in ignore if name not in reference.columns))
     time = time_column(reference.drop(ignore, strict=False), time, notes)
     series = series or series_column(reference.drop(ignore, strict=False), time, notes)
-    measured = measurements(reference, [*ignore, *filter(None, [time, series])], notes, table)
-    channels = [each.name for each in measured if is_number(each) or each.dtype == pl.Boolean]
+    measured = columns.measurements(reference, [*ignore, *filter(None, [time, series])], notes)
+    channels = [each.name for each in measured if columns.is_number(each) or each.dtype == pl.Boolean]
     if texts := measured.drop(channels).columns:
         notes.append(f"Set aside as text: {listing(texts)}.")
     if not channels:

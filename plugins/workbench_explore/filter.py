@@ -6,9 +6,8 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import EventLog, InputError, Share, analyser, suggestion
+from workbench import EventLog, InputError, Share, analyser, conditions, suggestion
 from workbench_discovery import Timing
-from workbench_explore.conditions import cases_where, having_event, read_length, read_moment
 
 Names = tuple[str, ...]
 
@@ -62,34 +61,39 @@ def filter(
         if name not in log.activities:
             raise InputError(f"The log has no activity '{name}'. {suggestion(name, log.activities)}")
     activity, case = log.events["activity"], log.events["case"]
-    tests = [cases_where(log, condition) for condition in where]
-    tests += [having_event(log, activity == name) for name in having]
-    tests += [~having_event(log, activity == name) for name in without]
+    tests = [conditions.cases_where(log, condition) for condition in where]
+    tests += [conditions.having_event(log, activity == name) for name in having]
+    tests += [~conditions.having_event(log, activity == name) for name in without]
     for names, step in ((starts_with, 1), (ends_with, -1)):
         tests += (
-            [having_event(log, activity.is_in(names) & case.ne_missing(case.shift(step)))] if names else []
+            [conditions.having_event(log, activity.is_in(names) & case.ne_missing(case.shift(step)))]
+            if names
+            else []
         )
-    tests += [having_event(log, _completes(log, sequence, directly))] if sequence else []
+    tests += [conditions.having_event(log, _completes(log, sequence, directly))] if sequence else []
     events = (activity.is_in(only) if only else activity.is_not_null()) & ~activity.is_in(hide)
 
     if since or until or min_duration or max_duration:
         timing = Timing.of(log)
-        first = read_moment(str(since or "1000-01-01"), log.timezone)[0]
-        last = read_moment(str(until or "9998-12-31"), log.timezone)[1]
-        shortest, longest = read_length(min_duration or "0s"), read_length(max_duration or "999999w")
+        first = conditions.read_moment(str(since or "1000-01-01"), log.timezone)[0]
+        last = conditions.read_moment(str(until or "9998-12-31"), log.timezone)[1]
+        shortest, longest = (
+            conditions.read_length(min_duration or "0s"),
+            conditions.read_length(max_duration or "999999w"),
+        )
         if first > last or shortest > longest:
             raise InputError("The time frame or the range of durations ends before it begins.")
         met = timing.cases().filter(
             _in_frame(frame, first, last), pl.col("duration").is_between(shortest, longest)
         )
-        tests.append(having_event(log, case.is_in(met["case"].implode())))
+        tests.append(conditions.having_event(log, case.is_in(met["case"].implode())))
         if frame == "trim":
             events &= timing.events.select(_in_frame(frame, first, last).fill_null(False)).to_series()
 
     cases = pl.select(pl.all_horizontal(pl.repeat(True, log.cases.height), *tests)).to_series()
     cases = cases if coverage is None else _covering(log, cases, coverage)
     cases = ~cases if invert else cases
-    kept = _part(log, cases if events.all() else cases & having_event(log, events), events)
+    kept = _part(log, cases if events.all() else cases & conditions.having_event(log, events), events)
     sizes = f"{kept.cases.height:,} of {log.cases.height:,} cases"
     sizes += f" and {kept.events.height:,} of {log.events.height:,} events"
     return dataclasses.replace(kept, notes=(*log.notes, f"A filter kept {sizes}."))

@@ -21,6 +21,7 @@ RESERVED = frozenset(
     | {"analyser", "conversion", "listing", "progress", "reader", "reduced", "suggestion", "writer"}
     | {"read_log", "read_net", "read_program", "read_table", "sample"}
     | {"decode_file", "encode", "in_unit", "require", "spell", "unit_of"}
+    | {"columns", "conditions", "nearest", "seeded_torch"}
 )
 
 

@@ -164,11 +164,15 @@ def _unpack(packed: Any, archive: ZipFile) -> Any:
 def _find_class(package: str, name: str) -> Any:
     """Find a dataclass anywhere in its package, so that moving it to another module breaks nothing stored.
 
-    Only the loaded plugins' own classes count: a stored name never causes an import or reaches a library.
+    Only results and the loaded plugins' own classes count: a stored name never causes an import or reaches a library.
     """
     ours = {plugin.package for plugin in plugins()}
     for module_name, module in list(sys.modules.items()):
         found = vars(module).get(name) if module_name.partition(".")[0] == package else None
-        if dataclasses.is_dataclass(found) and found.__module__.partition(".")[0] in ours:
+        if (
+            isinstance(found, type)
+            and dataclasses.is_dataclass(found)
+            and (issubclass(found, Result) or found.__module__.partition(".")[0] in ours)
+        ):
             return found
     raise _UnknownClassError(package)

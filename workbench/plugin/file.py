@@ -1,6 +1,7 @@
 """A user's file as readers see it: a name for messages, and bytes, unpacked within limits."""
 
 import io
+import os
 import re
 import zlib
 from collections.abc import Iterator
@@ -40,7 +41,7 @@ class File:
 
     def members(self) -> list["File"]:
         """Return the files in a folder or a zip file, sorted and named by their paths in it. Any other holds itself."""
-        if isinstance(self.content, Path) and self.content.is_dir():
+        if isinstance(self.content, Path) and os.path.isdir(self.content):
             paths = {each.relative_to(self.content).as_posix(): each for each in self.content.rglob("*")}
             kept = (name for name in sorted(paths) if not _PACKAGING.search(name) and paths[name].is_file())
             return [File(name, paths[name]) for name in kept]

@@ -19,6 +19,8 @@ Share = Annotated[float, Interval(ge=0, le=1)]
 """An option from 0 to 1."""
 Seconds = Annotated[float, Gt(0)]
 """A time limit."""
+Seed = Annotated[int, Interval(ge=0, lt=2**32)]
+"""The start of a run's random numbers."""
 
 
 @dataclass(frozen=True)

@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import EventLog, InputError, listing, suggestion
-from workbench_anomaly.encoders.columns import LABELS, require_fitted
+from workbench import EventLog, InputError, columns, listing, suggestion
 from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import Tails, Tally
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -80,7 +79,7 @@ class LogEncoder:
 
     def encode(self, log: EventLog, counted: bool) -> Encoded:
         """Each feature is what its surprise has above the level that chance reaches in a case of that length."""
-        require_fitted([*map(plainly, _names(log))], map(plainly, (*self.categories, *self.amounts)))
+        columns.require_fitted([*map(plainly, _names(log))], map(plainly, (*self.categories, *self.amounts)))
         steps = Steps(log, self.activities)
         chances = np.log(steps.lengths)[steps.case]
         features, culprits = np.zeros((4, len(chances)), np.float32), np.zeros((4, len(chances)), np.int32)
@@ -162,12 +161,12 @@ def _names(log: EventLog) -> dict[str, pl.Series]:
 
 def _attributes(log: EventLog, ignore: Collection[str], notes: list[str]) -> Iterator[tuple[str, bool]]:
     """Yield the attributes and spans that are looked at, and whether each is an amount."""
-    columns, unused = _names(log), []
-    known = [plainly(name) for name in columns]
+    attributes, unused = _names(log), []
+    known = [plainly(name) for name in attributes]
     for name in ignore:
         if name not in known and f"case:{name}" not in known:
             raise InputError(f"The log has no attribute '{name}'. {suggestion(name, known)}")
-    for name, column in columns.items():
+    for name, column in attributes.items():
         bare = plainly(name).removeprefix("case:")
         if plainly(name) in ignore or bare in ignore:
             continue
@@ -177,7 +176,7 @@ def _attributes(log: EventLog, ignore: Collection[str], notes: list[str]) -> Ite
             unused.append(name)
         elif column.dtype.is_numeric() and distinct >= MIN_DISTINCT_AMOUNTS:
             yield name, True
-        elif distinct > max(5, column.count() / 2) or (LABELS.fullmatch(bare) and distinct <= 3):
+        elif distinct > max(5, column.count() / 2) or (columns.LABELS.fullmatch(bare) and distinct <= 3):
             unused.append(name)
         else:
             yield name, False

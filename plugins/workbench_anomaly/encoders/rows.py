@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import InputError
-from workbench_anomaly.encoders.columns import is_number, numbers, require_fitted, rounded
+from workbench import InputError, columns
 from workbench_anomaly.patches import Floats, Patches
 
 KNEE = 3.0
@@ -34,7 +33,7 @@ class RowEncoder:
     def of(cls, table: pl.DataFrame) -> "RowEncoder":
         if not table.width:
             raise InputError("The table has no column of numbers or categories to look at.")
-        numeric = [column.name for column in table if is_number(column)]
+        numeric = [column.name for column in table if columns.is_number(column)]
         values = _matrix(table, numeric)
         known = [each[~np.isnan(each)] for each in values.T]
         quantiles = np.array(
@@ -57,7 +56,7 @@ class RowEncoder:
 
     def encode(self, table: pl.DataFrame) -> Patches:
         """A missing number is taken for the median. A category also has its rarity, so that a new one stands out."""
-        require_fitted(table.columns, [*self.numeric, *self.categories])
+        columns.require_fitted(table.columns, [*self.numeric, *self.categories])
         offsets = np.nan_to_num(_matrix(table, self.numeric) - self.quantiles[1])
         constant = self.scales == 0
         standard = np.where(constant, KNEE * np.sign(offsets), offsets / (self.scales + constant))
@@ -81,14 +80,17 @@ class RowEncoder:
                 f"{name} is {repr(each) if each else 'empty'}, as in {counts.get(each, 0):,} of {self.rows:,} rows"
                 for each in _labels(cells)
             ]
-        low, _, high = map(rounded, self.quantiles[:, self.numeric.index(name)])
+        low, _, high = map(columns.rounded, self.quantiles[:, self.numeric.index(name)])
         usual = low if low == high else f"{low} to {high}"
         values = cells.cast(pl.Float64)
-        return [f"{name} is {'empty' if each is None else rounded(each)}, usually {usual}" for each in values]
+        return [
+            f"{name} is {'empty' if each is None else columns.rounded(each)}, usually {usual}"
+            for each in values
+        ]
 
 
 def _matrix(table: pl.DataFrame, names: list[str]) -> Floats:
-    return numbers(table, names).to_numpy() if names else np.empty((table.height, 0))
+    return columns.numbers(table, names).to_numpy() if names else np.empty((table.height, 0))
 
 
 def _scale(values: Floats, low: float, high: float) -> float:

@@ -7,8 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import InputError, listing
-from workbench_anomaly.encoders.columns import numbers, require_fitted
+from workbench import InputError, columns, listing
 from workbench_anomaly.patches import Floats, Patches
 
 GAP = 10
@@ -46,7 +45,7 @@ class SignalEncoder:
 
     def split(self, table: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Return each series in the order of time: its `row` in the table, its `time`, and its `values`."""
-        require_fitted(table.columns, filter(None, [*self.channels, self.time, self.series]))
+        columns.require_fitted(table.columns, filter(None, [*self.channels, self.time, self.series]))
         times = table[self.time] if self.time else pl.int_range(table.height, eager=True)
         if times.has_nulls():
             raise InputError(f"Column '{self.time}' has no time in row {times.is_null().arg_true()[0] + 1}.")
@@ -54,7 +53,7 @@ class SignalEncoder:
             {
                 "series": table[self.series].cast(pl.String).fill_null("") if self.series else "",
                 "time": times,
-                "values": numbers(table, self.channels).to_numpy(),
+                "values": columns.numbers(table, self.channels).to_numpy(),
             }
         ).with_row_index("row")
         parts = rows.group_by("series", maintain_order=True)

@@ -6,8 +6,9 @@ from typing import Any
 
 import numpy as np
 
+from workbench import Network, seeded_torch
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.network import MAX_PATCHES, SLOPE, Network, seeded_torch, train
+from workbench_anomaly.methods.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
 
 STEPS = 500
@@ -42,7 +43,7 @@ def autoencoder(normal: Patches, random: np.random.Generator) -> Reconstruction:
         sizes = width, hidden, int(np.clip(width // 2, 1, 64)), hidden, width
         layers = [torch.nn.Linear(*pair) for pair in pairwise(sizes)]
         network = torch.nn.Sequential(
-            *(each for layer in layers for each in (torch.nn.LeakyReLU(SLOPE), layer))
+            *(each for layer in layers for each in (torch.nn.LeakyReLU(Network.slope), layer))
         )[1:]
 
         def loss(batch: Any) -> Any:

@@ -2,9 +2,9 @@
 
 import numpy as np
 
+from workbench import nearest
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.knn import MAX_BANK, Neighbours
-from workbench_anomaly.methods.neighbours import nearest, without_copies
+from workbench_anomaly.methods.knn import MAX_BANK, Neighbours, without_copies
 from workbench_anomaly.patches import Patches
 
 MAX_CLUSTERS = 32

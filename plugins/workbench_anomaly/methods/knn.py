@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench import nearest
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.neighbours import nearest, without_copies
 from workbench_anomaly.patches import Floats, Patches
 
 NEIGHBOURS = 5
@@ -29,3 +29,11 @@ def knn(normal: Patches, random: np.random.Generator) -> Neighbours:
     At most 30,000 random normal patches are kept, so the time grows with the data and not with its square.
     """
     return Neighbours(without_copies(normal.sample(MAX_BANK, random), NEIGHBOURS), NEIGHBOURS)
+
+
+def without_copies(features: Floats, most: int) -> Floats:
+    """Keep at most so many of each vector. More cannot change the nearest `most`, and they slow a tree down."""
+    keys = features @ np.sin(np.arange(1, features.shape[1] + 1))
+    order = np.argsort(keys, kind="stable")
+    surplus = order[most:][keys[order[most:]] == keys[order[:-most]]]
+    return np.delete(features, surplus, 0)

@@ -4,8 +4,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from workbench import nearest
 from workbench_anomaly.detector import Scores, detector
-from workbench_anomaly.methods.neighbours import nearest, without_copies
+from workbench_anomaly.methods.knn import without_copies
 from workbench_anomaly.patches import Floats, Integers, Patches
 
 MAX_CANDIDATES = 40_000

@@ -5,9 +5,10 @@ from typing import Any
 
 import numpy as np
 
+from workbench import Network, seeded_torch
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.network import MAX_PATCHES, SLOPE, Network, seeded_torch, train
 from workbench_anomaly.methods.patchcore import locally_aware
+from workbench_anomaly.methods.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
 
 STEPS = 600
@@ -45,7 +46,7 @@ def simplenet(normal: Patches, random: np.random.Generator) -> Discriminator:
             torch.nn.BatchNorm1d(HIDDEN),
             torch.nn.Linear(HIDDEN, 1),
         )
-        discriminator = torch.nn.Sequential(first, norm, torch.nn.LeakyReLU(SLOPE), last)
+        discriminator = torch.nn.Sequential(first, norm, torch.nn.LeakyReLU(Network.slope), last)
 
         def loss(batch: Any) -> Any:
             adapted = adaptor(batch)

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench import nearest
 from workbench_anomaly.detector import Scores, detector
-from workbench_anomaly.methods.neighbours import nearest
 from workbench_anomaly.patches import Floats, Patches
 
 MAX_NEIGHBOURS = 50

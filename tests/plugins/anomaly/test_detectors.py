@@ -8,8 +8,8 @@ from scipy.spatial.distance import cdist, mahalanobis
 
 import workbench as wb
 from sample_anomalies import orders, parts, sensors
+from workbench import nearest
 from workbench_anomaly import Patches, detectors, knn, padim, patchcore, pca, spade
-from workbench_anomaly.methods.neighbours import nearest
 from workbench_anomaly.methods.patchcore import greedy_coreset, locally_aware
 
 NAMES = sorted(detectors.installed)

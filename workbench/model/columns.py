@@ -5,21 +5,15 @@ from collections.abc import Collection, Iterable
 
 import polars as pl
 
-from workbench import InputError, listing, suggestion
+from workbench.errors import InputError, listing, suggestion
 
 MAX_COLUMNS = 2_000
 LABELS = re.compile(r"(?i)(is[ _]?)?(anomal(y|ous)([ _]?point)?|outlier|label|change[ _]?point)")
 _IDS = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|uid|udi|index|row))\.?|.*[a-z]I[dD]")
 
 
-def measurements(
-    table: pl.DataFrame, ignore: Collection[str], notes: list[str], scored: pl.DataFrame
-) -> pl.DataFrame:
-    """Return the table without the ignored columns and those that tell nothing, and note why.
-
-    An ignored column may also be one that only the table to be `scored` has.
-    """
-    require_known(table, (name for name in ignore if name not in scored.columns))
+def measurements(table: pl.DataFrame, ignore: Collection[str], notes: list[str]) -> pl.DataFrame:
+    """Return the table without the ignored columns and those that tell nothing, and note why."""
     if table.width > MAX_COLUMNS:
         raise InputError(f"The table has {table.width:,} columns; the limit is {MAX_COLUMNS:,}.")
     kept, reasons = [], dict[str, list[str]]()
@@ -61,7 +55,7 @@ def require_known(table: pl.DataFrame, names: Iterable[str | None]) -> None:
 def require_fitted(present: Collection[str], fitted: Iterable[str]) -> None:
     if missing := [name for name in fitted if name not in present]:
         raise InputError(
-            f"The detector was fitted with {listing(missing)}, which this data lacks. It has {listing(present)}. "
+            f"The model was fitted with {listing(missing)}, which this data lacks. It has {listing(present)}. "
             "Rename its columns, or fit again and `ignore` those."
         )
 

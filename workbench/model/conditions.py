@@ -1,4 +1,4 @@
-"""What a filter's options say in text: conditions on attributes, moments and lengths of time."""
+"""What options say in text: conditions on attributes, moments and lengths of time."""
 
 import operator
 import re
@@ -9,7 +9,8 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from workbench import EventLog, InputError, suggestion
+from workbench.errors import InputError, suggestion
+from workbench.model.log import EventLog
 
 _OPERATORS: dict[str, Callable[[pl.Series, Any], pl.Series]] = {
     "<=": operator.le,
@@ -57,6 +58,13 @@ def read_moment(text: str, timezone: str) -> tuple[datetime, datetime]:
 
 def cases_where(log: EventLog, condition: str) -> pl.Series:
     """Tell for each case whether it or one of its events meets 'column = a | b' or 'column > 5'. != denies =."""
+    name, met, denied = read_condition(log, condition)
+    met = met if name.startswith("case:") else having_event(log, met)
+    return ~met if denied else met
+
+
+def read_condition(log: EventLog, condition: str) -> tuple[str, pl.Series, bool]:
+    """Return the column as `to_polars` names it, which of its events or cases match, and whether that is denied."""
     parts = re.fullmatch(r"(?s)\s*(.+?)\s*(<=|>=|!=|==?|<|>)\s*(.*?)\s*", condition)
     if not parts:
         raise InputError(f"'{condition}' is no condition such as 'resource = Ann | Bob' or 'amount > 500'.")
@@ -69,8 +77,8 @@ def cases_where(log: EventLog, condition: str) -> pl.Series:
     if len(found) != 1:
         raise InputError(f"The log has no attribute '{name}'. {suggestion(name, known)}")
     met = _meets(known[found[0]], sign, value, log.timezone).fill_null(False)
-    met = met if found[0] in of_cases else having_event(log, met)
-    return ~met if sign == "!=" else met
+    prefix = "case:" if found[0] in of_cases else ""
+    return prefix + known[found[0]].name, met, sign == "!="
 
 
 def having_event(log: EventLog, chosen: pl.Series) -> pl.Series:

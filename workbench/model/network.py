@@ -1,26 +1,24 @@
 """Small networks: trained with torch, then kept and applied as arrays, so that scoring needs no extra."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, ClassVar
 
 import numpy as np
 
-from workbench import progress, require
-from workbench_anomaly.patches import Floats
+from workbench.errors import require
+from workbench.model.neighbours import Floats
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-SLOPE = 0.2
-BATCH = 256
-MAX_PATCHES = 100_000
 
 
 @dataclass(frozen=True, eq=False)
 class Network:
     """Linear layers with a leaky ReLU between each two."""
+
+    slope: ClassVar[float] = 0.2
 
     weights: list[Floats]
     biases: list[Floats]
@@ -39,7 +37,7 @@ class Network:
 
     def _forward(self, values: Floats) -> Floats:
         for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
-            values = (np.maximum(values, SLOPE * values) if depth else values) @ weight.T + bias
+            values = (np.maximum(values, self.slope * values) if depth else values) @ weight.T + bias
         return values
 
 
@@ -60,20 +58,3 @@ def seeded_torch(random: np.random.Generator) -> Iterator[Any]:
             yield torch
     finally:
         torch.set_num_threads(threads)
-
-
-def train(
-    groups: list[dict[str, Any]], loss: "Callable[[Tensor], Tensor]", features: Floats, steps: int
-) -> None:
-    """Take Adam's steps on random batches, with learning rates that fall to zero."""
-    import torch
-
-    data = torch.tensor(features, dtype=torch.float32)
-    optimiser = torch.optim.Adam(groups, weight_decay=1e-5, fused=True)
-    schedule = torch.optim.lr_scheduler.CosineAnnealingLR(optimiser, steps)
-    for step in range(steps):
-        optimiser.zero_grad()
-        loss(data[torch.randint(len(data), (BATCH,))]).backward()
-        optimiser.step()
-        schedule.step()
-        progress("Training", step + 1, steps)

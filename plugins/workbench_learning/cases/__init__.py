@@ -1,0 +1,1 @@
+"""Predictions for running cases, learned from the prefixes of finished ones."""

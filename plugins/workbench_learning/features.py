@@ -1,0 +1,87 @@
+"""A table as a matrix."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+from workbench import columns
+
+Floats = NDArray[np.floating[Any]]
+Integers = NDArray[np.integer[Any]]
+Mask = NDArray[np.bool_]
+
+MAX_LEVELS = 100
+
+
+@dataclass(frozen=True, eq=False)
+class Features:
+    """The numeric columns, then an indicator for each of a category's most frequent values."""
+
+    numeric: list[str]
+    levels: Mapping[str, list[str]]
+    """The most frequent first. A missing value is ''."""
+
+    @classmethod
+    def of(cls, table: pl.DataFrame) -> "Features":
+        numeric = [each.name for each in table if columns.is_number(each) or each.dtype == pl.Boolean]
+        levels = {}
+        for column in table.drop(numeric):
+            counts = _texts(column).alias("level").value_counts()
+            levels[column.name] = counts.sort("count", "level", descending=[True, False])["level"][
+                :MAX_LEVELS
+            ].to_list()
+        return cls(numeric, levels)
+
+    @property
+    def columns(self) -> list[str]:
+        return [*self.numeric, *self.levels]
+
+    @property
+    def sources(self) -> list[str]:
+        """The column that each feature comes from."""
+        return self.numeric + [name for name, levels in self.levels.items() for _ in levels]
+
+    @property
+    def names(self) -> list[str]:
+        return self.numeric + [
+            f"{name} = {each or '(empty)'}" for name, levels in self.levels.items() for each in levels
+        ]
+
+    def matrix(self, table: pl.DataFrame) -> Floats:
+        """A missing number is NaN."""
+        columns.require_fitted(table.columns, self.columns)
+        parts = [columns.numbers(table, self.numeric).to_numpy()] if self.numeric else []
+        for name, levels in self.levels.items():
+            codes = _texts(table[name]).replace_strict(levels, range(len(levels)), default=-1).to_numpy()
+            parts.append(codes[:, None] == np.arange(len(levels)))
+        return np.hstack(parts, dtype=np.float64) if parts else np.zeros((table.height, 0))
+
+
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Standardises numbers, with the mean for a missing one. Indicators stay 0 or 1."""
+
+    centres: Floats
+    scales: Floats
+
+    @classmethod
+    def of(cls, matrix: Floats, numeric: int) -> "Scaling":
+        numbers = pl.DataFrame(matrix[:, :numeric], nan_to_null=True, orient="row")
+        centres, scales = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
+        if numeric:
+            centres[:numeric] = numbers.mean().fill_null(0).row(0)
+            scales[:numeric] = numbers.std(0).fill_null(0).row(0)
+        return cls(centres, np.where(scales > 1e-12 * np.abs(centres), scales, 1))
+
+    def __call__(self, matrix: Floats) -> Floats:
+        standard: Floats = (matrix - self.centres) / self.scales
+        standard[np.isnan(standard)] = 0
+        return standard
+
+
+def _texts(column: pl.Series) -> pl.Series:
+    return column.cast(pl.String).fill_null("")

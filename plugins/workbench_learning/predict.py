@@ -1,0 +1,48 @@
+"""Applying a model to new rows or cases."""
+
+from dataclasses import dataclass
+
+import polars as pl
+
+from workbench import Block, Facts, InputError, Result, Table, analyser, listing
+from workbench_learning.model import Model
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions(Result):
+    """The rows, each followed by what is predicted for it."""
+
+    table: pl.DataFrame
+
+    def view(self) -> list[Block]:
+        return [Facts({"Rows": self.table.height}), Table("Predictions", self.table)]
+
+
+@analyser
+def predict(model: Model, table: pl.DataFrame) -> Predictions:
+    """Predict for new rows.
+
+    Args:
+        model: A .model file, or the result of train.
+        table: Rows with the columns that the model was trained on.
+    """
+    if model.outlook:
+        raise InputError("This is a model of cases. Use it with predict_cases.")
+    if table.is_empty():
+        raise InputError("The table has no rows.")
+    predicted, target = model(table), model.target
+    if target.classes:
+        added = {"prediction": target.labels["label"][model.decide(predicted)]}
+        names = (
+            ["probability"] if target.classes == 2 else [f"probability of {name}" for name in target.names]
+        )
+        added |= {name: pl.Series(each) for name, each in zip(names, predicted.T[-len(names) :], strict=True)}
+    else:
+        added = {"prediction": pl.Series(predicted[:, 0])}
+    kept = table.rename(lambda name: f"{name} (given)" if name in added else name)
+    notes = [
+        f"'{name}' has values that the model has not learned: {listing(new, most=5)}."
+        for name, levels in model.features.levels.items()
+        if (new := sorted(set(table[name].cast(pl.String).fill_null("").unique()) - set(levels)))
+    ]
+    return Predictions(kept.with_columns(**added), notes=tuple(notes))

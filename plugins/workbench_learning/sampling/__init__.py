@@ -1,0 +1,1 @@
+"""The samplers, and the analysers that show what they do."""
