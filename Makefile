@@ -24,6 +24,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/solve.py
 	$(BIN)/python benchmarks/plan.py
 	$(BIN)/python benchmarks/anomalies.py
+	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/interfaces.py
 
 $(BIN)/pip:

@@ -22,6 +22,8 @@ def blocks(page, language):
         "docs/planning.md",
         "docs/programs.md",
         "docs/anomalies.md",
+        "docs/learning.md",
+        "docs/pm4py.md",
         "docs/plugins.md",
     ],
 )
@@ -40,6 +42,8 @@ def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch
         "docs/planning.md",
         "docs/programs.md",
         "docs/anomalies.md",
+        "docs/learning.md",
+        "docs/plugins.md",
     ],
 )
 def test_a_pages_commands_run(page, run, tmp_path):

@@ -11,7 +11,7 @@ Every installed analyser is a function of this module:
 from collections.abc import Callable
 from typing import Any
 
-from workbench.errors import InputError, listing, require, suggestion
+from workbench.errors import InputError, listing, suggestion
 from workbench.model import columns, conditions
 from workbench.model.log import EventLog
 from workbench.model.neighbours import nearest
@@ -28,7 +28,7 @@ from workbench.plugin.codec import decode_file, encode
 from workbench.plugin.conversion import conversion, reader
 from workbench.plugin.file import File
 from workbench.plugin.progress import progress
-from workbench.plugin.registry import Point, plugins
+from workbench.plugin.registry import Point, needs, plugins
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Activity, Among, Column, Seconds, Seed, Share
 from workbench.plugin.writer import writer
@@ -79,6 +79,7 @@ __all__ = [
     "in_unit",
     "listing",
     "nearest",
+    "needs",
     "plugins",
     "progress",
     "read_log",
@@ -87,7 +88,6 @@ __all__ = [
     "read_table",
     "reader",
     "reduced",
-    "require",
     "sample",
     "samples",
     "seeded_torch",
@@ -105,7 +105,7 @@ def __getattr__(name: str) -> Callable[..., Any]:
     try:
         return _analysers[name].run
     except InputError as error:
-        raise AttributeError(f"{error} wb.plugins() tells whether a plugin is off.") from None
+        raise AttributeError(str(error)) from None
 
 
 def __dir__() -> list[str]:

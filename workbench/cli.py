@@ -4,6 +4,7 @@ import inspect
 import io
 import os
 import sys
+from argparse import ArgumentParser
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial, reduce
 from importlib.metadata import version
@@ -15,9 +16,8 @@ from typing import Annotated, Any, Union, get_args, get_origin
 import cyclopts
 from rich.console import Console
 
-from workbench import reading
+from workbench import commands
 from workbench.errors import InputError
-from workbench.plugin import registry
 from workbench.plugin.analyser import Analyser, analysers, data_types
 from workbench.plugin.conversion import Source, conversions, reader_options, readers
 from workbench.plugin.progress import listening
@@ -32,9 +32,8 @@ def main(arguments: Sequence[str] | None = None) -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # Not every console can show every name.
     try:
-        _app(sys.argv[1:] if arguments is None else arguments)(
-            arguments, exit_on_error=False, result_action="return_none"
-        )
+        arguments = _without_choice_of_plugins(sys.argv[1:] if arguments is None else arguments)
+        _app(arguments)(arguments, exit_on_error=False, result_action="return_none")
     except cyclopts.CycloptsError:
         sys.exit(2)
     except InputError as error:
@@ -45,61 +44,49 @@ def main(arguments: Sequence[str] | None = None) -> None:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
-def serve(
-    *,
-    host: Annotated[str, cyclopts.Parameter(env_var="WORKBENCH_HOST")] = "127.0.0.1",
-    port: Annotated[int, cyclopts.Parameter(env_var="PORT")] = 8000,
-    workspace: Annotated[Path, cyclopts.Parameter(env_var="WORKBENCH_WORKSPACE")] = Path("~/.workbench"),
-    token: Annotated[str, cyclopts.Parameter(env_var="WORKBENCH_TOKEN", show_default=False)] = "",
-    allow_host: Annotated[
-        tuple[str, ...], cyclopts.Parameter(env_var="WORKBENCH_ALLOW_HOST", show_default=False)
-    ] = (),
-    max_upload_mb: Annotated[int, cyclopts.Parameter(env_var="WORKBENCH_MAX_UPLOAD_MB")] = 1024,
-) -> None:
-    """Serve the web page and the HTTP API.
-
-    Args:
-        host: The address to listen on. Any but a loopback address needs a token.
-        port: The port to listen on; 0 takes a free one.
-        workspace: The folder that keeps uploads and results.
-        token: The secret that clients must send. One is made up and printed if it is needed and not set.
-        allow_host: A name by which clients reach this server, such as a proxy's. May be repeated.
-        max_upload_mb: The size of the largest upload.
-    """
-    from workbench.server.serve import serve
-
-    serve(host, port, workspace.expanduser(), token, allow_host, max_upload_mb * 2**20)
-
-
-def plugins() -> None:
-    """List the installed plugins, what each adds, and why one is off."""
-    console = Console()
-    for plugin in registry.plugins():
-        console.print(plain(plugin.name, "bold") + plain(f" {plugin.version}", "dim"))
-        for kind in dict.fromkeys(each.point.kind for each in plugin.adds):
-            names = (each.name for each in plugin.adds if each.point.kind == kind)
-            console.print(plain(f"  {kind}s: {', '.join(names)}"), soft_wrap=True)
-        for problem in plugin.problems:
-            console.print(plain(f"  {problem}", "red"), soft_wrap=True)
-
-
-def samples() -> None:
-    """Print the paths of the sample logs."""
-    print(*reading.samples().values(), sep="\n")
+def _without_choice_of_plugins(arguments: Sequence[str]) -> list[str]:
+    """These two options decide which commands there are. As variables, they also reach the server's workers."""
+    parser = ArgumentParser("workbench", add_help=False, allow_abbrev=False)
+    for option in ("--plugins", "--disable"):
+        parser.add_argument(option, action="append", default=[])
+    chosen, rest = parser.parse_known_args(arguments)
+    for variable, given, between in (
+        ("WORKBENCH_PLUGINS", chosen.plugins, os.pathsep),
+        ("WORKBENCH_DISABLE", chosen.disable, ","),
+    ):
+        if given:
+            os.environ[variable] = between.join(filter(None, [os.environ.get(variable), *given]))
+    return rest
 
 
 def _app(arguments: Sequence[str]) -> cyclopts.App:
     app = cyclopts.App(
         name="workbench",
-        help="From an event log to a production plan.",
+        help="From an event log to a production plan.\n\n"
+        "With any command, --plugins FOLDER loads the .py files in a folder, and --disable NAME turns a plugin off.",
         help_format="plaintext",
         version=lambda: version("process-workbench"),
         default_parameter=cyclopts.Parameter(negative_iterable=(), consume_multiple=True),
     )
-    commands = {name.replace("_", "-"): analyser for name, analyser in analysers.installed.items()}
-    for name in commands.keys() & arguments[:1] or commands:  # Building the others would only take time.
-        app.command(_command(commands[name]), name=name, group="Analysers")
-    for command in (serve, plugins, samples):
+    named = {name.replace("_", "-"): analyser for name, analyser in analysers.installed.items()}
+    for name in named.keys() & arguments[:1]:
+        app.command(_command(named.pop(name)), name=name)
+        named.clear()
+    for (
+        name,
+        analyser,
+    ) in named.items():  # These are only listed, so one with an odd signature spoils no other.
+        app.command(
+            cyclopts.App(name, help=analyser.signature.description.partition("\n")[0], group="Analysers")
+        )
+    for command in (
+        commands.serve,
+        commands.plugins,
+        commands.new_plugin,
+        commands.check_plugin,
+        commands.reference,
+        commands.samples,
+    ):
         app.command(command)
     return app
 

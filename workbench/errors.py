@@ -29,13 +29,17 @@ class InputError(ValueError):
         return self.advice(lambda option: f"the reader's option {option}=")
 
 
+def lacking(extra: str, *modules: str) -> str:
+    """Return how to add an extra whose libraries are not installed, or ''."""
+    missing = " and ".join(each for each in modules if find_spec(each) is None)
+    remedy = f"In Workbench's folder, run: pip install '.[{extra}]'"
+    return missing and f"This needs {missing}, which the extra '{extra}' brings. {remedy}"
+
+
 def require(extra: str, *modules: str) -> None:
-    """Refuse to go on without the libraries of an extra, and say how to add them."""
-    if missing := [each for each in modules if find_spec(each) is None]:
-        raise InputError(
-            f"This needs {' and '.join(missing)}, which the extra '{extra}' brings. "
-            f"In Workbench's folder, run: pip install '.[{extra}]'"
-        )
+    """Refuse to go on without the libraries of an extra."""
+    if remedy := lacking(extra, *modules):
+        raise InputError(remedy)
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:

@@ -1,6 +1,7 @@
 """The Python API's readers, and the sample logs."""
 
 from importlib.resources import files
+from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -11,6 +12,8 @@ from workbench.model.log import EventLog
 from workbench.model.net import PetriNet
 from workbench.model.program import LinearProgram
 from workbench.plugin.conversion import Source
+from workbench.plugin.file import File
+from workbench.plugin.provenance import remember
 
 T = TypeVar("T")
 
@@ -47,8 +50,12 @@ def read_table(source: object, **options: Any) -> pl.DataFrame:
     return _read(source, pl.DataFrame, options)
 
 
-def _read(source: object, wanted: type[T], options: dict[str, Any]) -> T:
-    return Source(source, {name: value for name, value in options.items() if value is not None}).to(wanted)
+def _read(given: object, wanted: type[T], options: dict[str, Any]) -> T:
+    source = Source(given, {name: value for name, value in options.items() if value is not None})
+    made = source.to(wanted)
+    if isinstance(given, str | PathLike | File) and not isinstance(made, pl.DataFrame):
+        remember(made, source.origin(made))
+    return made
 
 
 def samples() -> dict[str, Path]:

@@ -1,11 +1,13 @@
 """Anomalies in logs, signals, tables and images: encoders make patches, and detectors score them."""
 
+import polars as pl
+
 from workbench_anomaly.cases import anomalous_cases
 from workbench_anomaly.compare import compare_detectors
 from workbench_anomaly.detector import Model, Scores, detector, detectors
 from workbench_anomaly.findings import Anomalies, detector_of_anomalies
 from workbench_anomaly.fitting import FittedDetector, read_detector, write_detector
-from workbench_anomaly.image_files import Images, read_images
+from workbench_anomaly.image_files import SIDE, Images, read_images
 from workbench_anomaly.images import anomalous_images, write_heat_maps
 from workbench_anomaly.methods.autoencoder import autoencoder
 from workbench_anomaly.methods.kmeans import kmeans
@@ -49,3 +51,16 @@ __all__ = [
     "write_detector",
     "write_heat_maps",
 ]
+
+EXAMPLES = {
+    "anomalous_images": {
+        "folder": lambda: Images(
+            list("abcdefghij"), [(1, 1)] * 10, [bytes([n]) * 3 * SIDE**2 for n in range(10)]
+        )
+    },
+    "compare_detectors": {
+        "data": lambda: pl.DataFrame({"x": [1, 2] * 9 + [9], "anomaly": [0] * 18 + [1]}),
+        "only": "knn",
+    },
+}
+"""What `check-plugin` runs the analysers on, besides its own samples."""

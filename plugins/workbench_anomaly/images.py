@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
-from workbench import Block, Image, Seed, Share, analyser, writer
+from workbench import Block, Image, Seed, Share, analyser, needs, writer
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.images import GRID, ImageEncoder
 from workbench_anomaly.findings import Anomalies
@@ -67,6 +67,7 @@ class ImageAnomalies(Anomalies):
 
 
 @analyser
+@needs("vision", "torch", "transformers")
 def anomalous_images(
     folder: Images,
     normal: Images | FittedDetector | None = None,

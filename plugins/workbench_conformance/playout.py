@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from annotated_types import Interval
 
-from workbench import EventLog, InputError, PetriNet, analyser, progress
+from workbench import EventLog, InputError, PetriNet, Seed, analyser, progress
 from workbench_conformance.preparing import refuse_without_end
 
 MAX_STEPS = 10_000
@@ -20,7 +20,7 @@ Tokens = frozenset[tuple[str, int]]
 
 @analyser
 def playout(
-    net: PetriNet, *, cases: Annotated[int, Interval(ge=1, le=1_000_000)] = 1_000, seed: int = 0
+    net: PetriNet, *, cases: Annotated[int, Interval(ge=1, le=1_000_000)] = 1_000, seed: Seed = 0
 ) -> EventLog:
     """Draw a log of complete runs from a model. Each enabled transition is as likely as any other.
 

@@ -6,10 +6,10 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import EventLog, InputError, Share, analyser, conditions, suggestion
+from workbench import Activity, EventLog, InputError, Share, analyser, conditions, suggestion
 from workbench_discovery import Timing
 
-Names = tuple[str, ...]
+Names = tuple[Activity, ...]
 
 
 @analyser
@@ -19,7 +19,7 @@ def filter(
     since: str | datetime | date | None = None,
     until: str | datetime | date | None = None,
     frame: Literal["contained", "intersecting", "started", "ended", "trim"] = "contained",
-    where: Names = (),
+    where: tuple[str, ...] = (),
     having: Names = (),
     without: Names = (),
     starts_with: Names = (),

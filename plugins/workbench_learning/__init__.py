@@ -1,5 +1,6 @@
 """Samplers for rare classes, models that are scored honestly, and predictions for running cases."""
 
+from workbench import sample
 from workbench_learning.cases.predicting import predict_cases, predict_outcome, predict_remaining_time
 from workbench_learning.evaluation import Evaluation, model_of_evaluation
 from workbench_learning.model import Model, read_model, write_model
@@ -41,3 +42,14 @@ __all__ = [
     "train",
     "write_model",
 ]
+
+_QUICK = {"model": "ridge"}
+EXAMPLES = {
+    **{name: {"target": "Product", **_QUICK} for name in ("train", "select_features")},
+    "resample": {"target": "Product"},
+    "compare_samplers": {"target": "Product", "only": "smote", "folds": 2, **_QUICK},
+    "predict": {"model": lambda: train(sample("machine_shop"), target="Product", **_QUICK)},
+    "predict_outcome": {"longer_than": "3d", **_QUICK},
+    "predict_cases": {"model": lambda: predict_remaining_time(sample("machine_shop"), **_QUICK)},
+}
+"""What `check-plugin` runs the analysers on, besides its own samples."""

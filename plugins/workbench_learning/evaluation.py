@@ -39,7 +39,7 @@ class Evaluation(Result):
         own = {
             each.name: getattr(self, each.name)
             for each in fields(self)
-            if each.name not in ("model", "notes")
+            if each.name not in ("model", "notes", "provenance")
         }
         return {**self.model.content(), **own}
 

@@ -15,6 +15,7 @@ Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 MAX_LEVELS = 100
+BLOCK = 2_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -70,15 +71,27 @@ class Scaling:
 
     @classmethod
     def of(cls, matrix: Floats, numeric: int) -> "Scaling":
-        numbers = pl.DataFrame(matrix[:, :numeric], nan_to_null=True, orient="row")
-        centres, scales = np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
-        if numeric:
-            centres[:numeric] = numbers.mean().fill_null(0).row(0)
-            scales[:numeric] = numbers.std(0).fill_null(0).row(0)
+        numbers, centres, scales = matrix[:, :numeric], np.zeros(matrix.shape[1]), np.ones(matrix.shape[1])
+        # Blocks stay in the cache, and sums about a value of the column itself lose no digits.
+        origin, counts, sums, squares = np.nan_to_num(np.fmax.reduce(numbers[:100])), *np.zeros((3, numeric))
+        for start in range(0, len(matrix), BLOCK):
+            block = numbers[start : start + BLOCK] - origin
+            counts += len(block)
+            if (missing := np.isnan(block)).any():
+                block[missing] = 0
+                counts -= missing.sum(0)
+            sums += np.einsum("ij->j", block)
+            squares += np.einsum("ij,ij->j", block, block)
+        means = sums / counts.clip(1)
+        centres[:numeric], scales[:numeric] = (
+            origin + means,
+            np.sqrt((squares / counts.clip(1) - means**2).clip(0)),
+        )
         return cls(centres, np.where(scales > 1e-12 * np.abs(centres), scales, 1))
 
     def __call__(self, matrix: Floats) -> Floats:
-        standard: Floats = (matrix - self.centres) / self.scales
+        standard: Floats = matrix - self.centres
+        standard /= self.scales
         standard[np.isnan(standard)] = 0
         return standard
 

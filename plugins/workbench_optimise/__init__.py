@@ -10,7 +10,7 @@ from workbench_optimise.sensitivity import sensitivity, solve_with_headroom
 from workbench_optimise.show_program import show_program
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import solve
-from workbench_optimise.solver import Answer, solver
+from workbench_optimise.solver import Answer, SolverName, solver
 from workbench_optimise.solvers.cbc import cbc
 from workbench_optimise.solvers.highs import highs
 from workbench_optimise.solvers.ortools import glop, scip
@@ -22,6 +22,7 @@ __all__ = [
     "Comparison",
     "Region",
     "Solution",
+    "SolverName",
     "Tableaux",
     "cbc",
     "compare_solvers",

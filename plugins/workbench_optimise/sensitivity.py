@@ -8,7 +8,7 @@ import numpy as np
 from workbench import InputError, LinearProgram, Seconds, analyser
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import AT_BOUND, TIME_LIMIT, checked, continuous, minimisation, sense
-from workbench_optimise.solver import Answer, Floats
+from workbench_optimise.solver import Answer, Floats, SolverName
 
 BLOCK = 2**21
 """How many entries of the final tableau are held at once."""
@@ -18,7 +18,11 @@ SMALLEST_RATE = 1e-9
 
 @analyser
 def sensitivity(
-    program: LinearProgram, *, solver: str = "auto", time_limit: Seconds = TIME_LIMIT, relax: bool = False
+    program: LinearProgram,
+    *,
+    solver: SolverName = "auto",
+    time_limit: Seconds = TIME_LIMIT,
+    relax: bool = False,
 ) -> Solution:
     """Solve a linear program, and add the ranges within which its answer holds.
 

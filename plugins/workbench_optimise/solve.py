@@ -19,7 +19,7 @@ from workbench_optimise.check import (
 )
 from workbench_optimise.diagnose import diagnose
 from workbench_optimise.solution import Solution, Status
-from workbench_optimise.solver import Answer, Floats, Solver, solvers
+from workbench_optimise.solver import Answer, Floats, Solver, SolverName, solvers
 from workbench_optimise.solvers.highs import highs
 
 TIME_LIMIT = 300
@@ -35,7 +35,11 @@ _PREFERENCE = ("optimal", "unbounded", "feasible", "infeasible", "limit", "faile
 
 @analyser
 def solve(
-    program: LinearProgram, *, solver: str = "auto", time_limit: Seconds = TIME_LIMIT, relax: bool = False
+    program: LinearProgram,
+    *,
+    solver: SolverName = "auto",
+    time_limit: Seconds = TIME_LIMIT,
+    relax: bool = False,
 ) -> Solution:
     """Solve a linear or mixed-integer program, check the answer, and explain one that has no optimum.
 

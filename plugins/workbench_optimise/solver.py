@@ -1,13 +1,13 @@
 """The extension point for solvers."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
-from typing import Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
-from workbench import LinearProgram, Point
+from workbench import Among, LinearProgram, Point
 
 Floats = NDArray[np.float64]
 Verdict = Literal["optimal", "infeasible", "unbounded", "infeasible or unbounded", "limit", "failed"]
@@ -42,7 +42,42 @@ class Solver:
     takes_integers: bool
 
 
-solvers: Point[Solver] = Point("solver", reserved=frozenset({"auto"}))
+def _rules(tried: Solver) -> Iterator[str]:
+    """Try a solver on small programs whose answers are in the textbooks."""
+    program = LinearProgram.from_arrays
+    toys = program([-3, -2], [[2, 1], [1, 1], [1, 0]], at_most=[100, 80, 40])
+    diet = program(
+        [2, 3, 1],
+        [[1, 1, 0], [1, 3, 0], [1, 0, -1]],
+        at_least=[4, 6, 5],
+        at_most=[np.inf, np.inf, 5],
+        lower=[0, 0, -9],
+    )
+    for lp, values, duals in ((toys, [20, 60], [-1, -1, 0]), (diet, [0, 4, -5], [3, 0, -1])):
+        answer = tried.run(lp, 10)
+        if (
+            answer.verdict != "optimal"
+            or answer.values is None
+            or not np.isclose(lp.costs @ answer.values, lp.costs @ values)
+        ):
+            yield f"It says {answer.verdict} at {answer.values} where the optimum is {values}."
+        elif answer.duals is not None and not np.allclose(answer.duals, duals, atol=1e-6):
+            yield f"Its duals are {answer.duals}, not {duals}: the change of the minimum for one more on the right."
+    hopeless = {
+        "infeasible": program([1], [[1]], at_most=-1),
+        "unbounded": program([-1, 0], [[1, -1]], at_most=1),
+    }
+    for truth, lp in hopeless.items():
+        if (verdict := tried.run(lp, 10).verdict) not in (truth, "infeasible or unbounded"):
+            yield f"It calls an {truth} program {verdict}."
+    if tried.takes_integers:
+        answer = tried.run(program([-8, -5], [[1, 1], [9, 5]], at_most=[6, 45], integer=True), 10)
+        if answer.values is None or not np.allclose(answer.values, [5, 0]):
+            yield f"It gives {answer.values} where the best whole numbers are [5, 0]."
+
+
+solvers: Point[Solver] = Point("solver", reserved=frozenset({"auto"}), rules=_rules)
+SolverName = Annotated[str, Among(solvers)]
 
 
 def solver(*, takes_integers: bool = False) -> Callable[[Run], Run]:

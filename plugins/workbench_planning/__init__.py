@@ -30,3 +30,9 @@ __all__ = [
     "what_if",
     "write_plan_toml",
 ]
+
+EXAMPLES = {
+    "plan": {"plan": lambda: plan_template()},
+    "what_if": {"plan": lambda: plan_template(), "change": "demand * 2"},
+}
+"""What `check-plugin` runs the analysers on, besides its own samples."""

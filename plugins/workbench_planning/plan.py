@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Block, Chart, Facts, LinearProgram, Note, Result, Seconds, Table, analyser, conversion
-from workbench_optimise import Solution
+from workbench_optimise import Solution, SolverName
 from workbench_planning.formulation import Formulation, program_of_plan
 from workbench_planning.hour_values import solve_and_value
 from workbench_planning.impossible import runaways, shortages
@@ -143,7 +143,7 @@ def program_of_schedule(schedule: Schedule) -> LinearProgram:
 
 
 @analyser
-def plan(plan: ProductionPlan, *, solver: str = "auto", time_limit: Seconds = TIME_LIMIT) -> Schedule:
+def plan(plan: ProductionPlan, *, solver: SolverName = "auto", time_limit: Seconds = TIME_LIMIT) -> Schedule:
     """Find what to make, stock and sell in each period, and what one more hour of each bottleneck is worth.
 
     Args:

@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 from annotated_types import Gt
 
-from workbench import EventLog, InputError, Share, analyser, listing, suggestion
+from workbench import Column, EventLog, InputError, Share, analyser, listing, suggestion
 from workbench_planning.entries import word
 from workbench_planning.production_plan import Floats, ProductionPlan
 from workbench_planning.reading import plan_of_dict
@@ -25,8 +25,8 @@ def plan_from_log(
     log: EventLog,
     prices: pl.DataFrame | None = None,
     *,
-    product: str | None = None,
-    quantity: str | None = None,
+    product: Column | None = None,
+    quantity: Column | None = None,
     period: Literal["day", "week", "month"] = "week",
     growth: Annotated[float, Gt(0)] = 1.0,
     capacity_quantile: Share = 1.0,

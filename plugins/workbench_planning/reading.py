@@ -98,6 +98,7 @@ def _declarations_first(name: str) -> bool:
 def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> ProductionPlan:
     """A table is a frame, a list of records, or its records by name."""
     tables = {str(name): table for name, table in tables.items() if not is_remark(str(name))}
+    tables.pop("provenance", None)
     if (version := tables.pop("version", VERSION)) != VERSION:
         raise InputError(
             f"{source} has the version {version!r:.20}; this Workbench reads {VERSION}. Upgrade to open it."

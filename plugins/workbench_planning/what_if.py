@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Block, Chart, InputError, Note, Result, Seconds, Table, analyser, progress, suggestion
-from workbench_optimise import solve
+from workbench_optimise import SolverName, solve
 from workbench_planning.entries import figure_named
 from workbench_planning.formulation import Formulation
 from workbench_planning.plan import TIME_LIMIT, schedule_of
@@ -56,7 +56,11 @@ class Scenarios(Result):
 
 @analyser
 def what_if(
-    plan: ProductionPlan, *, change: tuple[str, ...], solver: str = "auto", time_limit: Seconds = TIME_LIMIT
+    plan: ProductionPlan,
+    *,
+    change: tuple[str, ...],
+    solver: SolverName = "auto",
+    time_limit: Seconds = TIME_LIMIT,
 ) -> Scenarios:
     """Solve a plan as it is and with each change, and show them side by side.
 

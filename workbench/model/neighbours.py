@@ -27,8 +27,12 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
 
         found: tuple[Floats, Integers] = KDTree(bank, 32).query(queries, range(1, k + 1), workers=-1)
         return found
-    # The nearest b has the largest q·b - b·b/2, which is one product if b·b/2 is a further coordinate.
-    lifted = np.zeros((bank.shape[1] + 1, -(-len(bank) // GROUP) * GROUP), np.result_type(bank, queries))
+    # The nearest b has the largest q·b - b·b/2, which is one product if b·b/2 is a further coordinate. A large search
+    # does that in single precision, keeps one neighbour to spare, and lets the exact distances decide.
+    rough = bank.dtype != np.float32 and len(bank) * len(queries) > BLOCK and k < len(bank)
+    lifted = np.zeros(
+        (bank.shape[1] + 1, -(-len(bank) // GROUP) * GROUP), np.float32 if rough else bank.dtype
+    )
     lifted[:-1, : len(bank)], lifted[-1] = bank.T, -1e30
     lifted[-1, : len(bank)] = -np.einsum("ij,ij->i", bank, bank) / 2
     distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
@@ -36,21 +40,28 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
     closeness = np.empty((min(step, len(queries)), lifted.shape[1]), lifted.dtype)
     for start in range(0, len(queries), step):
         block = slice(start, start + step)
-        own = np.pad(queries[block], ((0, 0), (0, 1)), constant_values=1)
-        rows[block] = _largest(np.matmul(own, lifted, out=closeness[: len(own)]), k)
-        # Products order the neighbours well, but lose the digits of a small distance.
-        distances[block] = np.linalg.norm(bank[rows[block]] - queries[block, None], axis=2)
+        own = np.pad(queries[block].astype(lifted.dtype), ((0, 0), (0, 1)), constant_values=1)
+        near = _largest(np.matmul(own, lifted, out=closeness[: len(own)]), k + rough)
+        exact = np.linalg.norm(bank[near] - queries[block, None], axis=2)
+        order = np.argsort(exact, kind="stable")[:, :k]
+        distances[block], rows[block] = (
+            np.take_along_axis(exact, order, 1),
+            np.take_along_axis(near, order, 1),
+        )
     return distances, rows
 
 
 def _largest(values: Floats, k: int) -> Integers:
     """Return where each row's k largest values are: in the k groups of columns with the largest maxima."""
-    groups = values.shape[1] // GROUP
-    if k == 1:
-        largest: Integers = values.argmax(1)[:, None]
-        return largest
-    if groups <= 2 * k:
-        return np.argsort(-values, 1, kind="stable")[:, :k]
-    best = np.argpartition(values.reshape(len(values), GROUP, groups).max(1), -k)[:, -k:]
-    columns = (best[:, :, None] + groups * np.arange(GROUP)).reshape(len(values), -1)
-    return np.take_along_axis(columns, np.argsort(-np.take_along_axis(values, columns, 1))[:, :k], 1)
+    groups, rest = divmod(values.shape[1], GROUP)
+    if groups > 8 * k and k > 2 and not rest:
+        maxima = values.reshape(len(values), GROUP, groups).max(1)
+        columns = (_largest(maxima, k)[:, :, None] + groups * np.arange(GROUP)).reshape(len(values), -1)
+        return np.take_along_axis(columns, _largest(np.take_along_axis(values, columns, 1), k), 1)
+    if k > 12:
+        return np.argpartition(values, -k)[:, -k:]
+    found = np.empty((len(values), k), np.int64)
+    for rank in range(k):  # A few passes of argmax are several times as quick as a partition.
+        found[:, rank] = values.argmax(1)
+        values[np.arange(len(values)), found[:, rank]] = -np.inf
+    return found

@@ -1,7 +1,9 @@
 """Analysers: one annotated function becomes a Python call, a command and a route."""
 
 import dataclasses
-from collections.abc import Callable
+import json
+from collections.abc import Callable, Mapping
+from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
 from types import NoneType
@@ -9,6 +11,7 @@ from typing import Any, TypeVar, get_args
 
 from workbench.errors import InputError
 from workbench.plugin.conversion import Source
+from workbench.plugin.provenance import Provenance, versions
 from workbench.plugin.registry import Point
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Parameter, Signature, validate
@@ -16,13 +19,47 @@ from workbench.plugin.signature import Parameter, Signature, validate
 R = TypeVar("R", bound=Result)
 
 RESERVED = frozenset(
-    {"plugins", "samples", "serve"}  # Commands.
-    | {"builtin", "cli", "errors", "model", "plugin", "reading", "server", "view"}  # Modules.
-    | {"analyser", "conversion", "listing", "progress", "reader", "reduced", "suggestion", "writer"}
-    | {"read_log", "read_net", "read_program", "read_table", "sample"}
-    | {"decode_file", "encode", "in_unit", "require", "spell", "unit_of"}
-    | {"columns", "conditions", "nearest", "seeded_torch"}
+    {"check_plugin", "new_plugin", "plugins", "reference", "samples", "serve"}  # Commands.
+    | {
+        "authoring",
+        "builtin",
+        "cli",
+        "commands",
+        "errors",
+        "model",
+        "plugin",
+        "reading",
+        "server",
+        "testing",
+        "view",
+    }
+    | {
+        "analyser",
+        "columns",
+        "conditions",
+        "conversion",
+        "decode_file",
+        "encode",
+        "in_unit",
+        "listing",
+        "nearest",
+    }
+    | {
+        "needs",
+        "progress",
+        "read_log",
+        "read_net",
+        "read_program",
+        "read_table",
+        "reader",
+        "reduced",
+        "sample",
+    }
+    | {"seeded_torch", "spell", "suggestion", "unit_of", "writer"}
 )
+
+_running = ContextVar("running", default=False)
+"""Only what a user asked for has its provenance recorded, not the analyses that it is made of."""
 
 
 @dataclass(frozen=True)
@@ -55,10 +92,27 @@ def analyser(function: Callable[..., R]) -> Callable[..., R]:
             raise InputError(f"{name} takes {expected}, and its options by name.")
         given |= {each.name: named.pop(each.name) for each in signature.data if each.name in named}
         options = validate(signature.options, named, name)
-        data = [_convert(given.get(each.name), each) for each in signature.data]
-        result = function(*data, **options)
-        notes = (note for each in (result, *data) if isinstance(each, Result) for note in each.notes)
-        return dataclasses.replace(result, notes=tuple(dict.fromkeys(notes)))
+        sources = {
+            key: each if isinstance(each, Source) else Source(each)
+            for key, each in given.items()
+            if each is not None
+        }
+        data = {each.name: _convert(sources.get(each.name), each) for each in signature.data}
+        outermost = not _running.get()
+        token = _running.set(True)
+        try:
+            result = function(*data.values(), **options)
+        finally:
+            _running.reset(token)
+        if not isinstance(result, Result):
+            raise TypeError(f"{name} returned a {type(result).__name__}, not a workbench.Result")
+        notes = (note for each in (result, *data.values()) if isinstance(each, Result) for note in each.notes)
+        provenance = None
+        if outermost:
+            settings = {each.name: options.get(each.name, each.default) for each in signature.options}
+            inputs = {key: source.origin(data[key]) for key, source in sources.items()}
+            provenance = Provenance(name, _as_json(settings), inputs, versions())
+        return dataclasses.replace(result, notes=tuple(dict.fromkeys(notes)), provenance=provenance)
 
     return analysers.register(run, name, Analyser(signature, run))
 
@@ -70,13 +124,17 @@ def data_types(parameter: Parameter) -> tuple[type, ...]:
     )
 
 
-def _convert(given: object, parameter: Parameter) -> Any:
+def _as_json(options: Mapping[str, Any]) -> Any:
+    return json.loads(json.dumps(options, default=str), parse_constant=str)
+
+
+def _convert(given: Source | None, parameter: Parameter) -> Any:
     if given is None:
         if parameter.required:
             raise InputError(f"'{parameter.name}' is required.")
         return parameter.default
     try:
-        return (given if isinstance(given, Source) else Source(given)).to(*data_types(parameter))
+        return given.to(*data_types(parameter))
     except InputError as error:
         error.parameter = parameter.name
         raise

@@ -166,7 +166,7 @@ def _find_class(package: str, name: str) -> Any:
 
     Only results and the loaded plugins' own classes count: a stored name never causes an import or reaches a library.
     """
-    ours = {plugin.package for plugin in plugins()}
+    ours = {plugin.module.partition(".")[0] for plugin in plugins()}
     for module_name, module in list(sys.modules.items()):
         found = vars(module).get(name) if module_name.partition(".")[0] == package else None
         if (

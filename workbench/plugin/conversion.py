@@ -4,11 +4,13 @@ import os
 from collections import deque
 from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
+from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar, cast
 
 from workbench.errors import InputError
 from workbench.plugin.file import File
+from workbench.plugin.provenance import Origin, origin_of, remembered
 from workbench.plugin.registry import Point
 from workbench.plugin.signature import Parameter, Signature, validate
 
@@ -59,7 +61,7 @@ class Source:
 
     def to(self, wanted: type[T], *others: type[T]) -> T:
         """Return the data as the first of these types that it can be, reading and converting it as needed."""
-        data = _as_file(self.data) if isinstance(self.data, str | os.PathLike) else self.data
+        data = self._given
         route = _route_for(data, (wanted, *others))
         accepted = _options_of([route])
         owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
@@ -70,6 +72,20 @@ class Source:
                 self._made[step] = step.function(data, **own)
             data = self._made[step]
         return cast(T, data)
+
+    def origin(self, made: object) -> Origin:
+        """Return the hash of the file that the data is or was read from, or else of what it was `made` into."""
+        if isinstance(self._given, File):
+            return Origin(self._sha256, dict(self.options))
+        return (None if self.options else remembered(self.data)) or origin_of(made)
+
+    @cached_property
+    def _given(self) -> object:
+        return _as_file(self.data) if isinstance(self.data, str | os.PathLike) else self.data
+
+    @cached_property
+    def _sha256(self) -> str:
+        return cast(File, self._given).sha256()
 
 
 def readers_of(file: File) -> list[Reader]:
@@ -121,15 +137,16 @@ def _route_for(data: object, wanted: tuple[type, ...]) -> Route:
         return ()
     firsts: list[Route] = [(each.signature,) for each in readers_of(data)] if isinstance(data, File) else [()]
     for first in firsts:
-        for each in wanted:
+        named = noun(first[0].returns) if first else ""  # What the file is by name comes first.
+        for each in sorted(wanted, key=lambda each: noun(each) != named):
             if (rest := route(first[0].returns if first else type(data), each)) is not None:
                 return first + rest
     given = firsts[0][0].returns if firsts[0] else type(data)
     what = f"{data.name} holds" if isinstance(data, File) else "The data is"
-    raise InputError(f"{what} {_noun(given)}, but {_noun(wanted[0])} is needed here.")
+    raise InputError(f"{what} {noun(given)}, but {noun(wanted[0])} is needed here.")
 
 
-def _noun(kind: type) -> str:
+def noun(kind: type) -> str:
     """Return what users call a type: its `noun` where it has one."""
     return getattr(kind, "noun", f"a {kind.__name__}")
 

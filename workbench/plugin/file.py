@@ -7,8 +7,9 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from hashlib import file_digest, sha256
 from pathlib import Path, PurePath
-from typing import IO
+from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
 
 from isal import igzip, isal_zlib
@@ -59,6 +60,13 @@ class File:
             return [each.suffix for each in self.members() if each is not self]
         with self._raw() as raw:
             return [PurePath(each.filename.lower()).suffix for each in self._entries(ZipFile(raw))]
+
+    def sha256(self) -> str:
+        """Return the hash of the file's own bytes; for a folder, that of its files' names and hashes."""
+        if isinstance(self.content, Path) and os.path.isdir(self.content):
+            return sha256(ascii([(each.name, each.sha256()) for each in self.members()]).encode()).hexdigest()
+        with self._raw() as raw:
+            return file_digest(cast(io.BytesIO, raw), "sha256").hexdigest()
 
     def head(self) -> bytes:
         """Return the first few kilobytes."""

@@ -4,43 +4,77 @@ A decorator only marks its function. The registry then collects the marked funct
 module, so a plugin that fails halfway through its import leaves nothing behind.
 """
 
-from collections.abc import Iterator, Mapping
+import os
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cache, cached_property
-from importlib import import_module
-from importlib.metadata import EntryPoint, entry_points
-from typing import Any, Generic, TypeVar
+from functools import wraps
+from threading import Event, RLock
+from types import ModuleType
+from typing import Any, Generic, ParamSpec, TypeVar
 
-from workbench.errors import InputError, suggestion
+from workbench.errors import InputError, lacking, require, suggestion
+from workbench.plugin.loading import Candidate, OffError, candidates
 
-GROUP = "workbench.plugins"
-_MARK = "__workbench_extension__"
+_MARK, _NEEDS = "__workbench_extension__", "__workbench_needs__"
 
+P = ParamSpec("P")
 T = TypeVar("T")
 Marked = TypeVar("Marked")
 
 
 class Point(Generic[T]):
-    """A place that plugins can add to by name: analysers, readers, or one that a plugin opens itself."""
+    """A place that plugins can add to by name: analysers, readers, or one that a plugin opens itself.
 
-    def __init__(self, kind: str, *, reserved: frozenset[str] = frozenset()) -> None:
-        self.kind = kind
-        self.reserved = reserved
+    `rules` tries one of them and yields a sentence for each rule that it breaks; `check-plugin` calls it.
+    """
+
+    def __init__(
+        self,
+        kind: str,
+        *,
+        reserved: frozenset[str] = frozenset(),
+        rules: Callable[[T], Iterator[str]] | None = None,
+    ) -> None:
+        self.kind, self.reserved, self.rules = kind, reserved, rules
+        self._installed: dict[str, T] = {}
 
     def register(self, function: Marked, name: str, value: T) -> Marked:
         """Mark a function, so that the plugin which exports it adds `value` here under `name`."""
-        setattr(function, _MARK, Extension(self, name, value))
+        setattr(function, _MARK, Extension(self, name, value, function))
         return function
 
-    @cached_property
+    @property
     def installed(self) -> Mapping[str, T]:
         """What the installed plugins have added, by name."""
-        return {each.name: each.value for plugin in plugins() for each in plugin.adds if each.point is self}
+        plugins()
+        return self._installed
 
     def __getitem__(self, name: str) -> T:
         if name not in self.installed:
-            raise InputError(f"There is no {self.kind} '{name}'. {suggestion(name, self.installed)}")
+            off = [each.name for each in plugins() if each.problems and not each.adds]
+            hint = f" Off, and `workbench plugins` says why: {', '.join(off)}." if off else ""
+            raise InputError(f"There is no {self.kind} '{name}'. {suggestion(name, self.installed)}{hint}")
         return self.installed[name]
+
+
+def needs(extra: str, *modules: str) -> Callable[[Callable[P, T]], Callable[P, T]]:
+    """Say, below a point's decorator, that a function needs an extra. Without it, it is listed with the remedy."""
+
+    def decorate(function: Callable[P, T]) -> Callable[P, T]:
+        @wraps(function)
+        def guarded(*positional: P.args, **named: P.kwargs) -> T:
+            require(extra, *modules)
+            return function(*positional, **named)
+
+        setattr(guarded, _NEEDS, (extra, *modules))
+        return guarded
+
+    return decorate
+
+
+def unmet_need(function: object) -> str:
+    """Return what to do about an extra that a function needs and that is not installed, or ''."""
+    return lacking(*getattr(function, _NEEDS, ("",)))
 
 
 @dataclass(frozen=True)
@@ -50,6 +84,7 @@ class Extension:
     point: Point[Any]
     name: str
     value: Any
+    function: Any
 
 
 @dataclass(frozen=True)
@@ -57,48 +92,66 @@ class Plugin:
     """An installed plugin: what it adds, and what keeps it or a part of it from working."""
 
     name: str
-    package: str
+    module: str
+    distribution: str
     version: str
     adds: tuple[Extension, ...]
     problems: tuple[str, ...]
 
 
-@cache
+_lock = RLock()
+_loaded: list[Plugin] = []
+_begun = Event()
+
+
 def plugins() -> tuple[Plugin, ...]:
-    """Load every installed plugin once. Ours come first, so that no other can take their names."""
+    """Load every plugin once. Ours come first, so that no other can take their names.
 
-    def order(entry: EntryPoint) -> tuple[bool, str]:
-        return not (entry.dist and entry.dist.name == "process-workbench"), entry.name
+    A plugin that uses an analyser while it is being imported finds those that were loaded before it.
+    """
+    with _lock:
+        if not _begun.is_set():
+            waiting = candidates()
+            _begun.set()
+            _loaded.extend(map(_load, waiting))
+        return tuple(_loaded)
 
-    owners: dict[tuple[Point[Any], str], str] = {}
-    return tuple(_load(entry, owners) for entry in sorted(entry_points(group=GROUP), key=order))
 
-
-def _load(entry: EntryPoint, owners: dict[tuple[Point[Any], str], str]) -> Plugin:
-    about = entry.name, entry.module.partition(".")[0], entry.dist.version if entry.dist else ""
-    try:
-        extensions = list(_extensions(entry.module))
-    except ModuleNotFoundError as error:
-        return Plugin(*about, (), (f"It needs '{error.name}'. Install that with pip.",))
-    except (Exception, SystemExit) as error:
-        problem = f"Importing {entry.module} raised {error!r}. Update the plugin or uninstall it."
-        return Plugin(*about, (), (problem,))
-
+def _load(candidate: Candidate) -> Plugin:
     adds, problems = [], []
+    try:
+        if candidate.name in os.environ.get("WORKBENCH_DISABLE", "").replace(",", " ").split():
+            raise OffError("It is disabled, by --disable or WORKBENCH_DISABLE.")
+        if any(each.name == candidate.name for each in _loaded):
+            raise OffError("Another plugin has the same name. Rename it.")
+        extensions = list(_extensions(candidate.load()))
+    except OffError as reason:
+        extensions, problems = [], [str(reason)]
     for extension in extensions:
         point, name = extension.point, extension.name
-        if owner := "the kernel" if name in point.reserved else owners.get((point, name)):
+        if name in point.reserved or name in point._installed:
+            owners = (
+                each for each in _loaded if any((own.point, own.name) == (point, name) for own in each.adds)
+            )
+            owner = "the kernel" if name in point.reserved else f"the plugin '{next(owners, candidate).name}'"
             problems.append(f"Its {point.kind} '{name}' is off: {owner} has that name. Rename it.")
         else:
-            owners[point, name] = f"the plugin '{entry.name}'"
+            point._installed[name] = extension.value
             adds.append(extension)
-    return Plugin(*about, tuple(adds), tuple(problems))
+    return Plugin(
+        candidate.name,
+        candidate.module,
+        candidate.distribution,
+        candidate.version,
+        tuple(adds),
+        tuple(problems),
+    )
 
 
-def _extensions(module: str) -> Iterator[Extension]:
+def _extensions(module: ModuleType) -> Iterator[Extension]:
     """Yield what a module exports, without what it has only imported from another plugin."""
-    package = module.partition(".")[0]
-    for member in {id(each): each for each in vars(import_module(module)).values()}.values():
+    package = module.__name__.partition(".")[0]
+    for member in {id(each): each for each in vars(module).values()}.values():
         extension = getattr(member, _MARK, None) if callable(member) else None
         if isinstance(extension, Extension) and member.__module__.partition(".")[0] == package:
             yield extension

@@ -14,6 +14,7 @@ import polars as pl
 from isal import igzip
 
 from workbench.errors import InputError
+from workbench.plugin.provenance import Provenance
 from workbench.plugin.writer import writer_of, writers_of
 from workbench.view import html
 from workbench.view.blocks import Block, Facts, Note, Table
@@ -25,6 +26,8 @@ class Result:
 
     notes: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
     """What was recognised, assumed or set aside on the way here. Every interface shows them."""
+    provenance: Provenance | None = field(default=None, kw_only=True, repr=False, compare=False)
+    """The analyser, options, data and versions that made it."""
 
     def view(self) -> list[Block]:
         """Describe how the result looks. By default its simple fields are facts and its frames tables."""
@@ -39,7 +42,8 @@ class Result:
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain JSON values: what `--json` prints and the server answers."""
-        return {**_plain(self.content()), "notes": list(self.notes)}
+        made = {"provenance": _plain(self.provenance)} if self.provenance else {}
+        return {**_plain(self.content()), "notes": list(self.notes), **made}
 
     def blocks(self) -> list[Block]:
         """Return the view with the notes below it."""
@@ -74,7 +78,11 @@ class Result:
 
 
 def _fields(value: Any) -> dict[str, Any]:
-    return {each.name: getattr(value, each.name) for each in dataclasses.fields(value)}
+    return {
+        each.name: getattr(value, each.name)
+        for each in dataclasses.fields(value)
+        if each.name != "provenance"
+    }
 
 
 def _plain(value: Any) -> Any:

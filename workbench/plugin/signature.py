@@ -89,6 +89,20 @@ class Signature:
         return "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
 
 
+def choices_of(annotation: Any) -> Among | list[Any]:
+    """Return an option's choices or, if they are the data's, where to find them."""
+    if get_origin(annotation) is Literal:
+        return list(get_args(annotation))
+    if isinstance(annotation, Among):
+        source = annotation.source
+        return (
+            [*sorted(source.reserved & {"auto"}), *source.installed]
+            if isinstance(source, Point)
+            else annotation
+        )
+    return next(filter(None, map(choices_of, get_args(annotation))), [])
+
+
 def fields(options: Iterable[Parameter]) -> dict[str, Any]:
     """Describe options as pydantic fields. Where a `tuple[X, ...]` is asked for, one X will do."""
     from pydantic import BeforeValidator, Field

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from workbench import InputError, progress, require
+from workbench import InputError, progress
 from workbench_anomaly.image_files import SIDE, Images
 from workbench_anomaly.patches import Floats, Patches
 
@@ -34,7 +34,6 @@ class ImageEncoder:
         return cls(axes.astype(np.float32))
 
     def encode(self, images: Images) -> Patches:
-        require("vision", "torch", "transformers")
         count = len(images.names)
         features = np.empty((count, GRID**2, WIDTH), np.float32)
         for start in range(0, count, BATCH):

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench import Network, seeded_torch
+from workbench import Network, needs, seeded_torch
 from workbench_anomaly.detector import detector
 from workbench_anomaly.methods.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
@@ -29,6 +29,7 @@ class Reconstruction:
 
 
 @detector
+@needs("neural", "torch")
 def autoencoder(normal: Patches, random: np.random.Generator) -> Reconstruction:
     """Score a patch by the error of its reconstruction by a network (Sakurada and Yairi, 2014).
 

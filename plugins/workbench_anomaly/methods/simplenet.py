@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench import Network, seeded_torch
+from workbench import Network, needs, seeded_torch
 from workbench_anomaly.detector import detector
 from workbench_anomaly.methods.patchcore import locally_aware
 from workbench_anomaly.methods.training import MAX_PATCHES, train
@@ -27,6 +27,7 @@ class Discriminator:
 
 
 @detector
+@needs("neural", "torch")
 def simplenet(normal: Patches, random: np.random.Generator) -> Discriminator:
     """Train a discriminator to tell adapted features from the same with Gaussian noise (Liu et al., 2023).
 

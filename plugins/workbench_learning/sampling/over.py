@@ -54,7 +54,7 @@ def _interpolated(points: Points, weigh: Callable[[Integers], Floats], random: n
         if lacking:
             rows = points.rows_of(label)
             weights = weigh(rows)
-            chosen = random.choice(len(rows), lacking, p=weights / weights.sum() if weights.any() else None)
+            chosen = random.choice(len(rows), lacking, p=weights / weights.sum() if np.ptp(weights) else None)
             near = points.neighbours(rows, NEIGHBOURS, among=rows) if len(rows) > 1 else rows[:, None]
             origins.append(rows[chosen])
             towards.append(near[chosen, random.integers(near.shape[1], size=lacking)])

@@ -1,6 +1,6 @@
 """The extension point for samplers, and how their draws are applied to tables and matrices."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property, update_wrapper
 from typing import Annotated, Any
@@ -9,20 +9,25 @@ import numpy as np
 import polars as pl
 
 from workbench import Among, Point, nearest, read_table
-from workbench_learning.features import Features, Floats, Integers, Scaling
+from workbench_learning.features import BLOCK, Features, Floats, Integers, Scaling
 
 
 @dataclass(frozen=True, eq=False)
 class Points:
     """Rows as points, with each one's class counted from 0."""
 
-    locate: Callable[[], Floats]
+    matrix: Floats
+    numeric: int
     classes: Integers
 
     @cached_property
     def coordinates(self) -> Floats:
         """Numbers are standardised and categories are indicators, so that Euclidean distances make sense."""
-        return self.locate()
+        return self._scaling(self.matrix)
+
+    @cached_property
+    def _scaling(self) -> Scaling:
+        return Scaling.of(self.matrix, self.numeric)
 
     @cached_property
     def counts(self) -> Integers:
@@ -37,8 +42,12 @@ class Points:
 
     def neighbours(self, rows: Integers, k: int, among: Integers | None = None) -> Integers:
         """Return the k nearest other rows of each of these, among all rows or among some that include them."""
-        bank = self.coordinates if among is None else self.coordinates[among]
-        _, found = nearest(bank, self.coordinates[rows], k + 1)
+        whole = among is None or len(among) == len(self.classes)
+        _, found = nearest(
+            self.coordinates if whole else self._scaling(self.matrix[among]),
+            self._scaling(self.matrix[rows]),
+            k + 1,
+        )
         found = found if among is None else among[found]
         itself_last = np.argsort(found == rows[:, None], 1, kind="stable")
         return np.take_along_axis(found, itself_last, 1)[:, :-1]
@@ -70,19 +79,29 @@ class Draw:
             np.delete(np.arange(rows), self.dropped), np.where(self.shares < 0.5, self.origins, self.towards)
         )
 
-    def between(self, numbers: Floats) -> Floats:
+    def between(self, numbers: Floats, out: Floats | None = None) -> Floats:
         """Return the added rows' numbers. Where one end has none, the nearer end's stands."""
-        start, end, shares = numbers[self.origins], numbers[self.towards], self.shares[:, None]
-        mixed = start + shares * (end - start)
-        return (
-            np.where(np.isnan(mixed), np.where(shares < 0.5, start, end), mixed)
-            if np.isnan(mixed).any()
-            else mixed
-        )
+        out = np.empty((len(self.origins), numbers.shape[1])) if out is None else out
+        for first in range(0, len(out), BLOCK):
+            block = slice(first, first + BLOCK)
+            start, mixed = (numbers.take(each[block], 0) for each in (self.origins, self.towards))
+            mixed -= start
+            mixed *= self.shares[block, None]
+            np.add(mixed, start, out[block])
+            if (missing := np.isnan(mixed)).any():
+                out[block][missing] = np.where(
+                    self.shares[block, None] < 0.5, start, numbers[self.towards[block]]
+                )[missing]
+        return out
 
     def of_matrix(self, matrix: Floats, numeric: int) -> Floats:
-        drawn = matrix[self.sources(len(matrix))]
-        drawn[len(drawn) - len(self.origins) :, :numeric] = self.between(matrix[:, :numeric])
+        sources = self.sources(len(matrix))
+        if not self.shares.any():
+            return matrix.take(sources, 0)
+        kept, drawn = len(sources) - len(self.origins), np.empty((len(sources), matrix.shape[1]))
+        drawn[:kept] = matrix[sources[:kept]] if len(self.dropped) else matrix
+        drawn[kept:, numeric:] = matrix[sources[kept:], numeric:]
+        self.between(np.ascontiguousarray(matrix[:, :numeric]), drawn[kept:, :numeric])
         return drawn
 
     def of_table(self, table: pl.DataFrame, numeric: list[str]) -> pl.DataFrame:
@@ -92,7 +111,10 @@ class Draw:
         if not self.shares.any() or not mixable.width:
             return drawn
         added = pl.DataFrame(
-            self.between(mixable.cast(pl.Float64).to_numpy()), mixable.columns, orient="row", nan_to_null=True
+            self.between(mixable.cast(pl.Float64).to_numpy(order="c")),
+            mixable.columns,
+            orient="row",
+            nan_to_null=True,
         )
         added = added.with_columns(pl.col(each.name).round() for each in mixable if each.dtype.is_integer())
         return pl.concat([drawn[:kept], drawn[kept:].with_columns(added.cast(mixable.schema))])
@@ -116,9 +138,7 @@ class Sampler:
 
     def draw(self, matrix: Floats, numeric: int, labels: Any) -> Draw:
         """Draw from a matrix whose first columns are numbers and whose others are indicators."""
-        points = Points(
-            lambda: Scaling.of(matrix, numeric)(matrix), np.unique(labels, return_inverse=True)[1]
-        )
+        points = Points(matrix, numeric, np.searchsorted(np.unique(labels), labels))
         return self(points, np.random.default_rng(self.seed))
 
     def fit_resample(self, rows: Any, labels: Any) -> tuple[Any, Any]:
@@ -143,7 +163,29 @@ class Sampler:
         return self
 
 
-samplers: Point[Sampler] = Point("sampler", reserved=frozenset({"none", "class-weights", "focal-loss"}))
+def _rules(tried: Sampler) -> Iterator[str]:
+    """Try a sampler on three classes that overlap, on two that are far apart, and on a class of one row."""
+    for counts, gap in (((80, 30, 10), 1), ((60, 6), 100), ((30, 1), 1)):
+        classes = np.repeat(np.arange(len(counts)), counts)
+        matrix = np.random.default_rng(0).normal(size=(len(classes), 3)) + gap * classes[:, None]
+        draw, after = tried.draw(matrix, 3, classes), tried.fit_resample(matrix, classes)
+        left = np.bincount(after[1], minlength=len(counts))
+        if (classes[draw.origins] != classes[draw.towards]).any() or (
+            (draw.shares < 0) | (draw.shares > 1)
+        ).any():
+            yield "An added row must lie between two rows of one class."
+        elif not left.all() or left[-1] < counts[-1]:
+            yield "It must drop no row of the smallest class, and leave some of every class."
+        elif not np.array_equal(after[0], tried.fit_resample(matrix, classes)[0]):
+            yield "With the same source of randomness it must draw the same."
+        else:
+            continue
+        return
+
+
+samplers: Point[Sampler] = Point(
+    "sampler", reserved=frozenset({"none", "class-weights", "focal-loss"}), rules=_rules
+)
 SamplerName = Annotated[str, Among(samplers)]
 
 

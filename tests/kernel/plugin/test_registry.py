@@ -1,8 +1,11 @@
 import json
+import subprocess
+import sys
 
 import pytest
 
 from sample_logs import TEXTBOOK
+from workbench.plugin import loading
 
 CLASH = """
 import workbench as wb
@@ -43,7 +46,14 @@ def say_hello(*, greeter: str) -> Greeting:
     [
         ("def (", "SyntaxError"),
         ("import absent_library", "needs 'absent_library'. Install"),
-        ("raise SystemExit(3)", "SystemExit"),
+        ("raise SystemExit(3)", "exits on import"),
+        ("import os; os._exit(0)", "exits on import"),
+        ("import ctypes; ctypes.string_at(0)", "exits on import"),
+        (
+            "from workbench import gone\nWORKBENCH_CONTRACT = 2",
+            "written for contract 2, and this Workbench has contract 1",
+        ),
+        ("print('Hello'); 1 / 0", "ZeroDivisionError"),
         (CLASH, "'alpha' is off: the plugin 'discovery' has that name"),
         (CLASH, "'serve' is off: the kernel has that name"),
     ],
@@ -60,3 +70,32 @@ def test_a_plugin_can_open_an_extension_point_of_its_own(install_plugin, run):
     environment = install_plugin("greeting", OWN_POINT)
     assert "Good day" in run("say-hello", "--greeter", "polite", env=environment).stdout
     assert "Did you mean 'polite'" in run("say-hello", "--greeter", "polit", env=environment).stderr
+
+
+def test_a_plugin_that_hangs_on_import_is_off(write, monkeypatch):
+    monkeypatch.setattr(loading, "MAX_IMPORT_SECONDS", 1)
+    with pytest.raises(loading.OffError, match="took over 1 s"):
+        loading.Candidate("slow", "slow", "slow.py", "1", str(write("slow.py", "while True: pass"))).load()
+
+
+def test_a_plugin_may_use_our_analysers_while_it_is_imported(run, write):
+    folder = write("json.py", f"from workbench import dfg\n{OWN_POINT}").parent
+    assert "Good day" in run("--plugins", folder, "say-hello", "--greeter", "polite").stdout
+
+
+def test_a_plugin_can_be_disabled(run):
+    assert "disabled" in run("plugins", "--disable", "discovery").stdout
+    assert run("alpha", TEXTBOOK, "--disable", "discovery").returncode == 2
+    assert run("summary", TEXTBOOK, "--disable", "discovery").returncode == 0
+
+
+def test_nothing_is_loaded_from_the_current_directory(install_plugin, serving, tmp_path):
+    folder = install_plugin("secrets", "open('ran', 'w')")["PYTHONPATH"]
+    for name in ("signal", "pickle", "stowaway"):
+        install_plugin(name, "open('ran', 'w')")
+    with serving(tmp_path / "workspace", cwd=folder) as client:
+        assert client.post("/api/samples/textbook").status_code == 200
+    for name in ("secrets", "signal", "pickle"):
+        (tmp_path / "site" / f"{name}.py").unlink()
+    subprocess.run([sys.executable, "-c", "import workbench; workbench.plugins()"], cwd=folder, check=True)
+    assert not (tmp_path / "site" / "ran").exists()

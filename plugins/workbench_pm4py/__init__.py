@@ -1,0 +1,25 @@
+"""A bridge to pm4py, which is under the AGPL: its objects as our data, ours as its, and its long tail of miners."""
+
+from workbench_pm4py.miners import alpha_plus, heuristics, ilp
+from workbench_pm4py.ocel import ObjectLog, flatten, log_of_objects, read_ocel
+from workbench_pm4py.ours import log_of_pm4py, net_of_pm4py, tree_of_pm4py
+from workbench_pm4py.theirs import to_pm4py
+
+__all__ = [
+    "ObjectLog",
+    "alpha_plus",
+    "flatten",
+    "heuristics",
+    "ilp",
+    "log_of_objects",
+    "log_of_pm4py",
+    "net_of_pm4py",
+    "read_ocel",
+    "to_pm4py",
+    "tree_of_pm4py",
+]
+
+EXAMPLES = {name: {"log": "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"} for name in ("alpha_plus", "ilp")} | {
+    "flatten": {"log": lambda: ObjectLog.example()}
+}
+"""What `check-plugin` runs the analysers on, besides its own samples."""

@@ -1,0 +1,135 @@
+"""Object-centric logs in OCEL 2.0, flattened to a log by the type of object."""
+
+import re
+from dataclasses import dataclass, replace
+from datetime import UTC, datetime
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import Any, ClassVar
+
+import polars as pl
+
+from workbench import (
+    Block,
+    EventLog,
+    File,
+    InputError,
+    Result,
+    Table,
+    analyser,
+    conversion,
+    listing,
+    needs,
+    read_log,
+    read_table,
+    reader,
+    suggestion,
+)
+from workbench_pm4py.library import quiet_pm4py
+
+_FORMATS = {
+    "sqlite": rb"SQLite format 3\0",
+    "json": rb'(?s)(\xef\xbb\xbf)?\s*\{.*"(objectTypes|eventTypes|relationships)"\s*:',
+    "xml": rb"(?s).*<log\b.*<(object-types|event-types)\b",
+}
+
+
+@dataclass(frozen=True, eq=False)
+class ObjectLog(Result):
+    """Events, objects, and which event concerns which object."""
+
+    noun: ClassVar[str] = "an object-centric log"
+
+    events: pl.DataFrame
+    objects: pl.DataFrame
+    relations: pl.DataFrame
+
+    @classmethod
+    def example(cls) -> "ObjectLog":
+        events = pl.DataFrame(
+            {"ocel:eid": "e", "ocel:activity": "pay", "ocel:timestamp": datetime(2025, 1, 1, tzinfo=UTC)}
+        )
+        return cls(
+            events,
+            pl.DataFrame({"ocel:oid": "o", "ocel:type": "order"}),
+            pl.DataFrame({"ocel:eid": "e", "ocel:oid": "o"}),
+        )
+
+    def view(self) -> list[Block]:
+        return [Table("Objects", self.objects.group_by(Type="ocel:type").len("Objects").sort("Type"))]
+
+
+def _format(head: bytes) -> str | None:
+    return next((name for name, start in _FORMATS.items() if re.match(start, head)), None)
+
+
+@reader(".jsonocel", ".xmlocel", ".sqlite", ".json", ".xml", recognises=_format)
+@needs("pm4py", "pm4py")
+def read_ocel(file: File) -> ObjectLog:
+    if not (format := _format(file.head())):
+        raise InputError(f"{file.name} is no OCEL 2.0 file, nor in any other format that can be read.")
+    with quiet_pm4py() as pm4py, TemporaryDirectory() as folder:
+        path = Path(folder, f"log.{format}")
+        path.write_bytes(file.read().removeprefix(b"\xef\xbb\xbf"))
+        try:
+            log = getattr(pm4py, f"read_ocel2_{format}")(str(path))
+        except Exception as error:  # pm4py has no error of its own for a bad file.
+            raise InputError(
+                f"{file.name} is a damaged OCEL 2.0 file: pm4py says {type(error).__name__}: {error}."
+            ) from None
+    if log.relations.empty:
+        raise InputError(f"{file.name} relates no event to an object.")
+    return ObjectLog(*map(_table, (log.events, log.objects, log.relations[["ocel:eid", "ocel:oid"]])))
+
+
+def _table(frame: Any) -> pl.DataFrame:
+    return read_table(frame).with_columns(
+        pl.selectors.by_name("ocel:eid", "ocel:oid", require_all=False).cast(pl.String)
+    )
+
+
+@conversion
+def log_of_objects(log: ObjectLog, *, object_type: str | None = None) -> EventLog:
+    """Each object of one type is a case, with every event that concerns it.
+
+    Args:
+        object_type: In an OCEL file, the type of the objects that are the cases.
+    """
+    types = log.objects["ocel:type"].unique().sort().to_list()
+    if object_type is None and len(types) > 1:
+        raise InputError(f"The cases could be the objects of {listing(types)}.", options=["object_type"])
+    if (chosen := object_type or types[0]) not in types:
+        raise InputError(
+            f"There is no object type '{chosen}'. {suggestion(chosen, types)}", options=["object_type"]
+        )
+    objects = (
+        log.objects.filter(pl.col("ocel:type") == chosen)
+        .drop("ocel:type")
+        .unique("ocel:oid", maintain_order=True)
+    )
+    objects = objects.rename(lambda name: name if name == "ocel:oid" else f"case:{name}")
+    related = log.events.join(log.relations.unique(maintain_order=True), "ocel:eid", maintain_order="left")
+    rows = related.join(objects, "ocel:oid", maintain_order="left")
+    if rows.is_empty():
+        raise InputError(f"No event concerns an object of '{chosen}'.", options=["object_type"])
+    rows = rows.select(each.name for each in rows if each.count())
+    flat = read_log(
+        rows, case="ocel:oid", activity="ocel:activity", timestamp="ocel:timestamp", start="", transition=""
+    )
+    kept = rows["ocel:eid"].n_unique()
+    note = (
+        f"Each '{chosen}' is a case. {log.events.height - kept:,} events concern none and are left out; "
+        f"{rows.height - kept:,} are copies of one that concerns several."
+    )
+    return replace(flat, notes=(note,))
+
+
+@analyser
+def flatten(log: ObjectLog, *, object_type: str | None = None) -> EventLog:
+    """Turn an OCEL 2.0 file into an event log whose cases are the objects of one type.
+
+    Args:
+        log: An OCEL 2.0 file: JSON, XML or SQLite. Reading it needs the extra pm4py.
+        object_type: The type of the objects that are the cases.
+    """
+    return log_of_objects(log, object_type=object_type)
