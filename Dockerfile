@@ -8,10 +8,15 @@ RUN apt-get update \
     && install -d -o workbench -g workbench /workspace
 
 COPY . /source
-RUN pip install --no-cache-dir --constraint /source/constraints.txt /source
+# --build-arg EXTRAS= leaves these out. pm4py is under the AGPL.
+ARG EXTRAS=neural,pm4py
+# uv knows where to find the build of torch for CPUs, which is several gigabytes smaller.
+RUN pip install --no-cache-dir uv \
+    && uv pip install --system --no-cache --compile-bytecode --torch-backend cpu \
+       --constraint /source/constraints.txt "/source${EXTRAS:+[$EXTRAS]}"
 
 USER workbench
-ENV WORKBENCH_HOST=0.0.0.0 WORKBENCH_WORKSPACE=/workspace PORT=8000 NUMBA_CACHE_DIR=/tmp/numba
+ENV WORKBENCH_HOST=0.0.0.0 WORKBENCH_WORKSPACE=/workspace PORT=8000 NUMBA_CACHE_DIR=/home/workbench/numba
 VOLUME /workspace
 EXPOSE 8000
 HEALTHCHECK --start-period=20s CMD ["python", "-c", \

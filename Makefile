@@ -1,10 +1,12 @@
 PYTHON ?= python3
+# make run EXTRAS=all, or EXTRAS=neural,pm4py
+EXTRAS ?=
 BIN := .venv/bin
 INPUTS := pyproject.toml constraints.txt event_logs/machine_shop.csv event_logs/textbook.txt
 
 .PHONY: run test lint bench
 
-run: .venv/core
+run: .venv/core$(EXTRAS:%=-%)
 	$(BIN)/workbench serve
 
 test: .venv/dev
@@ -33,6 +35,10 @@ $(BIN)/pip:
 
 .venv/core: $(INPUTS) | $(BIN)/pip
 	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+	touch $@
+
+.venv/core-%: $(INPUTS) | $(BIN)/pip
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[$*]'
 	touch $@
 
 .venv/dev: $(INPUTS) | $(BIN)/pip

@@ -146,7 +146,7 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
     saving = "Save the result; the suffix chooses the format."
     yield flag("output_", Path | None, None, name=("--output", "-o"), help=saving, group="Output")
     for data in signature.data:
-        for each in reader_options(data_types(data)[0]):
+        for each in reader_options(*data_types(data)):
             look = {"name": _name(data.name, each.name), "help": each.help, "group": f"Reading {data.name}"}
             yield flag(f"{data.name}__{each.name}", each.annotation, each.default, **look)
 

@@ -1,5 +1,6 @@
 """The commands that are not analysers."""
 
+import os
 import sys
 from pathlib import Path
 from typing import Annotated
@@ -83,6 +84,10 @@ def samples() -> None:
     print(*reading.samples().values(), sep="\n")
 
 
+def _setting(name: str) -> cyclopts.Parameter:
+    return cyclopts.Parameter(env_var=f"WORKBENCH_{name}", validator=cyclopts.validators.Number(gt=0))
+
+
 def serve(
     *,
     host: Annotated[str, cyclopts.Parameter(env_var="WORKBENCH_HOST")] = "127.0.0.1",
@@ -92,7 +97,11 @@ def serve(
     allow_host: Annotated[
         tuple[str, ...], cyclopts.Parameter(env_var="WORKBENCH_ALLOW_HOST", show_default=False)
     ] = (),
-    max_upload_mb: Annotated[int, cyclopts.Parameter(env_var="WORKBENCH_MAX_UPLOAD_MB")] = 1024,
+    max_upload_mb: Annotated[int, _setting("MAX_UPLOAD_MB")] = 1024,
+    workers: Annotated[int, _setting("WORKERS")] = min(max(os.cpu_count() or 1, 2), 4),
+    max_queue: Annotated[int, _setting("MAX_QUEUE")] = 50,
+    job_seconds: Annotated[int, _setting("JOB_SECONDS")] = 900,
+    job_mb: Annotated[int, _setting("JOB_MB")] = 8192,
 ) -> None:
     """Serve the web page and the HTTP API.
 
@@ -103,7 +112,20 @@ def serve(
         token: The secret that clients must send. One is made up and printed if it is needed and not set.
         allow_host: A name by which clients reach this server, such as a proxy's. May be repeated.
         max_upload_mb: The size of the largest upload.
+        workers: How many jobs run at once.
+        max_queue: How many more may wait.
+        job_seconds: The time after which a job is stopped.
+        job_mb: The memory at which a job is stopped.
     """
     from workbench.server.serve import serve
+    from workbench.server.workers import Limits
 
-    serve(host, port, workspace.expanduser(), token, allow_host, max_upload_mb * 2**20)
+    serve(
+        host,
+        port,
+        workspace.expanduser(),
+        token,
+        allow_host,
+        max_upload_mb * 2**20,
+        Limits(workers, max_queue, job_seconds, job_mb),
+    )

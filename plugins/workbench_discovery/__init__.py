@@ -2,7 +2,7 @@
 
 from workbench_discovery.alpha import AlphaNet, alpha
 from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
-from workbench_discovery.discover import Discovery, discover
+from workbench_discovery.discover import Discovery, discover, net_of_discovery
 from workbench_discovery.footprint import Footprint, footprint
 from workbench_discovery.inductive import inductive
 from workbench_discovery.timing import Timing
@@ -18,4 +18,5 @@ __all__ = [
     "discover",
     "footprint",
     "inductive",
+    "net_of_discovery",
 ]

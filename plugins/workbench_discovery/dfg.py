@@ -44,6 +44,7 @@ class DirectlyFollowsGraph(Result):
     working: pl.DataFrame | None = None
     """The same for each `activity`, if the log has starts."""
     in_working_hours: bool = False
+    path_share: float = 1.0
 
     def content(self) -> Mapping[str, Any]:
         return {
@@ -56,6 +57,10 @@ class DirectlyFollowsGraph(Result):
                 "by": self.by,
                 "activities": self.shown_activities,
                 "paths": self.shown_paths,
+                "shares": {
+                    "activities": len(self.shown_activities) / max(len(self.activities), 1),
+                    "paths": self.path_share,
+                },
                 "caption": self._caption(),
             },
         }
@@ -159,9 +164,9 @@ def dfg(
     """
     variants = log.variants if isinstance(log, EventLog) else log
     whole = count_follows(variants)
-    names, shown = simplify(variants, whole, activities, paths)
+    names, shown, share = simplify(variants, whole, activities, paths)
     graph = DirectlyFollowsGraph(
-        whole.activities, whole.starts, whole.ends, whole.edges, tuple(names), tuple(shown)
+        whole.activities, whole.starts, whole.ends, whole.edges, tuple(names), tuple(shown), path_share=share
     )
     if by == "count":
         if hours or holidays:

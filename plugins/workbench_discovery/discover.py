@@ -20,6 +20,7 @@ from workbench import (
     Table,
     Variants,
     analyser,
+    conversion,
     progress,
 )
 from workbench_conformance import align, precision, prepare, soundness
@@ -63,10 +64,13 @@ class Discovery(Result):
             name: round(value, 3) if isinstance(value, float) else value for name, value in facts.items()
         }
         rows = pl.DataFrame(map(vars, self.candidates)).with_columns(pl.col(pl.Float64).round(3))
-        net = self.to_net() if isinstance(self, ProcessTree) else self
-        assert isinstance(net, PetriNet)
         text = super().view()[-1:] if isinstance(self, ProcessTree) else []
-        return [Facts(facts), net.picture(), Table("Models tried", rows.rename(str.capitalize)), *text]
+        return [
+            Facts(facts),
+            net_of_discovery(self).picture(),
+            Table("Models tried", rows.rename(str.capitalize)),
+            *text,
+        ]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -77,6 +81,13 @@ class DiscoveredTree(Discovery, ProcessTree):
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscoveredNet(Discovery, PetriNet):
     pass
+
+
+@conversion
+def net_of_discovery(found: Discovery) -> PetriNet:
+    net = found.to_net() if isinstance(found, ProcessTree) else found
+    assert isinstance(net, PetriNet)
+    return net
 
 
 @analyser

@@ -29,8 +29,11 @@ class Path:
 
 def simplify(
     log: Variants, whole: Follows, activities: float | None, paths: float | None
-) -> tuple[list[str], list[Path]]:
-    """Return the most frequent activities and paths, and the paths that keep each on a way from start to end."""
+) -> tuple[list[str], list[Path], float]:
+    """Return the most frequent activities and paths, and the paths that keep each on a way from start to end.
+
+    The last value is the share of the paths among those activities that this comes to.
+    """
     wanted = DEFAULT_ACTIVITIES if activities is None else max(_part(activities, len(whole.activities)), 1)
     shown = list(islice(whole.activities, wanted))
     candidates = _direct(whole) if len(shown) == len(whole.activities) else _among(shown, log, whole)
@@ -39,7 +42,7 @@ def simplify(
     kept = {*_widest_ways(candidates, forwards=True), *_widest_ways(candidates, forwards=False)}
     wanted = DEFAULT_PATHS if paths is None else _part(paths, len(candidates))
     kept.update(islice((path for path in candidates if path not in kept), max(wanted - len(kept), 0)))
-    return shown, [path for path in candidates if path in kept]
+    return shown, [path for path in candidates if path in kept], len(kept) / max(len(candidates), 1)
 
 
 def _part(share: float, whole: int) -> int:

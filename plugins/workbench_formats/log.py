@@ -4,7 +4,7 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import EventLog, InputError, conversion, listing, suggestion
+from workbench import Column, EventLog, InputError, conversion, listing, suggestion
 from workbench_formats.cases import (
     cases_of_rows,
     cases_of_traces,
@@ -27,13 +27,13 @@ ROLE_COLUMNS = ("case", "activity", "timestamp", "start", "resource")
 def log_of_sheet(
     sheet: Sheet,
     *,
-    case: str | None = None,
-    activity: str | None = None,
-    timestamp: str | None = None,
-    start: str | None = None,
-    resource: str | None = None,
-    transition: str | None = None,
-    order: str | None = None,
+    case: Column | None = None,
+    activity: Column | None = None,
+    timestamp: Column | None = None,
+    start: Column | None = None,
+    resource: Column | None = None,
+    transition: Column | None = None,
+    order: Column | None = None,
     classifier: str | None = None,
     lifecycle: Literal["pair", "keep"] = "pair",
     timezone: str = "UTC",
@@ -104,7 +104,7 @@ def log_of_sheet(
     if transitions is not None and lifecycle == "pair":
         events = pair_lifecycles(events, transitions, notes)
     events = _finish(events, notes)
-    return EventLog(cases, events, sheet.attributes, timezone, notes=tuple(dict.fromkeys(notes)))
+    return EventLog(cases, events, sheet.attributes, timezone, roles=roles, notes=tuple(dict.fromkeys(notes)))
 
 
 def _check(sheet: Sheet, order: str | None, classifier: str | None, activity: str | None) -> None:

@@ -10,7 +10,6 @@ from workbench_learning.features import Floats, Integers
 from workbench_learning.learner import Learner, Validation
 from workbench_learning.model import Model, errors
 from workbench_learning.problem import Problem
-from workbench_learning.splitting import Part
 
 TITLES = {
     "average_precision": "Average precision",
@@ -44,13 +43,11 @@ class Trial:
         return self.model.decide(self.predicted)
 
 
-def trials(learner: Learner, problem: Problem, parts: Sequence[Part]) -> list[Trial]:
-    problem.check(*(rows for part in parts for rows in part))
+def trials(learner: Learner, parts: Sequence[tuple[Problem, Problem]]) -> list[Trial]:
     found = []
-    for done, part in enumerate(parts):
-        learned, tested = map(problem.of, part)
+    for done, (learned, tested) in enumerate(parts):
         model, validation = learner.learn(learned)
-        if problem.target.classes:
+        if learned.target.classes:
             usual = np.bincount(learned.answers.astype(int)) / len(learned.answers)
         else:
             usual = np.array([(np.median if learner.objective.absolute else np.mean)(learned.answers)])

@@ -18,7 +18,7 @@ from workbench_learning.problem import Problem
 from workbench_learning.sampling.sampler import Sampler
 from workbench_learning.splitting import Part
 
-STRENGTHS = 1.0, 0.9, 0.75, 0.5, 0.25
+STRENGTHS = 1.0, 0.8, 0.5, 0.2
 BRIER_ALLOWANCE = 1.04
 """A sampler's strength is the greatest that worsens the validation Brier score by no more than this factor."""
 MAX_CURVE_ROWS = 5_000
@@ -78,9 +78,10 @@ class Learner:
                 np.square(shares - np.eye(problem.target.classes)[validation.answers.astype(int)]).mean()
             )
 
-        allowed = (
-            BRIER_ALLOWANCE * brier(replace(self, sampler=None).validate(problem, matrix, numeric)) + 1e-5
-        )
+        plain = replace(self, sampler=None)
+        if plain not in problem.briers:
+            problem.briers[plain] = brier(plain.validate(problem, matrix, numeric))
+        allowed = BRIER_ALLOWANCE * problem.briers[plain] + 1e-5
         for strength in STRENGTHS:
             learner = replace(self, strength=strength)
             if brier(validation := learner.validate(problem, matrix, numeric)) <= allowed:
@@ -97,10 +98,7 @@ class Learner:
         for done, (learned, judged) in enumerate(parts):
             progress("Choosing the settings", done, len(parts))
             training = self._training(problem, matrix, numeric, learned)
-            if (
-                self.sampler is None and self.objective.loss == "cross-entropy"
-            ):  # Else the losses are not comparable.
-                training = replace(training, validation=(matrix[judged], answers[judged]))
+            training = replace(training, validation=(matrix[judged], answers[judged]))
             fitted.append(family.fit(training, grid))
         truth = np.concatenate([answers[judged] for _, judged in parts])
         seen = np.random.default_rng(self.seed).permutation(np.flatnonzero(parts[0][0]))[:MAX_CURVE_ROWS]

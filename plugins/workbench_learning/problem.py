@@ -1,6 +1,7 @@
 """A table as a learning problem: its target, the columns that may be used, and how its rows may be split."""
 
-from dataclasses import dataclass, replace
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
 from typing import Literal
 
 import numpy as np
@@ -75,11 +76,17 @@ class Problem:
     answers: Floats
     target: Target
     splitter: Splitter
+    briers: dict[object, float] = field(default_factory=dict, init=False)
+    """The validation scores without resampling, which every sampler is held to."""
 
     def of(self, rows: Mask) -> "Problem":
         return replace(
             self, table=self.table.filter(rows), answers=self.answers[rows], splitter=self.splitter.of(rows)
         )
+
+    def split(self, parts: Sequence[Part]) -> list[tuple["Problem", "Problem"]]:
+        self.check(*(rows for part in parts for rows in part))
+        return [(self.of(learned), self.of(tested)) for learned, tested in parts]
 
     def for_validation(self) -> list[Part]:
         """Return the parts in which there is something to learn of every class, and something to judge by."""

@@ -110,7 +110,7 @@ def select_features(
         chosen = next(each for each in path if _within_chance(search.losses(each) - best))
     selected = search.named(chosen)
     metrics, baseline = mean_scores(
-        trials(learner, replace(problem, table=problem.table.select(selected)), [part])
+        trials(learner, replace(problem, table=problem.table.select(selected)).split([part]))
     )
     steps = pl.DataFrame(
         {"size": map(len, path), "loss": map(cost, path), "columns": map(search.named, path)}
@@ -119,7 +119,7 @@ def select_features(
         selected,
         steps,
         metrics,
-        mean_scores(trials(learner, problem, [part]))[0],
+        mean_scores(trials(learner, problem.split([part])))[0],
         baseline,
         notes=tuple(notes),
     )

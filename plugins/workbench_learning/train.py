@@ -67,7 +67,7 @@ def train(
         Learner(model, objective, samplers[sampler] if sampler else None, strength, seed), problem
     )
     found = trials(
-        learner, problem, problem.splitter.folds(folds) if folds else [problem.splitter.hold_out(test)]
+        learner, problem.split(problem.splitter.folds(folds) if folds else [problem.splitter.hold_out(test)])
     )
     final = learner.learn(problem)[0] if folds else found[0].model
     if strength is None and (used := final.settings.get("strength", 1)) < 1:

@@ -2,6 +2,7 @@
 
 from workbench_planning.formulation import program_of_plan
 from workbench_planning.plan import Schedule, plan, program_of_schedule
+from workbench_planning.plan_figures import plan_figures, plan_of_figures
 from workbench_planning.plan_from_log import plan_from_log
 from workbench_planning.production_plan import ProductionPlan
 from workbench_planning.reading import (
@@ -19,8 +20,10 @@ __all__ = [
     "Scenarios",
     "Schedule",
     "plan",
+    "plan_figures",
     "plan_from_log",
     "plan_of_dict",
+    "plan_of_figures",
     "plan_of_tables",
     "plan_template",
     "program_of_plan",
@@ -32,7 +35,7 @@ __all__ = [
 ]
 
 EXAMPLES = {
-    "plan": {"plan": lambda: plan_template()},
+    **{name: {"plan": lambda: plan_template()} for name in ("plan", "plan_figures")},
     "what_if": {"plan": lambda: plan_template(), "change": "demand * 2"},
 }
 """What `check-plugin` runs the analysers on, besides its own samples."""

@@ -36,6 +36,8 @@ class EventLog(Result):
     """What the file said of the log as a whole."""
     timezone: str = "UTC"
     """The zone that it was read with, in which its working hours and dates are meant."""
+    roles: Mapping[str, str] = field(default_factory=dict, kw_only=True, compare=False)
+    """The column of its file that each role was read from."""
 
     @property
     def activities(self) -> tuple[str, ...]:

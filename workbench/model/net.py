@@ -180,6 +180,7 @@ class PetriNet(Result):
             each.id: Node(each.id, "silent") if each.label is None else Node(each.label, "transition")
             for each in self.transitions
         }
+        nodes = {id: replace(node, id=id) for id, node in nodes.items()}
         nodes |= {
             id: replace(nodes[id], detail=text, alert=shade) for id, (text, shade) in (alerts or {}).items()
         }

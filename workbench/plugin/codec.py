@@ -11,6 +11,7 @@ import sys
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
+from pathlib import Path
 from typing import Any, TypeVar
 from zipfile import BadZipFile, ZipFile
 
@@ -66,6 +67,23 @@ def decode(stored: bytes) -> Result:
             content = json.loads(archive.read("dict.json"))
             view = _unpack(json.loads(archive.read("view.json")), archive)
             return OrphanedResult(view, content, notes=tuple(content.pop("notes")))
+
+
+def json_of(path: Path) -> bytes:
+    """Return a stored result's `to_dict()` as JSON, without opening the result."""
+    with ZipFile(path) as archive:
+        return archive.read("dict.json")
+
+
+def class_of(path: Path) -> type:
+    """Return a stored result's class, without opening the result."""
+    with ZipFile(path) as archive, archive.open("fields.json") as fields:
+        names = json.JSONDecoder().raw_decode(fields.read(1000).decode().removeprefix('{"class": '))[0]
+    try:
+        kind: type = _find_class(*names)
+    except _UnknownClassError:
+        return OrphanedResult
+    return kind
 
 
 def decode_file(file: File, kind: type[R]) -> R:

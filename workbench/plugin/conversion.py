@@ -57,7 +57,9 @@ class Source:
 
     data: object
     options: Mapping[str, Any] = field(default_factory=dict)
-    _made: dict[Signature, object] = field(default_factory=dict, init=False, repr=False)
+    defaults: Mapping[str, Any] = field(default_factory=dict)
+    """Options that count only where a step takes them."""
+    made: dict[Signature, object] = field(default_factory=dict, repr=False)
 
     def to(self, wanted: type[T], *others: type[T]) -> T:
         """Return the data as the first of these types that it can be, reading and converting it as needed."""
@@ -65,18 +67,19 @@ class Source:
         route = _route_for(data, (wanted, *others))
         accepted = _options_of([route])
         owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
-        options = validate(accepted, self.options, owner)
-        for step in route:
-            if step not in self._made:
-                own = {each.name: options[each.name] for each in step.options if each.name in options}
-                self._made[step] = step.function(data, **own)
-            data = self._made[step]
+        given = {each.name: self.defaults[each.name] for each in accepted if each.name in self.defaults}
+        options = validate(accepted, given | dict(self.options), owner)
+        done = next((at for at in reversed(range(len(route))) if route[at] in self.made), None)
+        data = data if done is None else self.made[route[done]]
+        for step in route[0 if done is None else done + 1 :]:
+            own = {each.name: options[each.name] for each in step.options if each.name in options}
+            data = self.made[step] = step.function(data, **own)
         return cast(T, data)
 
     def origin(self, made: object) -> Origin:
         """Return the hash of the file that the data is or was read from, or else of what it was `made` into."""
         if isinstance(self._given, File):
-            return Origin(self._sha256, dict(self.options))
+            return Origin(self._sha256, {**self.defaults, **self.options})
         return (None if self.options else remembered(self.data)) or origin_of(made)
 
     @cached_property
@@ -109,11 +112,14 @@ def readers_of(file: File) -> list[Reader]:
     )
 
 
-def reader_options(wanted: type) -> tuple[Parameter, ...]:
-    """Return every option that reading some file as the wanted type can take."""
+def reader_options(*wanted: type) -> tuple[Parameter, ...]:
+    """Return every option that reading some file as one of these types can take."""
     firsts = [each.signature for each in readers.installed.values()]
     return _options_of(
-        (first, *rest) for first in firsts if (rest := route(first.returns, wanted)) is not None
+        (first, *rest)
+        for each in wanted
+        for first in firsts
+        if (rest := route(first.returns, each)) is not None
     )
 
 

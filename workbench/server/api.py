@@ -1,72 +1,73 @@
-"""The routes under /api. They know data by id only."""
+"""The routes under /api."""
 
-import asyncio
 import json
 import logging
 import re
-import secrets
-import shutil
-from collections.abc import Coroutine
-from dataclasses import dataclass, field
-from typing import Annotated, Any, BinaryIO
+from asyncio import to_thread
+from contextlib import suppress
+from dataclasses import replace
+from typing import Annotated, Any
+from urllib.parse import quote
 
-from fastapi import APIRouter, Depends, Header, HTTPException, Request, Response, UploadFile
-from fastapi.responses import JSONResponse
+from fastapi import APIRouter, Header, Response, UploadFile
+from fastapi.responses import FileResponse, JSONResponse
 from pydantic import BaseModel
 
 from workbench import reading
 from workbench.errors import InputError
+from workbench.plugin import codec
 from workbench.plugin.analyser import Analyser, analysers
-from workbench.server import tasks
-from workbench.server.schema import Answer, Job, Problem, request_model
-from workbench.server.workers import WorkerDiedError, Workers
-from workbench.server.workspace import Item, Workspace
+from workbench.plugin.registry import unmet_need
+from workbench.server import reproduce, tasks
+from workbench.server.describing import analysers_of
+from workbench.server.schema import Answer, Change, Job, View, request_model
+from workbench.server.service import Served, Service
+from workbench.server.workers import Watch
+from workbench.server.workspace import Entry, Item
 
-MAX_REMEMBERED_JOBS = 1_000
-
-# A result holds users' text, so a browser that opens one must let it do nothing.
+# A download holds users' text, so a browser that opens one must let it do nothing.
 _INERT = "default-src 'none'; style-src 'unsafe-inline'; img-src data:; sandbox"
+MAX_WAIT = 60
 
-
-@dataclass
-class Service:
-    """What the routes of one running server share."""
-
-    workspace: Workspace
-    workers: Workers
-    jobs: dict[str, tuple[Job, asyncio.Task[None]]] = field(default_factory=dict)
-
-
-async def _service(request: Request) -> Service:
-    service: Service = request.app.state.service
-    return service
-
-
-Served = Annotated[Service, Depends(_service)]
 routes = APIRouter()
 
 
 @routes.post("/files")
 async def upload(file: UploadFile, service: Served) -> Item:
-    """Store a file. One that is damaged or in no known format is refused."""
-    # The name is only ever shown; the file is stored under its id.
-    name = re.split(r"[/\\]", file.filename or "")[-1][-200:] or "upload"
-    return await _store(service, name, file.file)
+    """Store the multipart field `file`. One that is damaged or in no known format is refused."""
+    return await service.store(file.filename or "", file.file)
 
 
 @routes.get("/files")
 def list_files(service: Served) -> list[Item]:
     """List the uploads, the newest first."""
-    return service.workspace.items("file")
+    return [*service.workspace.items("file")]
+
+
+@routes.get("/files/{id}", response_class=Response)
+async def get_file(id: str, service: Served) -> Response:
+    """Return an upload as it came."""
+    entry = await service.entry(id, "file")
+    path, headers = service.workspace.path(entry), _download("attachment", entry.source)
+    return FileResponse(path, media_type="application/octet-stream", headers=headers, stat_result=path.stat())
+
+
+@routes.patch("/files/{id}")
+async def change_file(id: str, change: Change, service: Served) -> Item:
+    """Rename an upload, or save the options that it is read with where a request gives none."""
+    return await _changed(service, await service.entry(id, "file"), change)
+
+
+@routes.delete("/files/{id}", status_code=204)
+async def delete_file(id: str, service: Served) -> None:
+    """Delete an upload. The results that were kept of it stay."""
+    await to_thread(service.workspace.delete, await service.entry(id, "file"))
 
 
 @routes.get("/files/{id}/analysers")
 async def list_analysers_of(id: str, service: Served) -> list[str]:
     """List the analysers that take this kind of file."""
-    item = await asyncio.to_thread(service.workspace.find, id)
-    if item is None or item.kind != "file":
-        raise HTTPException(404, f"There is no file with the id '{id}'.")
-    return await service.workers.run(tasks.analysers_of, item.name, service.workspace.path(item))
+    return await service.workers.run(analysers_of, service.stored(await service.entry(id, "file")))
 
 
 @routes.get("/samples")
@@ -77,10 +78,15 @@ def list_samples() -> list[str]:
 
 @routes.post("/samples/{name}")
 async def open_sample(name: str, service: Served) -> Item:
-    """Store a sample log as if it had been uploaded."""
+    """Store a sample log as if it had been uploaded, unless it is there already."""
     path = reading.sample(name)
+    for each in await to_thread(service.workspace.items, "file"):
+        if each.about.get("sample") == name and each.bytes == path.stat().st_size:
+            return each
     with path.open("rb") as content:
-        return await _store(service, path.name, content)
+        entry = await service.store(path.name, content)
+    await to_thread(service.workspace.update, replace(entry, about={"sample": name}))
+    return entry
 
 
 @routes.get("/analysers")
@@ -92,6 +98,7 @@ def list_analysers() -> list[dict[str, Any]]:
             "description": analyser.signature.description,
             "data": [each.name for each in analyser.signature.data],
             "options": [each.name for each in analyser.signature.options],
+            "lacks": unmet_need(analyser.run) or None,
         }
         for name, analyser in analysers.installed.items()
     ]
@@ -100,39 +107,69 @@ def list_analysers() -> list[dict[str, Any]]:
 @routes.get("/results")
 def list_results(service: Served) -> list[Item]:
     """List the results, the newest first."""
-    return service.workspace.items("result")
+    return [*service.workspace.items("result")]
 
 
 @routes.get("/results/{id}", response_class=Response)
 async def get_result(id: str, service: Served, format: str = "json") -> Response:
-    """Return a result in any format that it can be saved in."""
-    item = await asyncio.to_thread(service.workspace.find, id)
-    if item is None or item.kind != "result":
-        raise HTTPException(404, f"There is no result with the id '{id}'.")
-    content, media_type = await service.workers.run(tasks.export, service.workspace.path(item), format)
-    headers = {
-        "content-security-policy": _INERT,
-        "content-disposition": f'inline; filename="{item.name}.{format}"',
-    }
-    return Response(content, media_type=media_type, headers=headers)
+    """Return a result in any `format` that it can be saved in."""
+    entry = await service.entry(id, "result")
+    path = service.workspace.path(entry)
+    if format == "json":
+        content, media_type = await to_thread(codec.json_of, path), "application/json"
+    else:
+        content, media_type = await service.workers.run(tasks.export, path, format)
+    return Response(content, media_type=media_type, headers=_download("inline", f"{entry.name}.{format}"))
+
+
+@routes.get("/results/{id}/view")
+async def view_result(id: str, service: Served) -> View:
+    """Return a result as the page shows it, with the Python and the commands that reproduce it."""
+    entry, python, command = await service.entry(id, "result"), "", ""
+    with suppress(KeyError, InputError):  # It may have no call on record, or its plugin may be gone.
+        python, command = reproduce.python(entry.about["call"]), reproduce.command(entry.about["call"])
+    return View(**await service.view(entry), python=python, command=command)
+
+
+@routes.patch("/results/{id}")
+async def change_result(id: str, change: Change, service: Served) -> Item:
+    """Rename a result, and keep it if it was only cached."""
+    return await _changed(service, await service.entry(id, "result"), change)
+
+
+@routes.delete("/results/{id}", status_code=204)
+async def delete_result(id: str, service: Served) -> None:
+    """Delete a result."""
+    await to_thread(service.workspace.delete, await service.entry(id, "result"))
+
+
+@routes.get("/jobs")
+async def list_jobs(service: Served) -> list[Job]:
+    """List the latest jobs, the newest first."""
+    return service.jobs.latest()
 
 
 @routes.get("/jobs/{id}")
 async def get_job(id: str, service: Served) -> Job:
-    """Tell how a job stands. Jobs are forgotten when the server stops; their results are not."""
-    if id not in service.jobs:
-        raise HTTPException(404, f"There is no job with the id '{id}'.")
-    return service.jobs[id][0]
+    """Tell how a job stands."""
+    return service.jobs[id]
+
+
+@routes.delete("/jobs/{id}")
+async def cancel_job(id: str, service: Served) -> Job:
+    """Cancel a job that waits or runs."""
+    return await service.jobs.cancel(id)
 
 
 def analyser_routes() -> APIRouter:
     """Return a route for each installed analyser, under its Python name and its command's."""
     router = APIRouter(prefix="/analysers")
     for name, analyser in analysers.installed.items():
-        for spelling in dict.fromkeys([name, name.replace("_", "-")]):
+        endpoint = _endpoint(name, analyser)
+        for spelling in dict.fromkeys([name, name.replace("_", "-")]) if endpoint else ():
             router.add_api_route(
                 f"/{spelling}",
-                _endpoint(name, analyser),
+                endpoint,
                 methods=["POST"],
                 name=name,
                 description=analyser.signature.description,
@@ -143,89 +180,55 @@ def analyser_routes() -> APIRouter:
 
 
 def _endpoint(name: str, analyser: Analyser) -> Any:
-    async def endpoint(body: BaseModel, service: Served, prefer: Annotated[str, Header()] = "") -> Response:
-        options = body.model_dump(exclude_unset=True)
-        references = {each.name: options.pop(each.name, None) for each in analyser.signature.data}
-        data = {key: await _stored(service, key, each) for key, each in references.items() if each}
-        work = _analyse(service, name, data, options)
-        if "respond-async" in prefer.lower():
-            job = _start_job(service, work)
-            return JSONResponse(job.model_dump(), 202, {"location": f"/api/jobs/{job.id}"})
-        _, answer = await work
+    async def endpoint(
+        body: BaseModel, service: Served, prefer: Annotated[str, Header()] = "", keep: bool = True
+    ) -> Response:
+        analysis, wishes = await service.analysis(name, body.model_dump(exclude_unset=True)), prefer.lower()
+        wait = re.search(r"wait=(\d{1,3}(\.\d+)?)", wishes)
+        patience, cached = min(MAX_WAIT, float(wait[1])) if wait else 0, await service.cached(analysis, keep)
+
+        async def work(watch: Watch) -> Entry:
+            return cached or await service.analyse(analysis, keep, watch)
+
+        done: Entry | Job
+        if "respond-async" in wishes and not (cached and wait):
+            done = await service.jobs.start(name, work, patience)
+        elif cached:
+            done = cached
+        else:
+            with service.workers.admitted():
+                done = await work(Watch())
+        if isinstance(done, Job):
+            return JSONResponse(done.model_dump(), 202, {"location": f"/api/jobs/{done.id}"})
+        # The result can be large, so it is put into the answer unparsed.
+        answer = json.dumps({"id": done.id, "formats": done.about["formats"]}).encode()
+        if "return=minimal" not in wishes:
+            answer = b'%b, "result": %b}' % (
+                answer[:-1],
+                await to_thread(codec.json_of, service.workspace.path(done)),
+            )
         return Response(answer, media_type="application/json")
 
-    endpoint.__annotations__["body"] = request_model(name, analyser)
+    try:
+        endpoint.__annotations__["body"] = model = request_model(name, analyser)
+        model.model_json_schema()
+    except Exception as error:  # One plugin's odd signature must not stop the server.
+        logging.getLogger("uvicorn.error").error("The analyser %s has no route: %s", name, error)
+        return None
     return endpoint
 
 
-def problem(error: InputError) -> Problem:
-    """Spell an error's options as they are written in a request."""
-
-    def spell(option: str) -> str:
-        return f"{error.parameter}.{option}"
-
-    return Problem(detail=error.advice(spell), options=list(map(spell, error.options)))
+async def _changed(service: Service, entry: Entry, change: Change) -> Entry:
+    about = entry.about if change.reading is None else entry.about | {"reading": change.reading}
+    changed = replace(entry, name=change.name or entry.name, about=about, kept=True)
+    await to_thread(service.workspace.update, changed)
+    return changed
 
 
-async def _store(service: Service, name: str, content: BinaryIO) -> Item:
-    with service.workspace.drafting() as path:
-        with path.open("wb") as target:
-            await asyncio.to_thread(shutil.copyfileobj, content, target)
-        await service.workers.run(tasks.check_upload, name, path)
-        return await asyncio.to_thread(service.workspace.keep, path, "file", name)
-
-
-async def _stored(service: Service, parameter: str, reference: dict[str, Any]) -> tasks.Stored:
-    id = reference.pop("id")
-    item = await asyncio.to_thread(service.workspace.find, id)
-    if item is None:
-        raise InputError(
-            f"'{parameter}' must be the id of an upload or a result, and none has the id {id!r:.80}."
-        )
-    options = {name: value for name, value in reference.items() if value is not None}
-    return tasks.Stored(
-        item.kind, item.name, service.workspace.path(item), json.dumps(options, sort_keys=True)
-    )
-
-
-async def _analyse(
-    service: Service, name: str, data: dict[str, tasks.Stored], options: dict[str, Any]
-) -> tuple[str, bytes]:
-    """Return the new result's id, and its `Answer` as JSON. That is put together unparsed, as it can be large."""
-    with service.workspace.drafting() as path:
-        result, formats = await service.workers.run(tasks.analyse, name, data, options, path)
-        item = await asyncio.to_thread(service.workspace.keep, path, "result", name)
-    return item.id, b'{"id": "%b", "formats": %b, "result": %b}' % (
-        item.id.encode(),
-        json.dumps(formats).encode(),
-        result,
-    )
-
-
-def _start_job(service: Service, work: Coroutine[Any, Any, tuple[str, bytes]]) -> Job:
-    job = Job(id=secrets.token_hex(12))
-
-    async def follow() -> None:
-        try:
-            job.result_id, _ = await work
-        except InputError as error:
-            job.detail = problem(error).detail
-        except Exception as error:
-            job.detail = failure(error).detail
-        job.status = "done" if job.result_id else "failed"
-
-    finished = [id for id, (_, task) in service.jobs.items() if task.done()]
-    for id in finished[:-MAX_REMEMBERED_JOBS]:
-        del service.jobs[id]
-    service.jobs[job.id] = job, asyncio.create_task(follow())
-    return job
-
-
-def failure(error: Exception) -> Problem:
-    """Log an error that is not the user's, and tell them no more of it than is theirs to know."""
-    logging.getLogger("uvicorn.error").error("A request failed", exc_info=error)
-    return Problem(
-        detail=str(error)
-        if isinstance(error, WorkerDiedError)
-        else "This failed inside the server; its log says why."
-    )
+def _download(disposition: str, name: str) -> dict[str, str]:
+    plain = re.sub(r"[^\w .()-]", "_", name, flags=re.ASCII)
+    exact = f"; filename*=UTF-8''{quote(name, safe='')}" * (plain != name)
+    return {
+        "content-security-policy": _INERT,
+        "content-disposition": f'{disposition}; filename="{plain}"{exact}',
+    }

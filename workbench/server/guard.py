@@ -15,7 +15,8 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 MAX_JSON_BYTES = 2**20
 
 _SAFE_HEADERS = {
-    "content-security-policy": "default-src 'self'; base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
+    "content-security-policy": "default-src 'self'; img-src 'self' data:; object-src 'none'; "
+    "base-uri 'none'; form-action 'self'; frame-ancestors 'none'",
     "x-content-type-options": "nosniff",
     "referrer-policy": "same-origin",
 }
@@ -83,7 +84,10 @@ class Guard:
         if not self.policy.token or request.scope["path"] == "/healthz":
             return None
         if request.scope["path"] == "/" and right(request.query_params.get("token", "")):
-            entry = RedirectResponse("./", 303)  # Takes the token out of the address bar.
+            rest = request.url.remove_query_params("token").query
+            entry = RedirectResponse(
+                f"./{rest and '?'}{rest}", 303
+            )  # Takes the token out of the address bar.
             entry.set_cookie(
                 self.cookie, self.policy.token, httponly=True, samesite="lax", secure=request.url.is_secure
             )

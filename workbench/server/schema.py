@@ -8,6 +8,8 @@ from workbench.plugin.analyser import Analyser, data_types
 from workbench.plugin.conversion import reader_options
 from workbench.plugin.signature import Parameter, fields
 
+MAX_STEPS = 30
+
 _CLOSED = ConfigDict(extra="forbid", protected_namespaces=())
 
 
@@ -15,8 +17,17 @@ class Answer(BaseModel):
     """A stored result."""
 
     id: str
-    result: dict[str, Any]
+    result: dict[str, Any] = Field(default={}, description="Left out with `Prefer: return=minimal`.")
     formats: list[str] = Field(description="What GET /api/results/{id}?format= accepts.")
+
+
+class View(BaseModel):
+    """A result as the page shows it."""
+
+    html: str
+    formats: list[str]
+    python: str = Field(description="The lines that reproduce it.")
+    command: str
 
 
 class Problem(BaseModel):
@@ -30,9 +41,34 @@ class Job(BaseModel):
     """Work that was started with `Prefer: respond-async`."""
 
     id: str
+    analyser: str
     status: Literal["running", "done", "failed"] = "running"
+    queued: bool = Field(default=False, description="Whether it still waits for a worker.")
+    task: str = Field(default="", description="What it is doing.")
+    share: float | None = Field(default=None, description="How much of that is done, if known.")
     result_id: str | None = None
     detail: str | None = Field(default=None, description="Why it failed.")
+    cause: Literal["input", "cancelled", "interrupted", "server"] | None = None
+
+
+class Change(BaseModel):
+    """What to change of an item. A result that was only cached is kept from then on."""
+
+    model_config = _CLOSED
+
+    name: Annotated[str, Field(min_length=1, max_length=200, pattern=r"\S")] | None = None
+    reading: dict[str, str | bool | int] | None = Field(
+        default=None, description="A file's default reading options."
+    )
+
+
+class Step(BaseModel):
+    """An analyser that the data passes first, such as filter. Its result is not stored."""
+
+    model_config = _CLOSED
+
+    analyser: str = Field(max_length=200)
+    options: dict[str, Any] = {}
 
 
 def request_model(name: str, analyser: Analyser) -> type[BaseModel]:
@@ -46,7 +82,8 @@ def _data_field(analyser: str, parameter: Parameter) -> Any:
         f"{analyser}_{parameter.name}",
         __config__=_CLOSED,
         id=(str, Field(max_length=1000, description="The id of a file or a result.")),
-        **fields(reader_options(data_types(parameter)[0])),
+        through=(list[Step], Field([], max_length=MAX_STEPS)),
+        **fields(reader_options(*data_types(parameter))),
     )
     either = BeforeValidator(
         lambda given: {"id": given} if isinstance(given, str) else given, str | reference

@@ -11,11 +11,18 @@ import uvicorn
 from workbench.errors import InputError
 from workbench.server.app import create_app
 from workbench.server.guard import Policy
+from workbench.server.workers import Limits
 from workbench.server.workspace import Workspace
 
 
 def serve(
-    host: str, port: int, folder: Path, token: str, host_names: Sequence[str], max_upload_bytes: int
+    host: str,
+    port: int,
+    folder: Path,
+    token: str,
+    host_names: Sequence[str],
+    max_upload_bytes: int,
+    limits: Limits,
 ) -> None:
     """Listen until interrupted. A server that others can reach, directly or through a proxy, needs a token."""
     try:
@@ -32,7 +39,7 @@ def serve(
     made_up = secrets.token_urlsafe(24) if not token and (exposed or host_names) else ""
     names = (*host_names, host, socket.gethostname()) if exposed else host_names
     policy = Policy(token or made_up, tuple(name.lower() for name in names), exposed, max_upload_bytes)
-    app = create_app(Workspace(folder), policy)
+    app = create_app(Workspace(folder), policy, limits)
 
     shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
     entry = f"?token={made_up or 'YOUR_TOKEN'}" if policy.token else ""

@@ -1,68 +1,213 @@
-"""Warm worker processes. Each runs one task at a time, so one that dies takes only that task with it."""
+"""Warm worker processes. Each runs one task at a time under limits, so one that dies or hangs costs only that task."""
 
 import asyncio
 import multiprocessing
 import os
 import signal
-from collections.abc import Callable
-from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
+import time
+import traceback
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager, nullcontext, suppress
+from dataclasses import dataclass
+from multiprocessing.connection import Connection
 from threading import Thread
 from typing import Any, TypeVar
 
-from workbench.server.tasks import warm_up
+import psutil
+
+from workbench.errors import InputError
+from workbench.plugin.progress import listening
+from workbench.plugin.registry import plugins
 
 T = TypeVar("T")
+
+TICK = 0.1
 
 
 class WorkerDiedError(Exception):
     """A task's process ended before the task did."""
 
 
-class Workers:
-    def __init__(self, count: int) -> None:
-        # The worker that was used last goes first: it is the likeliest to hold the log that is asked for.
-        self._idle: asyncio.LifoQueue[ProcessPoolExecutor] = asyncio.LifoQueue()
-        for _ in range(count):
-            self._idle.put_nowait(_start())
+class BusyError(Exception):
+    """The queue is full."""
 
-    async def run(self, task: Callable[..., T], *arguments: Any) -> T:
-        worker = await self._idle.get()
+
+@dataclass(frozen=True)
+class Limits:
+    workers: int
+    queue: int
+    seconds: float
+    megabytes: int
+
+
+@dataclass
+class Watch:
+    """How far a task is, and whether it is still wanted."""
+
+    started: bool = False
+    task: str = ""
+    share: float | None = None
+    cancelled: bool = False
+
+
+class Workers:
+    """One more worker than may analyse at once, so that pages and downloads never wait for a long job."""
+
+    def __init__(self, limits: Limits) -> None:
+        os.environ["PYTHONSAFEPATH"] = "1"  # A new process would else import from the current directory.
+        self.limits = limits
+        self._all = [Worker() for _ in range(limits.workers + 1)]
+        self._idle = list(self._all)
+        self._free, self._analysing = asyncio.Semaphore(len(self._all)), asyncio.Semaphore(limits.workers)
+        self._threads = ThreadPoolExecutor(len(self._all))
+        self._admitted = 0
+
+    @contextmanager
+    def admitted(self) -> Iterator[None]:
+        """Hold a place among the analyses that run or wait."""
+        if self._admitted >= self.limits.workers + self.limits.queue:
+            raise BusyError(f"The queue of {self.limits.queue} jobs is full. Try again shortly.")
+        self._admitted += 1
         try:
-            try:
-                running = worker.submit(task, *arguments)
-            except BrokenExecutor:  # It died while idle, through no fault of this task.
-                worker = _start()
-                running = worker.submit(task, *arguments)
-            return await asyncio.wrap_future(running)
-        except (BrokenExecutor, SystemExit):
-            worker.shutdown(wait=False)
-            worker = _start()
-            raise WorkerDiedError(
-                "The worker process died during this analysis, perhaps for lack of memory."
-            ) from None
+            yield
         finally:
-            self._idle.put_nowait(worker)
+            self._admitted -= 1
+
+    async def run(
+        self, task: Callable[..., T], *arguments: Any, near: str = "", watch: Watch | None = None
+    ) -> T:
+        """Run a task, if possible on a worker that has the item `near` in memory. One with a `watch` is an analysis."""
+        async with self._analysing if watch else nullcontext(), self._free:
+            worker = max(reversed(self._idle), key=lambda each: near in each.recent)
+            self._idle.remove(worker)
+            worker.recent.extend({near} - {"", *worker.recent})
+            watch = watch or Watch()
+            running = self._threads.submit(worker.call, task, arguments, watch, self.limits)
+            try:
+                result: T = await asyncio.wrap_future(running)
+                return result
+            except asyncio.CancelledError:
+                watch.cancelled = True
+                while not running.done():
+                    with suppress(asyncio.CancelledError):
+                        await asyncio.sleep(TICK / 5)
+                raise
+            finally:
+                self._idle.append(worker)
 
     def close(self) -> None:
-        for process in multiprocessing.active_children():
-            process.kill()
-        while not self._idle.empty():
-            self._idle.get_nowait().shutdown()
+        for worker in self._all:
+            worker.closed = True
+            worker.kill()
 
 
-def _start() -> ProcessPoolExecutor:
-    worker = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _follow_the_server)
-    worker.submit(warm_up)
-    return worker
+class Worker:
+    def __init__(self) -> None:
+        self.closed = False
+        self._start()
+
+    def _start(self) -> None:
+        context = multiprocessing.get_context("spawn")
+        self._pipe, theirs = context.Pipe()
+        self._process = context.Process(target=_work, args=[theirs])
+        self._process.start()
+        theirs.close()
+        self.recent: deque[str] = deque(maxlen=2)
+
+    def kill(self) -> None:
+        for process in self._family():
+            with suppress(psutil.Error):
+                process.kill()
+        self._process.join()
+
+    def _restart(self) -> None:
+        self.kill()
+        if not self.closed:
+            self._start()
+
+    def _family(self) -> list[psutil.Process]:
+        """Solvers and Graphviz run as children."""
+        with suppress(psutil.Error):
+            if self._process.is_alive():
+                own = psutil.Process(self._process.pid)
+                return [own, *own.children(recursive=True)]
+        return []
+
+    def call(self, task: Callable[..., Any], arguments: tuple[Any, ...], watch: Watch, limits: Limits) -> Any:
+        if not self._process.is_alive():  # It died while idle, through no fault of this task.
+            self._restart()
+        try:
+            self._pipe.send((task, arguments))
+            kind, value = self._outcome(watch, limits)
+        except (EOFError, OSError):
+            self._restart()
+            raise WorkerDiedError(
+                "The worker process died during this analysis: it crashed, or ran out of memory."
+            ) from None
+        except InputError:
+            self._restart()
+            raise
+        if kind == "error":
+            raise value
+        return value
+
+    def _outcome(self, watch: Watch, limits: Limits) -> tuple[str, Any]:
+        watch.started, began = True, time.monotonic()
+        while True:
+            if self._pipe.poll(TICK):
+                kind, value = self._pipe.recv()
+                if kind != "progress":
+                    return kind, value
+                watch.task, watch.share = value
+            if watch.cancelled:
+                raise InputError("It was cancelled.")
+            if time.monotonic() - began > limits.seconds:
+                raise InputError(
+                    f"This was stopped at the server's limit of {limits.seconds:g} s (--job-seconds)."
+                )
+            with suppress(psutil.Error):
+                if sum(each.memory_info().rss for each in self._family()) > limits.megabytes * 2**20:
+                    raise InputError(
+                        f"This was stopped at the server's limit of {limits.megabytes:,} MB of memory (--job-mb)."
+                    )
 
 
-def _follow_the_server() -> None:
-    """Leave Ctrl-C to the server, and end when it does, even if it is killed."""
-
-    def watch() -> None:
-        if server := multiprocessing.parent_process():
-            server.join()
-        os._exit(1)
-
+def _work(pipe: Connection) -> None:
+    """A worker leaves Ctrl-C to the server, and gives way to it."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
-    Thread(target=watch, daemon=True).start()
+    if os.name == "posix":
+        os.nice(5)
+    Thread(target=_end_with_the_server, daemon=True).start()
+    plugins()
+    reported = 0.0
+
+    def report(task: str, done: float, total: float) -> None:
+        nonlocal reported
+        if time.monotonic() - reported > TICK:
+            reported = time.monotonic()
+            pipe.send(("progress", (str(task), float(done / total) if 0 <= done < total else None)))
+
+    with listening(report), suppress(EOFError, ConnectionError):
+        while True:
+            pipe.send(_attempt(*pipe.recv()))
+
+
+def _attempt(task: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[str, Any]:
+    try:
+        return "done", task(*arguments)
+    except (InputError, OSError) as error:
+        return "error", error
+    except MemoryError:
+        return "error", InputError("This needs more memory than the server has.")
+    except BaseException:
+        return "error", RuntimeError(traceback.format_exc())
+
+
+def _end_with_the_server() -> None:
+    if server := multiprocessing.parent_process():
+        server.join()
+    for child in psutil.Process().children(recursive=True):
+        child.kill()
+    os._exit(1)

@@ -1,41 +1,47 @@
-"""Uploads and results on disk: a SQLite catalogue, and a file for each.
+"""Uploads, results and jobs on disk: a SQLite catalogue, and a file for each item.
 
-A file is complete and flushed before its row is committed, so whatever the catalogue lists can be opened.
+A file is written as a draft, flushed and moved into place before its row is committed. So whatever the catalogue
+lists can be opened, and a crash leaves only drafts behind.
 """
 
+import json
 import os
 import secrets
 import sqlite3
 from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from dataclasses import dataclass
+from contextlib import closing, contextmanager, suppress
+from dataclasses import dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
-from typing import Literal
+from typing import Any, Literal
 
 from workbench.errors import InputError
 
-VERSION = 1
-
 Kind = Literal["file", "result"]
 
-_SCHEMA = f"""
-BEGIN IMMEDIATE;
-CREATE TABLE IF NOT EXISTS items (
-    id TEXT PRIMARY KEY,
-    kind TEXT NOT NULL,
-    name TEXT NOT NULL,
-    bytes INTEGER NOT NULL,
-    created TEXT NOT NULL
-);
-PRAGMA user_version = {VERSION};
-COMMIT;
-"""
+MAX_CACHED_RESULTS = 500
+MAX_CACHED_BYTES = 2 * 2**30
+"""For the results that nobody asked to keep, and again for parsed files and drawings."""
+MAX_JOBS = 1_000
+
+_MIGRATIONS = (
+    """CREATE TABLE items (
+        id TEXT PRIMARY KEY, kind TEXT NOT NULL, name TEXT NOT NULL, bytes INTEGER NOT NULL, created TEXT NOT NULL
+    );""",
+    """ALTER TABLE items ADD source TEXT NOT NULL DEFAULT '';
+    UPDATE items SET source = name;
+    ALTER TABLE items ADD about TEXT NOT NULL DEFAULT '{}';
+    ALTER TABLE items ADD key TEXT;
+    ALTER TABLE items ADD kept INTEGER NOT NULL DEFAULT 1;
+    CREATE INDEX items_by_key ON items (key);
+    CREATE TABLE jobs (id TEXT PRIMARY KEY, job TEXT NOT NULL);""",
+)
+VERSION = len(_MIGRATIONS)
 
 
 @dataclass(frozen=True)
 class Item:
-    """An upload under its file's name, or a result under its analyser's."""
+    """An upload or a result, under the name that its user sees."""
 
     id: str
     kind: Kind
@@ -44,62 +50,176 @@ class Item:
     created: str
 
 
+@dataclass(frozen=True)
+class Entry(Item):
+    source: str
+    """The name of the file as it was uploaded, which tells its format, or of the analyser."""
+    about: dict[str, Any] = field(default_factory=dict)
+    """A file's `reading` options; a result's `formats`, and the `call` that made it."""
+    key: str | None = None
+    """The same for the same request."""
+    kept: bool = True
+
+
 class Workspace:
     def __init__(self, folder: Path) -> None:
         self.folder = folder.resolve()
-        self._items = self.folder / "items"
+        self._items, self.drafts, self.cache = (self.folder / each for each in ("items", "drafts", "cache"))
         try:
             self.folder.mkdir(mode=0o700, parents=True, exist_ok=True)
-            with self._catalogue() as catalogue:
-                (version,) = catalogue.execute("PRAGMA user_version").fetchone()
-                if version > VERSION:
-                    raise InputError(
-                        f"The workspace {folder} has format {version}, from a newer Workbench. Upgrade to open it."
-                    )
-                if version == 0:
-                    catalogue.execute("PRAGMA journal_mode = WAL")
-                    catalogue.executescript(_SCHEMA)
-            self._items.mkdir(mode=0o700, exist_ok=True)
+            self._lock = self._locked()
+            self._migrate()
+            for each in (self._items, self.drafts, self.cache):
+                each.mkdir(mode=0o700, exist_ok=True)
+            for draft in self.drafts.glob("[0-9a-f]" * 24):
+                if not self.find(draft.name):
+                    (self._items / draft.name).unlink(missing_ok=True)
+                draft.unlink()
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{folder} cannot be used as the workspace: {error}.") from None
 
+    def _locked(self) -> sqlite3.Connection:
+        """The system releases this lock however the process ends."""
+        lock = sqlite3.connect(self.folder / "lock", timeout=5)
+        try:
+            lock.execute("PRAGMA journal_mode = OFF")
+            lock.execute("BEGIN EXCLUSIVE")
+        except sqlite3.OperationalError as error:
+            if error.sqlite_errorcode == sqlite3.SQLITE_BUSY:
+                raise InputError(
+                    f"Another server uses {self.folder}. Stop it, or choose another --workspace."
+                ) from None
+            raise
+        return lock
+
+    def _migrate(self) -> None:
+        with self._catalogue() as catalogue:
+            (version,) = catalogue.execute("PRAGMA user_version").fetchone()
+            if version > VERSION:
+                raise InputError(
+                    f"The workspace {self.folder} has format {version}, from a newer Workbench. Upgrade to open it."
+                )
+            catalogue.execute("PRAGMA journal_mode = WAL")
+            for reached, script in list(enumerate(_MIGRATIONS, 1))[version:]:
+                catalogue.executescript(f"BEGIN IMMEDIATE; {script} PRAGMA user_version = {reached}; COMMIT;")
+        # While one connection stays open, the others need not set the log up and fold it in again each time.
+        self._open = sqlite3.connect(self.folder / "workspace.sqlite")
+        self._open.execute("SELECT count(*) FROM jobs").fetchall()
+
     @contextmanager
     def drafting(self) -> Iterator[Path]:
-        """Yield the path of a new item. If the work on it fails, nothing of it remains."""
-        path = self._items / secrets.token_hex(12)
+        """Yield the path of a new item. Unless it is added, nothing of it remains."""
+        path = self.drafts / secrets.token_hex(12)
         try:
             yield path
-        except BaseException:
+        finally:
             path.unlink(missing_ok=True)
-            raise
 
-    def keep(self, draft: Path, kind: Kind, name: str) -> Item:
+    @contextmanager
+    def in_place(self, draft: Path) -> Iterator[Path]:
+        """Show a draft at the path that it will have, so that what is read of it there stays valid."""
+        path = self._items / draft.name
+        try:
+            draft.rename(path)
+            draft.touch()  # After a crash this marks the file as unfinished.
+            yield path
+            path.replace(draft)
+        finally:
+            path.unlink(missing_ok=True)
+
+    def add(self, draft: Path, kind: Kind, name: str, source: str, **more: Any) -> Entry:
         """Make a finished draft a lasting item."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
-        item = Item(draft.name, kind, name, draft.stat().st_size, now)
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
+        entry = Entry(draft.name, kind, name, draft.stat().st_size, now, source, **more)
+        _flush(draft)
+        draft.rename(self.path(entry))
+        try:
+            if os.name == "posix":
+                _flush(self._items)
+            with self._catalogue() as catalogue:
+                row = {**vars(entry), "about": json.dumps(entry.about)}
+                catalogue.execute(f"INSERT INTO items VALUES ({', '.join(f':{each}' for each in row)})", row)
+        except BaseException:
+            self.path(entry).unlink()
+            raise
+        self._trim_cache()
+        return entry
+
+    def update(self, entry: Entry) -> None:
         with self._catalogue() as catalogue:
-            catalogue.execute("INSERT INTO items VALUES (:id, :kind, :name, :bytes, :created)", vars(item))
-        return item
+            values = entry.name, json.dumps(entry.about), entry.kept, entry.id
+            catalogue.execute("UPDATE items SET name = ?, about = ?, kept = ? WHERE id = ?", values)
+
+    def delete(self, entry: Entry) -> None:
+        """What was cached of an item goes with it; the results that were kept stay."""
+        with self._catalogue() as catalogue:
+            query = "DELETE FROM items WHERE id = ?1 OR (NOT kept AND instr(about, ?1)) RETURNING id"
+            self._remove([id for (id,) in catalogue.execute(query, [entry.id]).fetchall()], catalogue)
+
+    def _trim_cache(self) -> None:
+        with suppress(OSError, sqlite3.Error), self._catalogue() as catalogue:
+            surplus = """DELETE FROM items WHERE id IN (SELECT id FROM (
+                SELECT id, count(*) OVER newer AS count, sum(bytes) OVER newer - bytes AS bytes
+                FROM items WHERE NOT kept WINDOW newer AS (ORDER BY rowid DESC)
+            ) WHERE count > ? OR bytes > ?) RETURNING id"""
+            self._remove(
+                [id for (id,) in catalogue.execute(surplus, [MAX_CACHED_RESULTS, MAX_CACHED_BYTES])],
+                catalogue,
+            )
+            total = 0
+            for file in sorted(os.scandir(self.cache), key=lambda each: -each.stat().st_mtime):
+                if (total := total + file.stat().st_size) > MAX_CACHED_BYTES:
+                    Path(file).unlink()
+
+    def _remove(self, ids: list[str], catalogue: sqlite3.Connection) -> None:
+        catalogue.commit()
+        for id in ids:
+            for path in (self._items / id, *self.cache.glob(f"{id}.*")):
+                path.unlink(missing_ok=True)
 
     def path(self, item: Item) -> Path:
         return self._items / item.id
 
-    def find(self, id: str) -> Item | None:
-        with self._catalogue() as catalogue:
-            row = catalogue.execute("SELECT * FROM items WHERE id = ?", [id]).fetchone()
-        return Item(*row) if row else None
+    def find(self, id: str) -> Entry | None:
+        return next(iter(self._entries("id = ?", id if id.isascii() else "")), None)
 
-    def items(self, kind: Kind) -> list[Item]:
-        """Return the items of a kind, the newest first."""
+    def answering(self, key: str) -> Entry | None:
+        return next(iter(self._entries("key = ?", key)), None)
+
+    def items(self, kind: Kind) -> list[Entry]:
+        """Return the kept items of a kind, the newest first."""
+        return self._entries("kept AND kind = ?", kind)
+
+    def _entries(self, condition: str, value: str) -> list[Entry]:
         with self._catalogue() as catalogue:
-            return [
-                Item(*row)
-                for row in catalogue.execute("SELECT * FROM items WHERE kind = ? ORDER BY rowid DESC", [kind])
-            ]
+            rows = catalogue.execute(
+                f"SELECT * FROM items WHERE {condition} ORDER BY rowid DESC", [value]
+            ).fetchall()
+        return [
+            Entry(id, kind, name, size, created, source, json.loads(about), key, bool(kept))
+            for id, kind, name, size, created, source, about, key, kept in rows
+        ]
+
+    def record_job(self, id: str, job: str) -> None:
+        with self._catalogue() as catalogue:
+            catalogue.execute("INSERT OR REPLACE INTO jobs VALUES (?, ?)", [id, job])
+            catalogue.execute(
+                "DELETE FROM jobs WHERE rowid <= (SELECT max(rowid) FROM jobs) - ?", [2 * MAX_JOBS]
+            )
+
+    def recorded_jobs(self) -> list[str]:
+        with self._catalogue() as catalogue:
+            return [job for (job,) in catalogue.execute("SELECT job FROM jobs ORDER BY rowid")]
 
     @contextmanager
     def _catalogue(self) -> Iterator[sqlite3.Connection]:
         with closing(sqlite3.connect(self.folder / "workspace.sqlite", timeout=30)) as connection, connection:
             yield connection
+
+
+def _flush(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY if path.is_dir() else os.O_RDWR)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)

@@ -55,6 +55,10 @@ class Node:
     tokens: int = 0
     alert: float | None = None
     """From 0 to 1: how much is wrong here, as a shade of red."""
+    lit: bool = False
+    """Whether it stands out as what can happen next."""
+    id: str = ""
+    """What it stands for, where that is not its label."""
 
 
 @dataclass(frozen=True)

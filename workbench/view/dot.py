@@ -85,6 +85,8 @@ def _node(node: Node) -> dict[str, object]:
         # Long ids are made by programs and would only bury the net.
         look = {"label": tokens, "xlabel": node.detail or (label if len(label) <= 12 else ""), "fontsize": 11}
     look |= SHAPES[node.shape]
+    if node.lit:
+        look |= {"fillcolor": "#cdeccf", "color": "#2b7a39", "penwidth": 2}
     if node.alert is not None:
         look |= {"fillcolor": _blend("#fdeceb", "#ee8f88", node.alert), "color": "#b5403a", "penwidth": 1.6}
     return look

@@ -29,9 +29,14 @@ def style() -> str:
     return files(__package__).joinpath("blocks.css").read_text("utf-8")
 
 
+def bare(blocks: Sequence[Block]) -> str:
+    """Return the blocks for a page that has their style sheet."""
+    return "".join(map(_block, blocks))
+
+
 def fragment(blocks: Sequence[Block]) -> str:
     """Return the blocks with their style, to stand inside another page."""
-    return f'<style>{style()}</style>\n<div class="workbench">\n{"".join(map(_block, blocks))}</div>\n'
+    return f'<style>{style()}</style>\n<div class="workbench">\n{bare(blocks)}</div>\n'
 
 
 def document(blocks: Sequence[Block]) -> str:

@@ -1,5 +1,6 @@
 """Graphs, charts, images and tables as SVG, PNG and PDF."""
 
+import json
 import re
 import struct
 import subprocess
@@ -32,6 +33,7 @@ sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 _CHART_STYLE = {
     "font": FONT,
     "mark": {"color": BLUE},
+    "rule": {"color": BLUE},
     "view": {"stroke": None},
     "axis": {"labelColor": MUTED, "titleColor": MUTED, "gridColor": "#e4e7eb", "titleFontWeight": "normal"},
 }
@@ -63,11 +65,24 @@ def _draw_graph(graph: Graph, format: Format, caption: bool) -> bytes:
     if format != "svg":
         return picture
 
-    def tooltip(title: re.Match[str]) -> str:
-        labels = (graph.nodes[int(position)].label for position in title.groups() if position)
-        return f"<title>{escape(printable(' → '.join(labels)), quote=False)}</title>"
+    texts = {(edge.source, edge.target): edge.label for edge in graph.edges}
 
-    return re.sub(r"<title>n(\d+)(?:&#45;&gt;n(\d+))?</title>", tooltip, picture.decode()).encode()
+    def described(group: re.Match[str]) -> str:
+        """Give a node or an arrow its tooltip, and say in JSON what it stands for, so that a page can offer it."""
+        places = [int(position) for position in group.groups() if position]
+        ends = [
+            {key: getattr(graph.nodes[each], key) for key in ("label", "shape", "detail", "id")}
+            for each in places
+        ]
+        about = (
+            {"node": ends[0]}
+            if len(ends) == 1
+            else {"source": ends[0], "target": ends[1], "text": texts[places[0], places[1]]}
+        )
+        title = escape(printable(" → ".join(each["label"] for each in ends)), quote=False)
+        return f' data-about="{escape(json.dumps(about))}">\n<title>{title}</title>'
+
+    return re.sub(r">\s*<title>n(\d+)(?:&#45;&gt;n(\d+))?</title>", described, picture.decode()).encode()
 
 
 def _lay_out(dot: str, format: Format, refusal: str, remedy: str) -> bytes:

@@ -72,7 +72,7 @@ class Study:
         outlook = Outlook(self.question, Prefixes.of(log, [*self.ignore, *telling], notes), bool(telling))
         unfinished = still_running(log, self.ends, notes)
         problem = self._problem(log, outlook, ~unfinished, notes)
-        (trial,) = trials(self.learner, problem, [problem.splitter.hold_out(self.test)])
+        (trial,) = trials(self.learner, problem.split([problem.splitter.hold_out(self.test)]))
         model = replace(trial.model, outlook=outlook)
         fields = evaluated([trial], model, self.learner.objective.absolute)
         cases = (len(np.unique(each.splitter.groups)) for each in (trial.learned, trial.tested))

@@ -53,6 +53,14 @@ class Training:
         matrix = self.standard if matrix is None else matrix
         return estimator.fit(matrix, self.answers, sample_weight=self.weights)
 
+    def weights_for(self, answers: Floats) -> Floats | None:
+        """Weigh other rows so that their classes have the shares that resampling or weights gave them here."""
+        if not self.classes:
+            return None
+        own, theirs = np.bincount(self.answers.astype(int), self.weights), answers.astype(int)
+        weights: Floats = (own / np.bincount(theirs, minlength=self.classes).clip(1))[theirs]
+        return weights
+
     def scaled(self, *steps: Predictor) -> Chain:
         return Chain([self.scaling, *steps])
 

@@ -56,11 +56,10 @@ def boosting(training: Training, rounds: Sequence[float]) -> list[Predictor]:
         if training.classes
         else HistGradientBoostingRegressor(loss, **shared)
     )
-    watched = (
-        {"X_val": pairs(training.validation[0]), "y_val": training.validation[1]}
-        if training.validation
-        else {}
-    )
+    watched = {}
+    if training.validation:
+        held, answers = training.validation
+        watched = {"X_val": pairs(held), "y_val": answers, "sample_weight_val": training.weights_for(answers)}
     estimator.fit(matrix, training.answers, training.weights, **watched)
     outputs = estimator.n_trees_per_iteration_
     trees = [

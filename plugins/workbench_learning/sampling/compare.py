@@ -85,12 +85,12 @@ def compare_samplers(
         name: others.get(name) or Learner(model, Objective(), samplers[name], strength, seed)
         for name in names
     }
-    rows, precisions = [], {}
+    parts, rows, precisions = problem.split(problem.splitter.folds(folds)), [], {}
     for done, (name, learner) in enumerate(learners.items()):
         progress("Comparing samplers", done, len(learners))
         began = clock.perf_counter()
         try:
-            found = trials(checked(learner, problem), problem, problem.splitter.folds(folds))
+            found = trials(checked(learner, problem), parts)
         except InputError as error:
             if only or name == "none":
                 raise

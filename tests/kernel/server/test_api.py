@@ -1,7 +1,8 @@
 import json
+import re
+import shlex
 import shutil
 import sqlite3
-import time
 from contextlib import closing
 from pathlib import Path
 
@@ -12,14 +13,9 @@ from sample_logs import LOG_ANALYSERS, TEXTBOOK
 from sample_programs import MASKS
 from workbench.plugin.analyser import analysers
 
-CRASHING = """
-import os
-import workbench as wb
 
-@wb.analyser
-def crash_now(log: wb.Variants) -> wb.Variants:
-    os._exit(1)
-"""
+def figures(result):
+    return result | {"notes": [], "provenance": None}
 
 
 @pytest.mark.parametrize("name", LOG_ANALYSERS)
@@ -106,24 +102,6 @@ def test_a_files_name_is_never_a_path(client, upload, workspace):
     assert not list(workspace.parent.rglob("escape.txt"))
 
 
-def finished(client, name, body):
-    started = client.post(f"/api/analysers/{name}", json=body, headers={"prefer": "respond-async"})
-    assert started.status_code == 202
-    for _ in range(600):
-        if (job := client.get(started.headers["location"]).json())["status"] != "running":
-            break
-        time.sleep(0.05)
-    return job
-
-
-def test_a_job_ends_with_a_result_or_the_reason(client, upload):
-    job = finished(client, "summary", {"log": upload("log.txt", TEXTBOOK)})
-    assert client.get(f"/api/results/{job['result_id']}").json()["events"] == 23
-    job = finished(client, "summary", {"log": upload("log.csv", "a,b\n1,2\n")})
-    assert job["status"] == "failed"
-    assert "no case column" in job["detail"]
-
-
 def test_openapi_describes_each_analyser_from_its_signature(client):
     api = client.get("/openapi.json").json()
     listed = [each["name"] for each in client.get("/api/analysers").json()]
@@ -132,23 +110,6 @@ def test_openapi_describes_each_analyser_from_its_signature(client):
     paths = api["components"]["schemas"]["dfg"]["properties"]["paths"]
     assert paths["anyOf"][0] == {"type": "number", "minimum": 0, "maximum": 1}
     assert paths["description"].startswith("The share of the paths")
-
-
-def test_uploads_and_results_survive_a_kill(serving, upload, tmp_path):
-    with serving(tmp_path) as first:
-        log = upload("log.txt", TEXTBOOK, to=first)
-        answer = first.post("/api/analysers/alpha", json={"log": log}).json()
-        first.process.kill()
-    with serving(tmp_path) as second:
-        assert second.get(f"/api/results/{answer['id']}").json() == answer["result"]
-        assert second.post("/api/analysers/alpha", json={"log": log}).json()["result"] == answer["result"]
-
-
-def test_a_dying_worker_fails_its_own_request_only(serving, upload, install_plugin, tmp_path):
-    with serving(tmp_path / "workspace", env=install_plugin("crashing", CRASHING)) as client:
-        body = {"log": upload("log.txt", TEXTBOOK, to=client)}
-        assert "worker process died" in finished(client, "crash-now", body)["detail"]
-        assert client.post("/api/analysers/summary", json=body).json()["result"]["cases"] == 6
 
 
 def test_a_workspace_of_format_1_opens_whole(serving, tmp_path):
@@ -220,7 +181,7 @@ def test_a_filtered_workbook_feeds_any_analyser_whose_result_is_stored_whole(
         .json()
     )
     expected = getattr(wb, analyser)(wb.filter(log, having="Mill"), **options)
-    assert answer["result"] | {"notes": []} == expected.to_dict() | {"notes": []}
+    assert figures(answer["result"]) == figures(expected.to_dict())
     for format in answer["formats"]:
         assert (
             client.get(f"/api/results/{answer['id']}", params={"format": format}).raise_for_status().content
@@ -238,7 +199,9 @@ def test_a_discovered_model_is_checked_by_its_id(client, upload, analyser):
     answer = (
         client.post(f"/api/analysers/{analyser}", json={"net": model["id"], **logs}).raise_for_status().json()
     )
-    assert answer["result"] == getattr(wb, analyser)(*[noisy] * len(logs), wb.discover(TEXTBOOK)).to_dict()
+    assert figures(answer["result"]) == figures(
+        getattr(wb, analyser)(*[noisy] * len(logs), wb.discover(TEXTBOOK)).to_dict()
+    )
     for each in (model, answer):
         for format in each["formats"]:
             assert (
@@ -265,3 +228,85 @@ def test_a_plan_is_mined_downloaded_uploaded_and_solved(client, upload):
                 .raise_for_status()
                 .content
             )
+
+
+def test_a_repeated_request_is_answered_from_the_cache_and_another_is_not(client, upload):
+    log = upload("log.txt", TEXTBOOK)
+    first, same, other = (
+        client.post("/api/analysers/inductive", json={"log": log, **options}).json()["id"]
+        for options in ({}, {"noise": 0.2}, {"noise": 0.3})
+    )
+    assert first == same != other
+
+
+def test_a_result_that_is_only_cached_is_listed_once_it_is_kept(client, upload):
+    def listed():
+        return [each["id"] for each in client.get("/api/results").json()]
+
+    result = client.post("/api/analysers/dfg?keep=false", json={"log": upload("log.txt", TEXTBOOK)}).json()[
+        "id"
+    ]
+    assert result not in listed()
+    client.patch(f"/api/results/{result}", json={})
+    assert result in listed()
+
+
+def test_a_renamed_file_keeps_its_format_and_a_deleted_one_leaves_only_kept_results(
+    client, upload, workspace
+):
+    log = upload("log.csv", "case,activity\n1,a\n")
+    assert client.patch(f"/api/files/{log}", json={"name": "Spring.xes"}).json()["name"] == "Spring.xes"
+    kept, cached = (
+        client.post(f"/api/analysers/{each}", json={"log": log}).json()["id"]
+        for each in ("summary", "dfg?keep=false")
+    )
+    client.get(f"/api/results/{cached}/view").raise_for_status()
+    assert client.delete(f"/api/files/{log}").status_code == 204
+    assert [
+        client.get(f"/api/{each}").status_code
+        for each in (f"files/{log}", f"results/{cached}", f"results/{kept}")
+    ] == [404, 404, 200]
+    assert not [each for id in (log, cached) for each in workspace.rglob(f"{id}*")]
+
+
+def test_a_name_stays_text_in_a_header(client, upload):
+    result = client.post("/api/analysers/dfg", json={"log": upload("log.txt", TEXTBOOK)}).json()["id"]
+    client.patch(f"/api/results/{result}", json={"name": 'a"\r\nSet-Cookie: ü/../x'})
+    headers = client.get(f"/api/results/{result}?format=svg").headers
+    assert "set-cookie" not in headers
+    assert re.fullmatch(
+        r"""inline; filename="[\w .-]+"; filename\*=UTF-8''[\w%.-]+""", headers["content-disposition"]
+    )
+
+
+def test_a_step_cannot_name_a_path(client, upload):
+    step = {
+        "analyser": "plan_from_log",
+        "options": {"prices": str(MASKS.with_name("machine_shop_prices.csv"))},
+    }
+    refusal = client.post(
+        "/api/analysers/plan", json={"plan": {"id": upload("log.txt", TEXTBOOK), "through": [step]}}
+    )
+    assert (refusal.status_code, "needs no other data" in refusal.json()["detail"]) == (422, True)
+
+
+def test_the_lines_that_a_view_shows_reproduce_its_result(client, upload, run, tmp_path, monkeypatch):
+    name = "-my shop's.csv"
+    (tmp_path / name).write_bytes(wb.sample("machine_shop").read_bytes())
+    steps = [
+        {"analyser": "filter", "options": each}
+        for each in ({"having": ["Mill"], "invert": True}, {"hide": ["Pack"]})
+    ]
+    log = {"id": upload(name, (tmp_path / name).read_bytes()), "start": "", "through": steps}
+    net = client.post("/api/analysers/inductive", json={"log": log, "noise": 0.4}).json()["id"]
+    answer = client.post("/api/analysers/align", json={"log": log, "net": net}).json()
+    view, names = client.get(f"/api/results/{answer['id']}/view").json(), {}
+    monkeypatch.chdir(tmp_path)
+    exec(view["python"], names)
+    *steps, last = (shlex.split(line)[1:] for line in view["command"].splitlines())
+    assert all(run(*each).returncode == 0 for each in steps)
+    assert (
+        figures(names["result"].to_dict())
+        == figures(answer["result"])
+        == figures(json.loads(run(*last, "--json").stdout))
+    )

@@ -1,0 +1,35 @@
+"""A plan as it was read, for an editor."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Any
+
+from workbench import Block, Result, analyser, conversion
+from workbench_planning.production_plan import FIGURES, ProductionPlan
+
+
+@dataclass(frozen=True, eq=False)
+class PlanFigures(Result):
+    plan: ProductionPlan
+
+    def content(self) -> Mapping[str, Any]:
+        known = {name: {"owner": each.owner, "varies": each.varies} for name, each in FIGURES.items()}
+        return {"plan": self.plan.content(), "figures": known}
+
+    def view(self) -> list[Block]:
+        return self.plan.view()
+
+
+@conversion
+def plan_of_figures(shown: PlanFigures) -> ProductionPlan:
+    return shown.plan
+
+
+@analyser
+def plan_figures(plan: ProductionPlan) -> PlanFigures:
+    """Show the figures of a plan as they were read. The JSON also names all that a plan can have.
+
+    Args:
+        plan: A workbook, a TOML or JSON file, or the result of plan_from_log.
+    """
+    return PlanFigures(replace(plan, evidence={}, provenance=None))

@@ -1,0 +1,94 @@
+"""Work that goes on after its request has been answered."""
+
+import asyncio
+import secrets
+import sqlite3
+from collections.abc import Awaitable, Callable
+from contextlib import ExitStack, suppress
+
+from workbench.server.failures import UnknownError, answer_to
+from workbench.server.schema import Job
+from workbench.server.workers import Watch, Workers
+from workbench.server.workspace import MAX_JOBS, Entry, Workspace
+
+_INTERRUPTED = {
+    "status": "failed",
+    "cause": "interrupted",
+    "detail": "It was interrupted: the server stopped. Run it again.",
+}
+
+
+class Jobs:
+    def __init__(self, workspace: Workspace, workers: Workers) -> None:
+        self._workspace, self._workers = workspace, workers
+        recorded = map(Job.model_validate_json, workspace.recorded_jobs())
+        self._jobs = {
+            each.id: each.model_copy(update=_INTERRUPTED) if each.status == "running" else each
+            for each in recorded
+        }
+        self._running: dict[str, tuple[asyncio.Task[Entry], Watch]] = {}
+
+    def __getitem__(self, id: str) -> Job:
+        if id not in self._jobs:
+            raise UnknownError(f"There is no job with the id {id!r:.80}.")
+        if id not in self._running:
+            return self._jobs[id]
+        watch = self._running[id][1]
+        return self._jobs[id].model_copy(
+            update={"queued": not watch.started, "task": watch.task, "share": watch.share}
+        )
+
+    def latest(self) -> list[Job]:
+        return [self[id] for id in reversed(self._jobs)]
+
+    async def start(
+        self, analyser: str, work: Callable[[Watch], Awaitable[Entry]], patience: float
+    ) -> Entry | Job:
+        """Return the result if it comes within some seconds, and else its job, which is then on record."""
+        place, watch = ExitStack(), Watch()
+        place.enter_context(self._workers.admitted())
+        task = asyncio.ensure_future(work(watch))
+        task.add_done_callback(lambda _: place.close())
+        if patience and (await asyncio.wait([task], timeout=patience))[0]:
+            return task.result()
+        job = Job(id=secrets.token_hex(12), analyser=analyser)
+        try:
+            await asyncio.to_thread(self._workspace.record_job, job.id, job.model_dump_json())
+        except BaseException:
+            task.cancel()
+            raise
+        self._jobs[job.id], self._running[job.id] = job, (task, watch)
+        for id in [id for id in self._jobs if id not in self._running][:-MAX_JOBS]:
+            del self._jobs[id]
+        task.add_done_callback(lambda _: self._finish(job))
+        return self[job.id]
+
+    async def cancel(self, id: str) -> Job:
+        if id in self._running:
+            self._jobs[id].cause = "cancelled"
+            (task := self._running[id][0]).cancel()
+            await asyncio.wait([task])
+        return self[id]
+
+    def _finish(self, job: Job) -> None:
+        task, _ = self._running.pop(job.id)
+        if task.cancelled():
+            job.detail, job.cause = (
+                ("It was cancelled.", "cancelled") if job.cause else (_INTERRUPTED["detail"], "interrupted")
+            )
+        elif error := task.exception():
+            status, problem = answer_to(error)
+            job.detail, job.cause = problem.detail, "input" if status < 500 else "server"
+        else:
+            job.result_id, job.cause = task.result().id, None
+        job.status = "done" if job.result_id else "failed"
+        with suppress(
+            sqlite3.Error
+        ):  # Nobody is told of the end before it is on record, if the disk has room.
+            self._workspace.record_job(job.id, job.model_dump_json())
+
+    async def close(self) -> None:
+        tasks = [task for task, _ in self._running.values()]
+        for task in tasks:
+            task.cancel()
+        await asyncio.gather(*tasks, return_exceptions=True)
