@@ -27,6 +27,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/plan.py
 	$(BIN)/python benchmarks/anomalies.py
 	$(BIN)/python benchmarks/learning.py
+	$(BIN)/python benchmarks/server.py
 	$(BIN)/python benchmarks/interfaces.py
 
 $(BIN)/pip:

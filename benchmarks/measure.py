@@ -2,11 +2,15 @@
 
 import os
 import statistics
+import subprocess
 import sys
+import tempfile
 import time
+from contextlib import contextmanager
 from pathlib import Path
 
 ROUNDS = 7
+COMMAND = Path(sys.executable).with_name("workbench")
 
 
 def public_log(name):
@@ -43,3 +47,19 @@ def row(*cells):
         "|",
         flush=True,
     )
+
+
+@contextmanager
+def serving():
+    """Run a server on an empty workspace, and yield a client of it."""
+    import httpx
+
+    with tempfile.TemporaryDirectory() as workspace:
+        line = [COMMAND, "serve", "--port", "0", "--workspace", workspace]
+        with subprocess.Popen(line, stdout=subprocess.PIPE, text=True) as server:
+            try:
+                address = server.stdout.readline().split()[-1].rstrip("/")
+                with httpx.Client(base_url=address, timeout=900, trust_env=False) as client:
+                    yield client
+            finally:
+                server.terminate()

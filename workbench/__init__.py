@@ -17,6 +17,7 @@ from workbench.model.log import EventLog
 from workbench.model.neighbours import nearest
 from workbench.model.net import Arc, Marking, PetriNet, Transition
 from workbench.model.network import Network, seeded_torch
+from workbench.model.partitions import PartitionedLog, merged_notes
 from workbench.model.program import Entries, LinearProgram
 from workbench.model.reduction import reduced
 from workbench.model.tables import NamedTable, Tables
@@ -30,7 +31,7 @@ from workbench.plugin.file import File
 from workbench.plugin.progress import progress
 from workbench.plugin.registry import Point, needs, plugins
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Activity, Among, Column, Seconds, Seed, Share
+from workbench.plugin.signature import Activity, Address, Among, Column, Seconds, Seed, Share
 from workbench.plugin.writer import writer
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
 from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Image, Node, Note, Table
@@ -38,6 +39,7 @@ from workbench.view.spans import in_unit, spell, unit_of
 
 __all__ = [
     "Activity",
+    "Address",
     "Among",
     "Arc",
     "Block",
@@ -59,6 +61,7 @@ __all__ = [
     "Node",
     "Note",
     "Operator",
+    "PartitionedLog",
     "PetriNet",
     "Point",
     "ProcessTree",
@@ -78,6 +81,7 @@ __all__ = [
     "encode",
     "in_unit",
     "listing",
+    "merged_notes",
     "nearest",
     "needs",
     "plugins",

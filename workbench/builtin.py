@@ -5,6 +5,7 @@ import json
 
 from workbench.model.log import EventLog
 from workbench.model.net import PetriNet
+from workbench.model.partitions import PartitionedLog
 from workbench.model.tree import ProcessTree
 from workbench.model.variants import Variants
 from workbench.plugin.conversion import conversion
@@ -18,6 +19,11 @@ from workbench.view.picture import draw
 
 @conversion
 def variants_of_log(log: EventLog) -> Variants:
+    return dataclasses.replace(log.variants, notes=log.notes)
+
+
+@conversion
+def variants_of_partitions(log: PartitionedLog) -> Variants:
     return dataclasses.replace(log.variants, notes=log.notes)
 
 

@@ -21,7 +21,7 @@ from workbench.errors import InputError
 from workbench.plugin.analyser import Analyser, analysers, data_types
 from workbench.plugin.conversion import Source, conversions, reader_options, readers
 from workbench.plugin.progress import listening
-from workbench.plugin.signature import Signature
+from workbench.plugin.signature import Address, Signature
 from workbench.plugin.writer import writer_of
 from workbench.view.blocks import Note
 from workbench.view.terminal import plain, progress_bar, show
@@ -153,6 +153,8 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
 
 def _bare(annotation: Any) -> Any:
     """Leave an annotation's constraints to the validation that all interfaces share."""
+    if annotation == Address:
+        return str | None
     if get_origin(annotation) is Annotated:
         return get_args(annotation)[0]
     if get_origin(annotation) is Union:

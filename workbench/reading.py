@@ -10,6 +10,7 @@ import polars as pl
 from workbench.errors import InputError, suggestion
 from workbench.model.log import EventLog
 from workbench.model.net import PetriNet
+from workbench.model.partitions import PartitionedLog
 from workbench.model.program import LinearProgram
 from workbench.plugin.conversion import Source
 from workbench.plugin.file import File
@@ -23,17 +24,18 @@ def read_log(source: object, **options: Any) -> EventLog:
 
     Every option is optional. `case`, `activity`, `timestamp`, `start` and `resource` name columns;
     `lifecycle="keep"` makes every row an event; `timezone` is that of times without an offset.
-    `workbench summary --help` lists them all.
+    `workbench summary --help` lists them all. A folder or a glob that is large, or is given a `scheduler`, is left on
+    a cluster as a `PartitionedLog`.
 
     >>> read_log("[<a,b,c>^3, <a,c>]")
     <EventLog: 11 events in 4 cases>
     """
-    return _read(source, EventLog, options)
+    return _read(source, options, EventLog, PartitionedLog)
 
 
 def read_net(source: object, **options: Any) -> PetriNet:
     """Return the Petri net in a file."""
-    return _read(source, PetriNet, options)
+    return _read(source, options, PetriNet)
 
 
 def read_program(source: object, **options: Any) -> LinearProgram:
@@ -42,17 +44,17 @@ def read_program(source: object, **options: Any) -> LinearProgram:
     >>> read_program("max 3x + 2y; x + y <= 80; 2x + y <= 100")
     <LinearProgram: 2 variables, 2 constraints>
     """
-    return _read(source, LinearProgram, options)
+    return _read(source, options, LinearProgram)
 
 
 def read_table(source: object, **options: Any) -> pl.DataFrame:
     """Return the table in a file or a pandas frame, with each column typed as a whole."""
-    return _read(source, pl.DataFrame, options)
+    return _read(source, options, pl.DataFrame)
 
 
-def _read(given: object, wanted: type[T], options: dict[str, Any]) -> T:
+def _read(given: object, options: dict[str, Any], wanted: type[T], *others: Any) -> T:
     source = Source(given, {name: value for name, value in options.items() if value is not None})
-    made = source.to(wanted)
+    made = source.to(wanted, *others)
     if isinstance(given, str | PathLike | File) and not isinstance(made, pl.DataFrame):
         remember(made, source.origin(made))
     return made

@@ -40,7 +40,7 @@ class Images(Result):
         return [Facts({"Images": len(self.names)}), Table("Images", table)]
 
 
-@reader(*SUFFIXES, many=True)
+@reader(*SUFFIXES, many="either")
 def read_images(file: File) -> Images:
     members = file.members()
     files = [each for each in members if each.suffix in SUFFIXES]

@@ -15,17 +15,19 @@ from workbench import (
     Graph,
     InputError,
     Node,
+    PartitionedLog,
     Result,
     Share,
     Table,
     Variants,
     analyser,
     in_unit,
+    merged_notes,
     spell,
 )
 from workbench_discovery.follows import count_follows
 from workbench_discovery.simplify import Path, simplify
-from workbench_discovery.timing import MEASURES, Timing
+from workbench_discovery.timing import MEASURES, Timing, merged
 
 
 @dataclass(frozen=True)
@@ -138,7 +140,7 @@ class DirectlyFollowsGraph(Result):
 
 @analyser
 def dfg(
-    log: EventLog | Variants,
+    log: EventLog | PartitionedLog | Variants,
     *,
     by: Literal["count", "median", "mean", "total"] = "count",
     activities: Share | None = None,
@@ -162,7 +164,7 @@ def dfg(
     >>> dfg("[<a,b,c>^3, <a,c>]").edges
     {('a', 'b'): 3, ('b', 'c'): 3, ('a', 'c'): 1}
     """
-    variants = log.variants if isinstance(log, EventLog) else log
+    variants = log if isinstance(log, Variants) else log.variants
     whole = count_follows(variants)
     names, shown, share = simplify(variants, whole, activities, paths)
     graph = DirectlyFollowsGraph(
@@ -174,15 +176,13 @@ def dfg(
                 "Working hours and holidays are for a map by time. Set 'by' to median, mean or total."
             )
         return graph
-    timing = Timing.of(log, hours, holidays)
-    waiting = timing.waiting()
-    tables = {
-        False: waiting,
-        True: timing.waiting(through_all_but=names) if any(each.indirect for each in shown) else waiting,
-    }
+    bridged = names if any(each.indirect for each in shown) else None
+    (waiting, indirect_waiting, working), notes = _times(log, hours, holidays, bridged)
+    tables = {False: waiting, True: indirect_waiting}
     seconds = {
         (indirect, source, target): time
         for indirect, table in tables.items()
+        if table is not None
         for source, target, time in table["source", "target", by].iter_rows()
     }
     return replace(
@@ -192,7 +192,42 @@ def dfg(
         ),
         by=by,
         waiting=waiting,
-        working=timing.working(),
-        in_working_hours=timing.in_working_hours,
-        notes=timing.notes,
+        working=working,
+        in_working_hours=bool(hours or holidays),
+        notes=notes,
     )
+
+
+def _times(
+    log: EventLog | PartitionedLog | Variants,
+    hours: str | None,
+    holidays: tuple[date, ...],
+    shown: list[str] | None,
+) -> tuple[list[pl.DataFrame | None], tuple[str, ...]]:
+    """Measure the direct waits, those between `shown` activities through others, and the work."""
+
+    def measured(timing: Timing) -> tuple[list[pl.DataFrame | None], tuple[str, ...]]:
+        return [
+            timing.waiting(),
+            timing.waiting(through_all_but=shown) if shown else None,
+            timing.working(),
+        ], timing.notes
+
+    if not isinstance(log, PartitionedLog):
+        return measured(Timing.of(log, hours, holidays))
+    parts = log.map(
+        lambda part: measured(
+            replace(
+                Timing.of(part, hours, holidays), mergeable=True, has_starts="start" in part.events.columns
+            )
+        )
+    )
+    tallies = (
+        [each for each in own if each is not None]
+        for own in zip(*(tables for tables, _ in parts), strict=True)
+    )
+    notes = (
+        *merged_notes(notes for _, notes in parts),
+        "On a cluster the medians are approximate: each is within 1%.",
+    )
+    return [merged(each) if each else None for each in tallies], notes

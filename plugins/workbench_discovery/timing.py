@@ -1,6 +1,6 @@
 """When each event begins and ends, and the waiting and working times that follow from that."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass
 from datetime import date
 
@@ -22,6 +22,8 @@ class Timing:
     has_starts: bool
     in_working_hours: bool
     notes: tuple[str, ...]
+    mergeable: bool = False
+    """Whether `waiting` and `working` give tallies for `merged` to finish."""
 
     @classmethod
     def of(
@@ -63,7 +65,9 @@ class Timing:
         """
         events, follows = self.events.lazy(), pl.col("case") == pl.col("case").shift()
         if through_all_but is not None:
-            events = events.with_row_index().filter(pl.col("activity").is_in(list(through_all_but)))
+            events = events.with_row_index().filter(
+                pl.col("activity").cast(pl.String).is_in(list(through_all_but))
+            )
             follows &= pl.col("index") > pl.col("index").shift() + 1
         free = pl.col("ended").cum_max().over("case") if idle else pl.col("ended")
         steps = events.select(
@@ -72,12 +76,12 @@ class Timing:
             target="activity",
             span=pl.col("begun") - free.shift(),
         )
-        return measure(steps.filter("follows"), "source", "target")
+        return (tally if self.mergeable else measure)(steps.filter("follows"), "source", "target")
 
     def working(self) -> pl.DataFrame | None:
         """Measure each activity's time from start to end, if starts are known."""
         spans = self.events.lazy().with_columns(span=pl.col("ended") - pl.col("begun"))
-        return measure(spans, "activity") if self.has_starts else None
+        return (tally if self.mergeable else measure)(spans, "activity") if self.has_starts else None
 
     def cases(self) -> pl.DataFrame:
         """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`."""
@@ -92,12 +96,41 @@ class Timing:
 def measure(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
     """Return the count, median, mean and total of the column `span`, in seconds and the largest total first."""
     span = pl.col("span")
-    return (
-        spans.drop_nulls("span")
-        .select(*by, span.clip(0) / 1e6)
+    measures = (
+        _seconds(spans, by)
         .group_by(by)
         .agg(count=pl.len(), median=span.median(), mean=span.mean(), total=span.sum())
+    )
+    return _ranked(measures, by)
+
+
+def tally(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
+    """Count and add up the spans that agree in three digits."""
+    alike = _seconds(spans, by).group_by(*by, about=pl.col("span").round_sig_figs(3))
+    return (
+        alike.agg(count=pl.len().cast(pl.Int64), total=pl.sum("span"))
         .with_columns(pl.col(by).cast(pl.String))
-        .sort("total", *by, descending=[True, *[False] * len(by)])
         .collect()
     )
+
+
+def merged(tallies: Sequence[pl.DataFrame]) -> pl.DataFrame:
+    """Return what `measure` would of all the spans, with each median off by at most 1%."""
+    by, count = tallies[0].columns[:-3], pl.col("count")
+    groups = pl.concat(tallies).lazy().group_by(*by, "about").sum().sort("about").group_by(by)
+    lower, upper = (
+        (pl.col("total") / count).filter(2 * count.cum_sum() >= count.sum() + side).first() for side in (0, 1)
+    )
+    measures = groups.agg(
+        count.sum(), median=(lower + upper) / 2, mean=pl.sum("total") / count.sum(), total=pl.sum("total")
+    )
+    return _ranked(measures, by)
+
+
+def _seconds(spans: pl.LazyFrame, by: Sequence[str]) -> pl.LazyFrame:
+    return spans.drop_nulls("span").select(*by, pl.col("span").clip(0) / 1e6)
+
+
+def _ranked(measures: pl.LazyFrame, by: Sequence[str]) -> pl.DataFrame:
+    named = measures.with_columns(pl.col(by).cast(pl.String))
+    return named.sort("total", *by, descending=[True, *[False] * len(by)]).collect()

@@ -1,12 +1,24 @@
 """A part of a log, which is a log again."""
 
 import dataclasses
+from collections.abc import Collection
 from datetime import date, datetime
+from itertools import islice
 from typing import Literal
 
 import polars as pl
 
-from workbench import Activity, EventLog, InputError, Share, analyser, conditions, suggestion
+from workbench import (
+    Activity,
+    EventLog,
+    InputError,
+    PartitionedLog,
+    Share,
+    Variants,
+    analyser,
+    conditions,
+    suggestion,
+)
 from workbench_discovery import Timing
 
 Names = tuple[Activity, ...]
@@ -14,7 +26,7 @@ Names = tuple[Activity, ...]
 
 @analyser
 def filter(
-    log: EventLog,
+    log: EventLog | PartitionedLog,
     *,
     since: str | datetime | date | None = None,
     until: str | datetime | date | None = None,
@@ -32,7 +44,7 @@ def filter(
     invert: bool = False,
     only: Names = (),
     hide: Names = (),
-) -> EventLog:
+) -> EventLog | PartitionedLog:
     """Keep the cases that meet every condition given. The result is a log, to analyse, filter again or save.
 
     Args:
@@ -60,43 +72,64 @@ def filter(
     for name in (*having, *without, *starts_with, *ends_with, *sequence, *only, *hide):
         if name not in log.activities:
             raise InputError(f"The log has no activity '{name}'. {suggestion(name, log.activities)}")
-    activity, case = log.events["activity"], log.events["case"]
-    tests = [conditions.cases_where(log, condition) for condition in where]
-    tests += [conditions.having_event(log, activity == name) for name in having]
-    tests += [~conditions.having_event(log, activity == name) for name in without]
-    for names, step in ((starts_with, 1), (ends_with, -1)):
-        tests += (
-            [conditions.having_event(log, activity.is_in(names) & case.ne_missing(case.shift(step)))]
-            if names
-            else []
-        )
-    tests += [conditions.having_event(log, _completes(log, sequence, directly))] if sequence else []
-    events = (activity.is_in(only) if only else activity.is_not_null()) & ~activity.is_in(hide)
 
-    if since or until or min_duration or max_duration:
-        timing = Timing.of(log)
-        first = conditions.read_moment(str(since or "1000-01-01"), log.timezone)[0]
-        last = conditions.read_moment(str(until or "9998-12-31"), log.timezone)[1]
-        shortest, longest = (
-            conditions.read_length(min_duration or "0s"),
-            conditions.read_length(max_duration or "999999w"),
-        )
-        if first > last or shortest > longest:
-            raise InputError("The time frame or the range of durations ends before it begins.")
-        met = timing.cases().filter(
-            _in_frame(frame, first, last), pl.col("duration").is_between(shortest, longest)
-        )
-        tests.append(conditions.having_event(log, case.is_in(met["case"].implode())))
-        if frame == "trim":
-            events &= timing.events.select(_in_frame(frame, first, last).fill_null(False)).to_series()
+    def chosen(part: EventLog) -> tuple[pl.Series, pl.Series]:
+        """Tell for each case whether it meets the conditions, and for each event whether it is to stay."""
+        case = part.events["case"]
+        tests = [conditions.cases_where(part, condition) for condition in where]
+        tests += [conditions.having_event(part, _is(part, [name])) for name in having]
+        tests += [~conditions.having_event(part, _is(part, [name])) for name in without]
+        for names, step in ((starts_with, 1), (ends_with, -1)):
+            if names:
+                tests.append(
+                    conditions.having_event(part, _is(part, names) & case.ne_missing(case.shift(step)))
+                )
+        tests += [conditions.having_event(part, _completes(part, sequence, directly))] if sequence else []
+        events = _is(part, set(only or part.activities) - set(hide))
+        if since or until or min_duration or max_duration:
+            timely, within = _in_time(part, frame, since, until, min_duration, max_duration)
+            tests.append(timely)
+            events &= within
+        return pl.select(pl.all_horizontal(pl.repeat(True, part.cases.height), *tests)).to_series(), events
 
-    cases = pl.select(pl.all_horizontal(pl.repeat(True, log.cases.height), *tests)).to_series()
-    cases = cases if coverage is None else _covering(log, cases, coverage)
-    cases = ~cases if invert else cases
-    kept = _part(log, cases if events.all() else cases & conditions.having_event(log, events), events)
-    sizes = f"{kept.cases.height:,} of {log.cases.height:,} cases"
-    sizes += f" and {kept.events.height:,} of {log.events.height:,} events"
-    return dataclasses.replace(kept, notes=(*log.notes, f"A filter kept {sizes}."))
+    def kept_of(part: EventLog) -> EventLog:
+        cases, events = chosen(part)
+        if common is not None:
+            cases &= pl.Series([trace in common for trace, _ in part.variants.items()], dtype=pl.Boolean)[
+                part.variant_of_cases
+            ]
+        cases = ~cases if invert else cases
+        return _part(part, cases if events.all() else cases & conditions.having_event(part, events), events)
+
+    common = None
+    if coverage is not None:
+        common = _covering(log.then(lambda part: _part(part, chosen(part)[0], True)).variants, coverage)
+    kept = log.then(kept_of)
+    sizes = (f"{left:,} of {whole:,}" for left, whole in zip(kept.size, log.size, strict=True))
+    return dataclasses.replace(
+        kept, notes=(*log.notes, "A filter kept {} cases and {} events.".format(*sizes))
+    )
+
+
+def _is(log: EventLog, names: Collection[str]) -> pl.Series:
+    """A partition need not have every activity."""
+    return log.events["activity"].is_in([name for name in log.activities if name in names])
+
+
+def _in_time(
+    log: EventLog, frame: str, since: object, until: object, least: str | None, most: str | None
+) -> tuple[pl.Series, pl.Series | bool]:
+    """Tell for each case whether it suits the frame and the durations, and for each event whether it is spared."""
+    timing = Timing.of(log)
+    first = conditions.read_moment(str(since or "1000-01-01"), log.timezone)[0]
+    last = conditions.read_moment(str(until or "9998-12-31"), log.timezone)[1]
+    shortest, longest = conditions.read_length(least or "0s"), conditions.read_length(most or "999999w")
+    if first > last or shortest > longest:
+        raise InputError("The time frame or the range of durations ends before it begins.")
+    inside = _in_frame(frame, first, last)
+    met = timing.cases().filter(inside, pl.col("duration").is_between(shortest, longest))
+    cases = conditions.having_event(log, log.events["case"].is_in(met["case"].implode()))
+    return cases, frame != "trim" or timing.events.select(inside.fill_null(False)).to_series()
 
 
 def _in_frame(frame: str, first: datetime, last: datetime) -> pl.Expr:
@@ -109,24 +142,21 @@ def _in_frame(frame: str, first: datetime, last: datetime) -> pl.Expr:
 
 def _completes(log: EventLog, sequence: Names, directly: bool) -> pl.Series:
     """Tell for each event whether it is the end of the sequence."""
-    case, activity = log.events["case"], log.events["activity"]
-    reached = activity == sequence[0]
+    case, reached = log.events["case"], _is(log, sequence[:1])
     for name in sequence[1:]:
         latest = case.set(~reached, None).shift()
-        reached = (activity == name) & (latest if directly else latest.forward_fill()).eq_missing(case)
+        reached = _is(log, [name]) & (latest if directly else latest.forward_fill()).eq_missing(case)
     return reached
 
 
-def _covering(log: EventLog, cases: pl.Series, share: float) -> pl.Series:
+def _covering(variants: Variants, share: float) -> set[tuple[str, ...]]:
     """Of equally common variants the earlier counts first, as in `variants`."""
-    ranked = log.variant_of_cases.filter(cases).to_frame().group_by("variant", maintain_order=True).len()
-    ranked = ranked.sort("len", descending=True, maintain_order=True)
-    needed = ranked.filter(pl.col("len").cum_sum() - pl.col("len") < round(share * int(cases.sum()), 6))
-    return cases & log.variant_of_cases.is_in(needed["variant"].implode())
+    needed = (variants.cases.cumsum() - variants.cases < round(share * variants.cases.sum(), 6)).sum()
+    return {trace for trace, _ in islice(variants.items(), needed)}
 
 
-def _part(log: EventLog, cases: pl.Series, events: pl.Series) -> EventLog:
-    rows = log.events.filter(events & cases[log.events["case"]])
+def _part(log: EventLog, cases: pl.Series, events: pl.Series | bool) -> EventLog:
+    rows = log.events.filter(cases[log.events["case"]] & events)
     names = rows["activity"].unique().cast(pl.String).sort()
     numbers = cases.cum_sum()[rows["case"]] - 1
     rows = rows.with_columns(pl.col("activity").cast(pl.Enum(names)), case=numbers.cast(pl.UInt32))

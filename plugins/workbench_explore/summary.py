@@ -5,7 +5,7 @@ from datetime import datetime
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Result, Table, analyser
+from workbench import Block, EventLog, Facts, PartitionedLog, Result, Table, analyser
 from workbench_explore.charts import chart, number_axis, period_for, time_axis
 
 
@@ -47,7 +47,7 @@ class Summary(Result):
 
 
 @analyser
-def summary(log: EventLog) -> Summary:
+def summary(log: EventLog | PartitionedLog) -> Summary:
     """Count a log's events, cases, activities and variants, and find its time span.
 
     Args:
@@ -56,24 +56,40 @@ def summary(log: EventLog) -> Summary:
     >>> summary("[<a,b,c>^3, <a,c>]").events
     11
     """
+    counted, spans = zip(*log.map(lambda part: (_frequencies(part), _span(part))), strict=True)
     frequencies = (
-        log.events.group_by("activity")
-        .agg(events=pl.len(), cases=pl.col("case").n_unique())
-        .sort("events", "activity", descending=[True, False])
-        .cast({"activity": pl.String})
+        pl.concat(counted).group_by("activity").sum().sort("events", "activity", descending=[True, False])
     )
-    counts = log.events.height, log.cases.height, len(log.activities), len(log.variants)
-    times = [log.events[name] for name in ("timestamp", "start") if name in log.events.columns]
-    if all(column.null_count() == len(column) for column in times):
+    counts = log.size[1], log.size[0], len(log.activities), len(log.variants)
+    if not (times := [time for span in spans for time in span]):
         return Summary(*counts, None, None, frequencies, None, None)
 
-    first, last = pl.concat(times).to_frame("time").select(first=pl.min("time"), last=pl.max("time")).row(0)
-    period, every = period_for(first, last)
+    period, every = period_for(min(times), max(times))
     timeline = (
-        pl.select(pl.coalesce(times).drop_nulls().dt.truncate(every).alias("from"))
+        pl.concat(log.map(lambda part: _timeline(part, every)))
         .group_by("from")
-        .agg(events=pl.len())
+        .sum()
         .select("from", pl.col("from").dt.offset_by(every).alias("to"), "events")
         .sort("from")
     )
-    return Summary(*counts, first, last, frequencies, period, timeline)
+    return Summary(*counts, min(times), max(times), frequencies, period, timeline)
+
+
+def _frequencies(log: EventLog) -> pl.DataFrame:
+    counts = log.events.group_by("activity").agg(events=pl.len(), cases=pl.col("case").n_unique())
+    return counts.cast({"activity": pl.String, "events": pl.Int64, "cases": pl.Int64})
+
+
+def _times(log: EventLog) -> pl.DataFrame:
+    return log.events.select(name for name in ("timestamp", "start") if name in log.events.columns)
+
+
+def _span(log: EventLog) -> list[datetime]:
+    return [
+        time for each in (_times(log).min(), _times(log).max()) for row in each.rows() for time in row if time
+    ]
+
+
+def _timeline(log: EventLog, every: str) -> pl.DataFrame:
+    starts = _times(log).select(pl.coalesce(pl.all()).drop_nulls().dt.truncate(every).alias("from"))
+    return starts.group_by("from").agg(events=pl.len().cast(pl.Int64))

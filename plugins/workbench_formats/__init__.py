@@ -5,11 +5,12 @@ from workbench_formats.bpmn_writing import write_bpmn
 from workbench_formats.delimited import read_csv
 from workbench_formats.excel import read_workbook, read_workbook_whole
 from workbench_formats.export import write_csv, write_xlsx
+from workbench_formats.folders import read_folder
 from workbench_formats.frames import collect, read_parquet, sheet_of_pandas, sheet_of_polars
 from workbench_formats.log import log_of_sheet
 from workbench_formats.notation import read_notation
 from workbench_formats.pnml import read_pnml, write_pnml
-from workbench_formats.saving import write_log_csv, write_log_parquet, write_log_xlsx
+from workbench_formats.saving import write_collected, write_log_csv, write_log_parquet, write_log_xlsx
 from workbench_formats.table import table_of_sheet
 from workbench_formats.xes import read_xes
 from workbench_formats.xes_writing import write_xes
@@ -19,6 +20,7 @@ __all__ = [
     "log_of_sheet",
     "read_bpmn",
     "read_csv",
+    "read_folder",
     "read_notation",
     "read_parquet",
     "read_pnml",
@@ -29,6 +31,7 @@ __all__ = [
     "sheet_of_polars",
     "table_of_sheet",
     "write_bpmn",
+    "write_collected",
     "write_csv",
     "write_log_csv",
     "write_log_parquet",

@@ -2,6 +2,8 @@
 
 import io
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from typing import Any, Protocol, runtime_checkable
 
 import polars as pl
@@ -23,12 +25,26 @@ class PandasFrame(Protocol):
 
 @reader(".parquet", ".pq", recognises=lambda head: head.startswith(b"PAR1"))
 def read_parquet(file: File) -> Sheet:
-    content = file.read()
+    return parquet_sheet(File(file.name, file.read()))
+
+
+@contextmanager
+def parquet_errors(file: File) -> Iterator[None]:
     try:
-        cells = pl.read_parquet(content)
-        said = json.loads(pl.read_parquet_metadata(io.BytesIO(content)).get(METADATA, "{}"))
+        yield
     except (pl.exceptions.PolarsError, pl.exceptions.PanicException, OSError, ValueError) as error:
         raise InputError(f"{file.name} is cut off or is no Parquet file ({error}).") from None
+
+
+def parquet_sheet(file: File, first: int = 0, rows: int | None = None) -> Sheet:
+    content = file.content
+    with parquet_errors(file):
+        cells = pl.scan_parquet(content, glob=False).slice(first, rows).collect()
+        said = json.loads(
+            pl.read_parquet_metadata(io.BytesIO(content) if isinstance(content, bytes) else content).get(
+                METADATA, "{}"
+            )
+        )
     return Sheet(
         name=file.name,
         cells=cells,

@@ -7,14 +7,20 @@ from numpy.typing import NDArray
 Rows = NDArray[np.int64]
 
 
+def has_pairs(transition: pl.Series) -> bool:
+    return {"start", "complete"} <= set(_meanings(transition).values())
+
+
+def _meanings(transition: pl.Series) -> dict[str, str]:
+    return {spelling: spelling.strip().lower() for spelling in transition.drop_nulls().unique()}
+
+
 def pair_lifecycles(events: pl.DataFrame, transition: pl.Series, notes: list[str]) -> pl.DataFrame:
     """Pair each completion with the oldest open start of its activity in its case, and put it at that start.
 
     The events are in order. A pair has the completion's attributes, and the start's where those are empty.
     """
-    meanings = {spelling: spelling.strip().lower() for spelling in transition.drop_nulls().unique()}
-    if not {"start", "complete"} <= set(meanings.values()):
-        return events
+    meanings = _meanings(transition)
     is_start, is_complete = (
         transition.is_in([spelling for spelling in meanings if meanings[spelling] == meaning]).fill_null(
             False

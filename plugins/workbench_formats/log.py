@@ -4,7 +4,7 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import Column, EventLog, InputError, conversion, listing, suggestion
+from workbench import Column, EventLog, InputError, PartitionedLog, conversion, listing, suggestion
 from workbench_formats.cases import (
     cases_of_rows,
     cases_of_traces,
@@ -13,9 +13,11 @@ from workbench_formats.cases import (
     traces_of,
 )
 from workbench_formats.clocks import past_midnight, with_clock
-from workbench_formats.lifecycle import pair_lifecycles
+from workbench_formats.folders import Scattered
+from workbench_formats.lifecycle import has_pairs, pair_lifecycles
 from workbench_formats.numbers import Decimal
 from workbench_formats.roles import find_roles
+from workbench_formats.scattering import partitioned
 from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.table import Typing
 from workbench_formats.times import check_timezone, read_times
@@ -39,7 +41,7 @@ def log_of_sheet(
     timezone: str = "UTC",
     day_first: bool | None = None,
     decimal: Decimal | None = None,
-) -> EventLog:
+) -> EventLog | PartitionedLog:
     """Give the columns their roles, group the rows into cases and put each case's events in order.
 
     Args:
@@ -65,6 +67,9 @@ def log_of_sheet(
     chosen |= {"activity": "" if classifier else activity, "timestamp": timestamp, "start": start}
     chosen |= {"resource": resource, "transition": transition}
     roles = find_roles(sheet, chosen)
+    if isinstance(sheet, Scattered):
+        options = {"lifecycle": lifecycle, "timezone": timezone, "day_first": day_first, "decimal": decimal}
+        return partitioned(sheet, roles, options, log_of_sheet)
     if not isinstance(sheet, Traces):
         _refuse_repeated_header(sheet, roles)
     activities = _activities(sheet, roles, classifier, notes)
@@ -101,7 +106,7 @@ def log_of_sheet(
     cases = pl.DataFrame({"case": ids}).with_columns(_renamed(of_cases, ("case",), notes))
     events = _renamed(events, tuple(f"case:{name}" for name in cases.columns[1:]), notes)
 
-    if transitions is not None and lifecycle == "pair":
+    if transitions is not None and lifecycle == "pair" and (sheet.paired or has_pairs(transitions)):
         events = pair_lifecycles(events, transitions, notes)
     events = _finish(events, notes)
     return EventLog(cases, events, sheet.attributes, timezone, roles=roles, notes=tuple(dict.fromkeys(notes)))

@@ -5,7 +5,7 @@ import json
 
 import polars as pl
 
-from workbench import EventLog, InputError, writer
+from workbench import EventLog, InputError, PartitionedLog, writer
 from workbench_formats.export import XLSX, csv_of, workbook_of
 from workbench_formats.frames import METADATA
 from workbench_formats.headings import TYPES, declaring
@@ -32,6 +32,11 @@ def write_log_parquet(log: EventLog) -> bytes:
     buffer = io.BytesIO()
     rows.write_parquet(buffer, metadata={METADATA: json.dumps(described)})
     return buffer.getvalue()
+
+
+@writer(".parquet", "application/vnd.apache.parquet")
+def write_collected(log: PartitionedLog) -> bytes:
+    return write_log_parquet(log.collect())
 
 
 @writer(".csv", "text/csv; charset=utf-8")

@@ -30,6 +30,8 @@ class Sheet:
     decimal: Literal[".", ","] | None = None
     """The decimal mark that the kind of file suggests."""
     is_workbook: bool = False
+    paired: bool = False
+    """Whether this is a part of a table that has both starts and completions."""
     notes: tuple[str, ...] = ()
 
     def __post_init__(self) -> None:

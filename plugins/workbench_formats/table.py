@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 import polars as pl
 
 from workbench import InputError, conversion
+from workbench_formats.folders import Scattered
 from workbench_formats.numbers import Decimal, plain_numbers, readings, tidy
 from workbench_formats.sheet import Sheet
 from workbench_formats.times import check_timezone, holds_times, read_times
@@ -24,6 +25,10 @@ def table_of_sheet(
         decimal: The decimal mark, '.' or ','. Needed only if no number in the file tells.
     """
     check_timezone(timezone)
+    if isinstance(sheet, Scattered):
+        raise InputError(
+            f"{sheet.name} is read on a cluster, where it can only be an event log. Give one of its files."
+        )
     typing = Typing(sheet, timezone, day_first, decimal)
     table = typing.typed(sheet.cells)
     if typing.doubts:

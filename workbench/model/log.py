@@ -1,9 +1,9 @@
 """The event log."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Any, ClassVar, cast
+from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
 
 import numpy as np
 import polars as pl
@@ -14,6 +14,8 @@ from workbench.view.blocks import Block, Facts, Table
 
 if TYPE_CHECKING:
     import pandas
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +59,18 @@ class EventLog(Result):
     def _traces(self) -> tuple[np.ndarray, np.ndarray]:
         steps = self.events["activity"].to_physical().to_numpy()
         return steps, np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
+
+    @property
+    def size(self) -> tuple[int, int]:
+        """The numbers of cases and of events."""
+        return self.cases.height, self.events.height
+
+    def map(self, work: Callable[["EventLog"], T]) -> list[T]:
+        """Return what some work gives on each partition, of which a log in memory has one."""
+        return [work(self)]
+
+    def then(self, change: Callable[["EventLog"], "EventLog"]) -> "EventLog":
+        return change(self)
 
     def to_polars(self) -> pl.DataFrame:
         """Return a row for each event, with the attributes of its case in columns named `case:NAME`."""

@@ -1,6 +1,5 @@
 """A log reduced to its multiset of traces."""
 
-from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
@@ -57,10 +56,27 @@ class Variants(Result):
         )
         starts, lengths = distinct["start"].to_numpy(), distinct["length"].to_numpy()
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        kept = steps[np.arange(offsets[-1]) + np.repeat(starts - offsets[:-1], lengths)]
+        kept = _gathered(steps, starts, lengths)
         return cls(
             tuple(activities), kept.astype(np.int64), offsets, distinct["cases"].to_numpy().astype(np.int64)
         )
+
+    @classmethod
+    def merged(cls, parts: Sequence["Variants"], order: NDArray[Any] | None = None) -> "Variants":
+        """Add up variants by their activities' names. Equally frequent ones come in their `order`, else as given."""
+        names = sorted({name for each in parts for name in each.activities})
+        code = {name: position for position, name in enumerate(names)}
+        steps = np.concatenate(
+            [np.array([code[name] for name in each.activities], np.int32)[each.steps] for each in parts]
+        )
+        lengths, cases = (
+            np.concatenate([np.diff(each.offsets) for each in parts]),
+            np.concatenate([each.cases for each in parts]),
+        )
+        if order is not None:
+            starts, lengths, cases = (np.cumsum(lengths) - lengths)[order], lengths[order], cases[order]
+            steps = _gathered(steps, starts, lengths)
+        return cls.from_traces(names, steps, lengths, cases)
 
     def positions_of(self, steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.Series:
         """Return which variant each of some traces is. They are given as to `from_traces`."""
@@ -77,7 +93,7 @@ class Variants(Result):
         return len(self.cases)
 
     def __add__(self, other: "Variants") -> "Variants":
-        return Variants.from_counts(Counter(dict(self.items())) + Counter(dict(other.items())))
+        return Variants.merged([self, other])
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Variants) and dict(self.items()) == dict(other.items())
@@ -96,6 +112,14 @@ class Variants(Result):
             "Trace": [" → ".join(trace) or "(no events)" for trace, _ in self.items()],
         }
         return [Facts({"Variants": len(self), "Cases": total}), Table("Variants", pl.DataFrame(rows))]
+
+
+def _gathered(steps: NDArray[Any], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
+    """Return some traces end to end."""
+    gathered: NDArray[Any] = steps[
+        np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    ]
+    return gathered
 
 
 def _keyed(steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.DataFrame:

@@ -1,8 +1,7 @@
 """Analysers: one annotated function becomes a Python call, a command and a route."""
 
 import dataclasses
-import json
-from collections.abc import Callable, Mapping
+from collections.abc import Callable
 from contextvars import ContextVar
 from dataclasses import dataclass
 from functools import wraps
@@ -11,7 +10,7 @@ from typing import Any, TypeVar, get_args
 
 from workbench.errors import InputError
 from workbench.plugin.conversion import Source
-from workbench.plugin.provenance import Provenance, versions
+from workbench.plugin.provenance import Provenance, as_json, known_by_its_making, versions
 from workbench.plugin.registry import Point
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Parameter, Signature, validate
@@ -55,7 +54,7 @@ RESERVED = frozenset(
         "reduced",
         "sample",
     }
-    | {"seeded_torch", "spell", "suggestion", "unit_of", "writer"}
+    | {"merged_notes", "seeded_torch", "spell", "suggestion", "unit_of", "writer"}
 )
 
 _running = ContextVar("running", default=False)
@@ -111,8 +110,10 @@ def analyser(function: Callable[..., R]) -> Callable[..., R]:
         if outermost:
             settings = {each.name: options.get(each.name, each.default) for each in signature.options}
             inputs = {key: source.origin(data[key]) for key, source in sources.items()}
-            provenance = Provenance(name, _as_json(settings), inputs, versions())
-        return dataclasses.replace(result, notes=tuple(dict.fromkeys(notes)), provenance=provenance)
+            provenance = Provenance(name, as_json(settings), inputs, versions())
+        return known_by_its_making(
+            dataclasses.replace(result, notes=tuple(dict.fromkeys(notes)), provenance=provenance)
+        )
 
     return analysers.register(run, name, Analyser(signature, run))
 
@@ -122,10 +123,6 @@ def data_types(parameter: Parameter) -> tuple[type, ...]:
     return tuple(each for each in get_args(parameter.annotation) if each is not NoneType) or (
         parameter.annotation,
     )
-
-
-def _as_json(options: Mapping[str, Any]) -> Any:
-    return json.loads(json.dumps(options, default=str), parse_constant=str)
 
 
 def _convert(given: Source | None, parameter: Parameter) -> Any:

@@ -20,6 +20,7 @@ import polars as pl
 
 from workbench.errors import InputError
 from workbench.plugin.file import MAX_UNPACKED_BYTES, File
+from workbench.plugin.provenance import known_by_its_making
 from workbench.plugin.registry import plugins
 from workbench.plugin.result import Result
 from workbench.view.blocks import Block
@@ -109,7 +110,7 @@ def _result_in(archive: ZipFile) -> Result:
     if (version := int(archive.read("version"))) > VERSION:
         raise InputError(f"This result has format {version}, from a newer Workbench. Upgrade to open it.")
     result: Result = _unpack(json.loads(archive.read("fields.json")), archive)
-    return result
+    return known_by_its_making(result)
 
 
 def _pack(value: Any, archive: ZipFile) -> Any:

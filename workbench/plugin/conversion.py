@@ -6,16 +6,17 @@ from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
 from functools import cached_property
 from pathlib import Path
-from typing import Any, TypeVar, cast
+from typing import Any, Literal, TypeVar, cast
 
-from workbench.errors import InputError
+from workbench.errors import InputError, listing
 from workbench.plugin.file import File
-from workbench.plugin.provenance import Origin, origin_of, remembered
+from workbench.plugin.provenance import Origin, as_json, origin_of, remembered
 from workbench.plugin.registry import Point
 from workbench.plugin.signature import Parameter, Signature, validate
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
+Many = Literal["folder", "either"] | None
 Route = tuple[Signature, ...]
 
 
@@ -26,7 +27,7 @@ class Reader:
     signature: Signature
     suffixes: tuple[str, ...]
     recognises: Callable[[bytes], object] | None
-    many: bool
+    many: Many
 
 
 readers: Point[Reader] = Point("reader")
@@ -34,12 +35,13 @@ conversions: Point[Signature] = Point("conversion")
 
 
 def reader(
-    *suffixes: str, recognises: Callable[[bytes], object] | None = None, many: bool = False
+    *suffixes: str, recognises: Callable[[bytes], object] | None = None, many: Many = None
 ) -> Callable[[Function], Function]:
     """Offer a function from a `File` as the reader of these suffixes.
 
     `recognises` looks at a file's first bytes. It decides where the suffix does not, and for typed-in text.
-    With `many`, it also gets a folder or zip file in which most files have these suffixes.
+    With `many`, it gets a folder or a glob in which most files have these suffixes. With 'either', it also gets such
+    a zip file, and a single file.
     """
     return lambda function: readers.register(
         function, function.__name__, Reader(Signature.of(function), suffixes, recognises, many)
@@ -72,14 +74,17 @@ class Source:
         done = next((at for at in reversed(range(len(route))) if route[at] in self.made), None)
         data = data if done is None else self.made[route[done]]
         for step in route[0 if done is None else done + 1 :]:
+            if not isinstance(data, step.data[0].annotation):
+                break
             own = {each.name: options[each.name] for each in step.options if each.name in options}
             data = self.made[step] = step.function(data, **own)
-        return cast(T, data)
+        # A step may give another of the types that it names, as a large log is left on a cluster.
+        return cast(T, data) if isinstance(data, (wanted, *others)) else Source(data).to(wanted, *others)
 
     def origin(self, made: object) -> Origin:
         """Return the hash of the file that the data is or was read from, or else of what it was `made` into."""
         if isinstance(self._given, File):
-            return Origin(self._sha256, {**self.defaults, **self.options})
+            return Origin(self._sha256, as_json({**self.defaults, **self.options}))
         return (None if self.options else remembered(self.data)) or origin_of(made)
 
     @cached_property
@@ -93,11 +98,16 @@ class Source:
 
 def readers_of(file: File) -> list[Reader]:
     """Choose a file's readers: by its suffix and, where that is unknown or shared, by its first bytes."""
-    installed = list(readers.installed.values())
-    if within := file.suffixes_within():
-        for each in installed:
-            if each.many and 2 * sum(suffix in each.suffixes for suffix in within) >= len(within):
-                return [each]
+    installed = [each for each in readers.installed.values() if file.is_folder or each.many != "folder"]
+    within = file.suffixes_within()
+    for each in installed:
+        if each.many and 0 < len(within) <= 2 * sum(suffix in each.suffixes for suffix in within):
+            return [each]
+    if file.is_folder:
+        kinds = ", ".join(suffix for each in installed if each.many for suffix in each.suffixes)
+        raise InputError(
+            f"{file.name} must hold files of one sort out of {kinds}, but has {listing(sorted(set(within))) or 'none'}."
+        )
     head = file.head()
     if not head.strip() and len(head) < 1024:
         raise InputError(f"{file.name} is empty.")
@@ -149,7 +159,9 @@ def _route_for(data: object, wanted: tuple[type, ...]) -> Route:
                 return first + rest
     given = firsts[0][0].returns if firsts[0] else type(data)
     what = f"{data.name} holds" if isinstance(data, File) else "The data is"
-    raise InputError(f"{what} {noun(given)}, but {noun(wanted[0])} is needed here.")
+    raise InputError(
+        f"{what} {noun(given)}, but {noun(wanted[0])} is needed here. {getattr(given, 'remedy', '')}".strip()
+    )
 
 
 def noun(kind: type) -> str:

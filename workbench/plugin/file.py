@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from glob import glob, has_magic
 from hashlib import file_digest, sha256
 from pathlib import Path, PurePath
 from typing import IO, cast
@@ -40,10 +41,26 @@ class File:
                 return PurePath(stream.name.lower()).suffix
         return PurePath(self.name.lower().removesuffix(".gz")).suffix
 
+    @property
+    def is_folder(self) -> bool:
+        """Whether it is a folder or a glob."""
+        path = self.content
+        return isinstance(path, Path) and (
+            os.path.isdir(path) or (has_magic(str(path)) and not os.path.exists(path))
+        )
+
     def members(self) -> list["File"]:
         """Return the files in a folder or a zip file, sorted and named by their paths in it. Any other holds itself."""
-        if isinstance(self.content, Path) and os.path.isdir(self.content):
-            paths = {each.relative_to(self.content).as_posix(): each for each in self.content.rglob("*")}
+        if isinstance(self.content, Path) and self.is_folder:
+            parts = self.content.parts
+            fixed = (
+                len(parts)
+                if os.path.isdir(self.content)
+                else next(at for at, each in enumerate(parts) if has_magic(each))
+            )
+            root = Path(*parts[:fixed])
+            found = glob("/".join(parts[fixed:]) or "**", root_dir=root, recursive=True)
+            paths = {Path(each).as_posix(): root / each for each in found}
             kept = (name for name in sorted(paths) if not _PACKAGING.search(name) and paths[name].is_file())
             return [File(name, paths[name]) for name in kept]
         if not self.name.lower().endswith(".zip"):
@@ -56,14 +73,14 @@ class File:
 
     def suffixes_within(self) -> list[str]:
         """Return the suffixes of the files in a folder or a zip file, without reading them."""
-        if not self.name.lower().endswith(".zip"):
+        if self.is_folder or not self.name.lower().endswith(".zip"):
             return [each.suffix for each in self.members() if each is not self]
         with self._raw() as raw:
             return [PurePath(each.filename.lower()).suffix for each in self._entries(ZipFile(raw))]
 
     def sha256(self) -> str:
         """Return the hash of the file's own bytes; for a folder, that of its files' names and hashes."""
-        if isinstance(self.content, Path) and os.path.isdir(self.content):
+        if self.is_folder:
             return sha256(ascii([(each.name, each.sha256()) for each in self.members()]).encode()).hexdigest()
         with self._raw() as raw:
             return file_digest(cast(io.BytesIO, raw), "sha256").hexdigest()

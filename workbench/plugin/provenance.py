@@ -1,17 +1,20 @@
 """What made a result: the analyser, its options, the hashes of its data, and the versions."""
 
 import dataclasses
+import json
 import platform
 from collections.abc import Mapping, Set
 from dataclasses import dataclass
 from functools import cache
 from hashlib import sha256
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 import polars as pl
 
 from workbench.plugin.registry import plugins
+
+R = TypeVar("R")
 
 _ORIGIN = "_origin"
 
@@ -21,7 +24,7 @@ class Origin:
     """One of an analyser's data."""
 
     sha256: str
-    """Of a file's bytes, or else of the values in memory."""
+    """Of a file's bytes, of an earlier result's provenance, or else of the values in memory."""
     options: Mapping[str, Any]
     """Those that it was read with."""
 
@@ -42,10 +45,24 @@ def versions() -> Mapping[str, str]:
     return {each.distribution: each.version for each in plugins() if each.adds} | libraries
 
 
+def as_json(options: Mapping[str, Any]) -> Any:
+    return json.loads(json.dumps(options, default=str), parse_constant=str)
+
+
 def remember(data: Any, origin: Origin) -> None:
     """Let a frozen dataclass keep its origin. That is no field, so a changed copy does not inherit it."""
     if dataclasses.is_dataclass(data) and hasattr(data, "__dict__"):
         vars(data)[_ORIGIN] = origin
+
+
+def known_by_its_making(result: R) -> R:
+    """Let a result that is data for the next analyser be known by its provenance, which is quicker to hash."""
+    if made := getattr(result, "provenance", None):
+        remember(
+            result,
+            Origin(sha256(json.dumps(dataclasses.asdict(made), sort_keys=True).encode()).hexdigest(), {}),
+        )
+    return result
 
 
 def remembered(data: object) -> Origin | None:

@@ -30,6 +30,8 @@ class Among:
     source: Literal["columns", "activities"] | Point[Any]
 
 
+Address = Annotated[Any, "address"]
+"""Where something is on the network. Python and the command line have such an option; HTTP does not."""
 Column = Annotated[str, Among("columns")]
 """The name of a table's column, or of a log's attribute."""
 Activity = Annotated[str, Among("activities")]
@@ -80,7 +82,13 @@ class Signature:
         for name, each in parameters.items():
             kind = options if each.kind is each.KEYWORD_ONLY else data
             kind.append(Parameter(name, hints[name], each.default, function))
-        return cls(function, tuple(data), tuple(options), hints["return"])
+        returns = hints["return"]  # Of several, the first is the usual one.
+        return cls(
+            function,
+            tuple(data),
+            tuple(options),
+            get_args(returns)[0] if isinstance(returns, UnionType) else returns,
+        )
 
     @property
     def description(self) -> str:
@@ -162,6 +170,8 @@ def _is_exactly(value: object, annotation: Any) -> bool:
     origin, members = get_origin(annotation), get_args(annotation)
     if annotation in (Share, Seconds):
         return type(value) is float and (0 <= value <= 1 if annotation == Share else value > 0)
+    if annotation == Address:
+        return True
     if origin is Annotated and isinstance(members[1], Among):
         return type(value) is str
     if origin in (Union, UnionType):

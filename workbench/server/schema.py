@@ -6,7 +6,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, create_model
 
 from workbench.plugin.analyser import Analyser, data_types
 from workbench.plugin.conversion import reader_options
-from workbench.plugin.signature import Parameter, fields
+from workbench.plugin.signature import Address, Parameter, fields
 
 MAX_STEPS = 30
 
@@ -83,7 +83,7 @@ def _data_field(analyser: str, parameter: Parameter) -> Any:
         __config__=_CLOSED,
         id=(str, Field(max_length=1000, description="The id of a file or a result.")),
         through=(list[Step], Field([], max_length=MAX_STEPS)),
-        **fields(reader_options(*data_types(parameter))),
+        **fields(each for each in reader_options(*data_types(parameter)) if each.annotation != Address),
     )
     either = BeforeValidator(
         lambda given: {"id": given} if isinstance(given, str) else given, str | reference

@@ -60,7 +60,8 @@ function followState() {
   panels.forEach((panel) => panel.restore());
   if (!document.querySelector("#headline")) return;
   showChips();
-  showHeadline();
+  // The first panel has the cores to itself for a moment.
+  Promise.race([panels[0]?.drawn, new Promise((resume) => setTimeout(resume, 300))]).then(showHeadline);
 }
 
 for (const [selector, start] of Object.entries({ "#drop": home, "#reading": reading, "#program": program })) {

@@ -54,7 +54,7 @@ export class Panel {
   /** Follow the URL. */
   restore() {
     if (this.form) fill(this.form, this.options ?? {});
-    if (this.waits === undefined || this.options) this.run();
+    if (this.waits === undefined || this.options) this.drawn = this.run();
     else this.clear();
   }
 
