@@ -19,6 +19,7 @@ lint: .venv/dev
 	$(BIN)/lint-imports
 
 bench: .venv/dev
+	$(BIN)/python benchmarks/everything.py
 	$(BIN)/python benchmarks/read_xes.py
 	$(BIN)/python benchmarks/discover.py
 	$(BIN)/python benchmarks/read_csv.py
@@ -28,7 +29,7 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/anomalies.py
 	$(BIN)/python benchmarks/learning.py
 	$(BIN)/python benchmarks/server.py
-	$(BIN)/python benchmarks/interfaces.py
+	$(BIN)/python benchmarks/cluster.py
 
 $(BIN)/pip:
 	@$(PYTHON) -c 'import sys; sys.version_info >= (3, 11) or sys.exit("Python 3.11+ is needed: make PYTHON=python3.11")'

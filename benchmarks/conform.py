@@ -1,12 +1,11 @@
 """Sound models and conformance on loaded logs, beside r4pm, Ebi and pm4py. Compiled code is cached."""
 
-import dataclasses
 import warnings
 
 import ebi
 import pm4py
 import r4pm
-from measure import heading, median_seconds, public_data, public_log, row, seconds
+from measure import heading, median_seconds, public_data, public_log, row, seconds, without_variants
 
 import workbench as wb
 
@@ -42,7 +41,7 @@ def race_alignments(name, net_name, *, alone=False):
     peers = {
         "r4pm": lambda: r4pm.bindings.align_variants(theirs, r4pm.bindings.log_to_activity_projection(native))
     }
-    race("align", name, lambda: wb.align(dataclasses.replace(log), net), {} if alone else peers)
+    race("align", name, lambda: wb.align(without_variants(log), net), {} if alone else peers)
 
 
 def race_inductive(name, *, alone=False):
@@ -56,22 +55,12 @@ def race_inductive(name, *, alone=False):
         "pm4py": lambda: pm4py.discover_process_tree_inductive(table, noise_threshold=0.2),
         "Ebi": lambda: ebi.discover_non_stochastic_inductive_miner_infrequent(objects, 0.2),
     }
-    race("inductive", name, lambda: wb.inductive(dataclasses.replace(log)), {} if alone else peers)
+    race("inductive", name, lambda: wb.inductive(without_variants(log)), {} if alone else peers)
 
 
 def score(log, net):
     fitness, precision = wb.align(log, net).fitness, wb.precision(log, net).precision
     return 2 * fitness * precision / (fitness + precision)
-
-
-def of_pm4py(net, initial, final):
-    """Its PNML would do, but this needs no file."""
-    arcs = (wb.Arc(str(id(arc.source)), str(id(arc.target))) for arc in net.arcs)
-    transitions = (wb.Transition(str(id(each)), each.label) for each in net.transitions)
-    markings = ({str(id(place)): tokens for place, tokens in each.items()} for each in (initial, final))
-    return wb.PetriNet(
-        tuple(str(id(each)) for each in net.places), tuple(transitions), tuple(arcs), *markings
-    )
 
 
 if __name__ == "__main__":
@@ -117,5 +106,5 @@ if __name__ == "__main__":
     for name in ("sepsis", "helpdesk", "receipt", "roadtraffic", "bpic2012"):
         log, found = read(name), []
         took = seconds(lambda log=log, found=found: found.append(wb.discover(log)))
-        peer = of_pm4py(*pm4py.discover_petri_net_inductive(frame(name), noise_threshold=0.2))
+        peer = wb.read_net(pm4py.discover_petri_net_inductive(frame(name), noise_threshold=0.2))
         row(name, found[0].chosen.score, found[0].chosen.noise, took, score(log, peer))

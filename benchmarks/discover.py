@@ -1,12 +1,11 @@
 """Discovery from a loaded log of 1.5 million events or more, beside each peer's every way to do it."""
 
-import dataclasses
 from functools import partial
 
 import pm4py
 import polars as pl
 import r4pm
-from measure import heading, median_seconds, public_log, row
+from measure import heading, median_seconds, public_log, row, without_variants
 
 import workbench as wb
 
@@ -46,9 +45,8 @@ def peers(events):
 
 
 def afresh(analyser, log):
-    """A log remembers its variants, so each round gets a copy that does not."""
     name, _, by_time = analyser.partition(" ")
-    getattr(wb, name)(dataclasses.replace(log), **({"by": "median"} if by_time else {}))
+    getattr(wb, name)(without_variants(log), **({"by": "median"} if by_time else {}))
 
 
 if __name__ == "__main__":

@@ -39,6 +39,9 @@ def castings(random, rows=1500):
     }
 
 
-for make in (pump, castings):
-    path = Path(__file__).with_name(f"{make.__name__}.csv")
-    pl.DataFrame(make(np.random.default_rng(0))).write_csv(path, float_precision=2, datetime_format="%F %T")
+if __name__ == "__main__":
+    for make in (pump, castings):
+        path = Path(__file__).with_name(f"{make.__name__}.csv")
+        pl.DataFrame(make(np.random.default_rng(0))).write_csv(
+            path, float_precision=2, datetime_format="%F %T"
+        )

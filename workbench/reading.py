@@ -1,7 +1,6 @@
 """The Python API's readers, and the sample logs."""
 
 from importlib.resources import files
-from os import PathLike
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -13,7 +12,6 @@ from workbench.model.net import PetriNet
 from workbench.model.partitions import PartitionedLog
 from workbench.model.program import LinearProgram
 from workbench.plugin.conversion import Source
-from workbench.plugin.file import File
 from workbench.plugin.provenance import remember
 
 T = TypeVar("T")
@@ -55,7 +53,7 @@ def read_table(source: object, **options: Any) -> pl.DataFrame:
 def _read(given: object, options: dict[str, Any], wanted: type[T], *others: Any) -> T:
     source = Source(given, {name: value for name, value in options.items() if value is not None})
     made = source.to(wanted, *others)
-    if isinstance(given, str | PathLike | File) and not isinstance(made, pl.DataFrame):
+    if made is not given and not isinstance(made, pl.DataFrame):
         remember(made, source.origin(made))
     return made
 

@@ -46,9 +46,13 @@ class DirectlyFollowsGraph(Result):
     working: pl.DataFrame | None = None
     """The same for each `activity`, if the log has starts."""
     in_working_hours: bool = False
-    path_share: float = 1.0
+    path_share: float | None = None
 
     def content(self) -> Mapping[str, Any]:
+        shares = {
+            "activities": len(self.shown_activities) / max(len(self.activities), 1),
+            "paths": self.path_share,
+        }
         return {
             "activities": self.activities,
             "starts": self.starts,
@@ -59,10 +63,7 @@ class DirectlyFollowsGraph(Result):
                 "by": self.by,
                 "activities": self.shown_activities,
                 "paths": self.shown_paths,
-                "shares": {
-                    "activities": len(self.shown_activities) / max(len(self.activities), 1),
-                    "paths": self.path_share,
-                },
+                **({} if self.path_share is None else {"shares": shares}),
                 "caption": self._caption(),
             },
         }

@@ -148,5 +148,4 @@ def _result_faults(analyser: Analyser, example: Mapping[str, Any]) -> Iterator[s
         yield "Its result cannot be opened again: define the class at the top level of a module."
     elif (stored.to_dict(), str(stored)) != (result.to_dict(), str(result)):
         yield "Its result changes when it is stored and opened again."
-    for format in {"html", "svg"}.intersection(result.formats()):
-        writer_of(result, format).write(result)
+    writer_of(result, "html").write(result)

@@ -3,7 +3,9 @@
 import json
 import re
 import shutil
-from asyncio import to_thread
+from asyncio import CancelledError, ensure_future, shield, to_thread
+from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import Annotated, Any, BinaryIO
 
@@ -63,9 +65,8 @@ class Service:
         with self.workspace.drafting() as draft:
             with draft.open("wb") as target:
                 await to_thread(shutil.copyfileobj, content, target)
-            with self.workspace.in_place(draft) as path:
-                await self.workers.run(tasks.check_upload, Stored("file", name, path), near=path.name)
-            return await to_thread(self.workspace.add, draft, "file", name, name)
+            await self.workers.run(tasks.check_upload, Stored("file", name, draft), near=draft.name)
+            return await _uninterrupted(self.workspace.add, draft, "file", name, name)
 
     async def description(self, entry: Entry) -> Description:
         if (found := self._descriptions.pop(stored := self.stored(entry), None)) is None:
@@ -115,7 +116,7 @@ class Service:
                 tasks.analyse, name, analysis.data, analysis.options, draft, near=near, watch=watch
             )
             about = {"formats": formats, "call": analysis.call, "of": analysis.title}
-            return await to_thread(
+            return await _uninterrupted(
                 self.workspace.add, draft, "result", name, name, about=about, key=analysis.key, kept=keep
             )
 
@@ -126,6 +127,15 @@ class Service:
         except (OSError, ValueError):
             view = json.loads(await self.workers.run(tasks.view, path))
         return view
+
+
+async def _uninterrupted(work: Callable[..., Entry], *arguments: Any, **options: Any) -> Entry:
+    """A cancellation must not clear a draft away while a thread is still listing it."""
+    running = ensure_future(to_thread(work, *arguments, **options))
+    while not running.done():
+        with suppress(CancelledError):
+            await shield(running)
+    return running.result()
 
 
 def _passing(call: Call, name: str, options: dict[str, Any]) -> Call:

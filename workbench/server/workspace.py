@@ -1,7 +1,7 @@
 """Uploads, results and jobs on disk: a SQLite catalogue, and a file for each item.
 
-A file is written as a draft, flushed and moved into place before its row is committed. So whatever the catalogue
-lists can be opened, and a crash leaves only drafts behind.
+A file is complete and flushed before its row is committed, so whatever the catalogue lists can be opened. Until then
+it has a mark among the drafts, by which it is cleared away after a crash.
 """
 
 import json
@@ -71,10 +71,8 @@ class Workspace:
             self._migrate()
             for each in (self._items, self.drafts, self.cache):
                 each.mkdir(mode=0o700, exist_ok=True)
-            for draft in self.drafts.glob("[0-9a-f]" * 24):
-                if not self.find(draft.name):
-                    (self._items / draft.name).unlink(missing_ok=True)
-                draft.unlink()
+            for mark in self.drafts.glob("[0-9a-f]" * 24):
+                self._settle(mark)
         except (OSError, sqlite3.Error) as error:
             raise InputError(f"{folder} cannot be used as the workspace: {error}.") from None
 
@@ -108,40 +106,28 @@ class Workspace:
 
     @contextmanager
     def drafting(self) -> Iterator[Path]:
-        """Yield the path of a new item. Unless it is added, nothing of it remains."""
-        path = self.drafts / secrets.token_hex(12)
+        """Yield the path of a new item. Unless it is added, nothing of it remains, even after a crash."""
+        mark = self.drafts / secrets.token_hex(12)
+        mark.touch()
         try:
-            yield path
+            yield self._items / mark.name
         finally:
-            path.unlink(missing_ok=True)
+            self._settle(mark)
 
-    @contextmanager
-    def in_place(self, draft: Path) -> Iterator[Path]:
-        """Show a draft at the path that it will have, so that what is read of it there stays valid."""
-        path = self._items / draft.name
-        try:
-            draft.rename(path)
-            draft.touch()  # After a crash this marks the file as unfinished.
-            yield path
-            path.replace(draft)
-        finally:
-            path.unlink(missing_ok=True)
+    def _settle(self, mark: Path) -> None:
+        if not self.find(mark.name):
+            (self._items / mark.name).unlink(missing_ok=True)
+        mark.unlink()
 
     def add(self, draft: Path, kind: Kind, name: str, source: str, **more: Any) -> Entry:
         """Make a finished draft a lasting item."""
         now = datetime.now(UTC).isoformat(timespec="seconds")
         entry = Entry(draft.name, kind, name, draft.stat().st_size, now, source, **more)
-        _flush(draft)
-        draft.rename(self.path(entry))
-        try:
-            if os.name == "posix":
-                _flush(self._items)
-            with self._catalogue() as catalogue:
-                row = {**vars(entry), "about": json.dumps(entry.about)}
-                catalogue.execute(f"INSERT INTO items VALUES ({', '.join(f':{each}' for each in row)})", row)
-        except BaseException:
-            self.path(entry).unlink()
-            raise
+        for each in (draft, self._items) if os.name == "posix" else (draft,):
+            _flush(each)
+        with self._catalogue() as catalogue:
+            row = {**vars(entry), "about": json.dumps(entry.about)}
+            catalogue.execute(f"INSERT INTO items VALUES ({', '.join(f':{each}' for each in row)})", row)
         self._trim_cache()
         return entry
 

@@ -62,5 +62,5 @@ def test_every_function_and_module_of_the_kernel_is_a_reserved_name():
     import workbench.cli
     import workbench.server  # noqa: F401
 
-    own = {name for name, value in vars(wb).items() if name.islower() and not name.startswith("_")}
+    own = {name for name, value in vars(wb).items() if name.islower() and name[0].isalpha()}
     assert own <= RESERVED

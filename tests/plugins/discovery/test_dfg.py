@@ -1,5 +1,6 @@
 from collections import Counter
 from itertools import chain, pairwise
+from unittest.mock import ANY
 
 import networkx as nx
 import pytest
@@ -60,6 +61,7 @@ def test_thousands_of_activities_are_counted():
 
 def test_the_footprint_of_the_textbook_log_is_the_textbooks():
     assert wb.footprint(TEXTBOOK).to_dict() == {
+        "provenance": ANY,
         "activities": list("abcde"),
         "matrix": [
             ["#", "->", "->", "#", "->"],

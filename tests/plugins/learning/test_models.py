@@ -21,9 +21,7 @@ ROW = pl.int_range(pl.len())
 @pytest.mark.parametrize("model", MODELS)
 @pytest.mark.parametrize("target", ["reject", "strength", "band"])
 def test_every_model_learns_and_its_file_predicts_the_same(model, target, tmp_path):
-    table = castings(300).with_columns(
-        band=pl.col("heat").cut([690, 715], labels=["low", "mid", "high"]).cast(pl.String)
-    )
+    table = castings(300).with_columns(band=pl.format("band {}", pl.col("heat").clip(680, 729) // 20))
     table = table.select("heat", "speed", "mould", target, noise=pl.when(ROW % 5 > 0).then("noise"))
     if target == "strength" and model in FOR_CLASSES:
         with pytest.raises(wb.InputError, match="is for classes"):
