@@ -17,7 +17,10 @@ VERDICT = {"target": "verdict"}
 
 _FRAME = "import pandas, pm4py; frame = pm4py.format_dataframe(pandas.read_csv(log)); "
 _NET = "import pm4py; model = pm4py.read_pnml(net); "
-_ROWS = "import pandas; rows = pandas.read_csv(table).drop(columns='serial'); y = rows.pop('verdict'); x = pandas.get_dummies(rows, dtype=float); "
+_ROWS = (
+    "import pandas; rows = pandas.read_csv(table).drop(columns='serial'); "
+    "y = rows.pop('verdict'); x = pandas.get_dummies(rows, dtype=float); "
+)
 
 
 def pm4py(call, data=LOG, **options):
@@ -85,14 +88,16 @@ RACES = {
     ),
     "train": learned(
         "scikit-learn",
-        "from sklearn.ensemble import HistGradientBoostingClassifier as Trees; from sklearn.model_selection import GridSearchCV; "
+        "from sklearn.ensemble import HistGradientBoostingClassifier as Trees; "
+        "from sklearn.model_selection import GridSearchCV; "
         "GridSearchCV(Trees(learning_rate=0.05), {'max_iter': [50, 150, 450]}, cv=4).fit(x, y)",
         **VERDICT,
     ),
     "predict": Race({"model": "castings.model"} | TABLE),
     "select_features": learned(
         "scikit-learn",
-        "from sklearn.feature_selection import SequentialFeatureSelector as Search; from sklearn.linear_model import LogisticRegression; "
+        "from sklearn.feature_selection import SequentialFeatureSelector as Search; "
+        "from sklearn.linear_model import LogisticRegression; "
         "Search(LogisticRegression(), cv=4).fit((x - x.mean()) / x.std(), y)",
         **VERDICT,
     ),

@@ -1,5 +1,6 @@
 """The command line. Each analyser's command is derived from its signature."""
 
+import gc
 import inspect
 import io
 import os
@@ -25,6 +26,15 @@ from workbench.plugin.signature import Address, Signature
 from workbench.plugin.writer import writer_of
 from workbench.view.blocks import Note
 from workbench.view.terminal import plain, progress_bar, show
+
+
+def program() -> None:
+    """The `workbench` command. What it imports lives to its end, so searching that for garbage only costs time."""
+    gc.set_threshold(100_000)
+    try:
+        main()
+    finally:
+        gc.freeze()
 
 
 def main(arguments: Sequence[str] | None = None) -> None:

@@ -13,6 +13,8 @@ from workbench_formats.time_spellings import COUNTS, MANY, SAMPLE, UTC, fields_o
 # Databases write the years 1 and 9999 where they have no time.
 _EARLIEST, _LATEST = (datetime.fromisoformat(f"{year}-01-01T00:00Z") for year in (1000, 9999))
 _ISO_FORMATS = [
+    "%Y-%m-%d %H:%M:%S",
+    "%Y-%m-%dT%H:%M:%S",
     "%+",
     "%Y-%m-%d %H:%M:%S%.f",
     "%Y-%m-%dT%H:%M:%S%.f",
@@ -67,7 +69,12 @@ def iso_times(text: pl.Series) -> pl.Series | None:
     first = text.drop_nulls().head(1)
     for format in _ISO_FORMATS:
         if not first.str.to_datetime(format, strict=False).has_nulls():
-            if len(text) > 20 * MANY and (quick := _by_arrow(text, zoned=format == "%+")) is not None:
+            is_slow = "%+" in format or "%.f" in format  # polars has a quick way for fixed widths only.
+            if (
+                is_slow
+                and len(text) > 20 * MANY
+                and (quick := _by_arrow(text, zoned=format == "%+")) is not None
+            ):
                 return quick
             times = text.str.to_datetime(format, time_unit="us", strict=False, cache=False)
             # The parser would take the 24 of 24-03-05 for a year.

@@ -6,10 +6,12 @@ import subprocess
 import sys
 from contextlib import redirect_stdout, suppress
 from dataclasses import dataclass
+from functools import cache
 from hashlib import sha256
 from importlib import import_module
 from importlib.metadata import EntryPoint, entry_points
 from importlib.util import find_spec, module_from_spec, spec_from_file_location
+from operator import itemgetter
 from pathlib import Path
 from types import ModuleType
 
@@ -98,8 +100,8 @@ class Candidate:
             raise OffError(
                 f"It is written for contract {contract}, and this Workbench has contract {CONTRACT}. Update {older}."
             )
-        cache = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (needs no home)
-        passed = cache / "workbench" / sha256(f"{sys.prefix} {self}".encode() + source).hexdigest()[:32]
+        caches = Path(os.environ.get("XDG_CACHE_HOME") or os.path.expanduser("~/.cache"))  # noqa: PTH111 (needs no home)
+        passed = caches / "workbench" / sha256(f"{sys.prefix} {self}".encode() + source).hexdigest()[:32]
         if os.path.exists(passed):
             return
         done = self.trial()
@@ -114,8 +116,9 @@ class Candidate:
 
 
 def candidates() -> list[Candidate]:
+    about = cache(lambda distribution: itemgetter("Name", "Version")(distribution.metadata))
     installed = [
-        Candidate(entry.name, entry.module, entry.dist.name, entry.dist.version)
+        Candidate(entry.name, entry.module, *about(entry.dist))
         for entry in entry_points(group=GROUP)
         if entry.dist and not _is_only_here(entry)
     ]
