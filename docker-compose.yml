@@ -1,22 +1,14 @@
-services:
-  workbench:
-    build:
-      context: .
-      args:
-        EXTRAS: ${EXTRAS-neural,pm4py}
-    ports:
-      - "127.0.0.1:${PORT:-8000}:${PORT:-8000}"
-    environment:
-      PORT: ${PORT:-8000}
-      # Without one, a token is made up at each start and printed in the log.
-      WORKBENCH_TOKEN: ${WORKBENCH_TOKEN:-}
-      WORKBENCH_ALLOW_HOST: ${WORKBENCH_ALLOW_HOST:-localhost}
-      WORKBENCH_PLUGINS: /plugins
-    volumes:
-      - workspace:/workspace
-      - ${PLUGINS:-./my-plugins}:/plugins:ro
-    init: true
-    restart: unless-stopped
+x-cluster: &cluster
+  profiles: [cluster]
+  build:
+    context: .
+    args:
+      EXTRAS: cluster
+  # Whoever reaches Dask can run code on it, so it has a network of its own and no published port.
+  networks: [cluster]
+  volumes:
+    - ${LOGS:-./logs}:/logs:ro
+  healthcheck:
+    disable: true
+  init: true
 
-volumes:
-  workspace:

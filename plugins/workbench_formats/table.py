@@ -62,14 +62,16 @@ class Typing:
 
     def _numbers(self, column: pl.Series) -> dict[Decimal, pl.Series]:
         first = column.drop_nulls().head(SAMPLE)
+        if len(first) and plain_numbers(first) is not None and (plain := plain_numbers(column)) is not None:
+            if plain.dtype == pl.Int64:
+                return {".": plain, ",": plain}
+            if first.str.contains(
+                r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\."
+            ).any():  # No point between thousands.
+                return {".": plain}
         tidied = tidy(first) if first.str.contains(r"^\W*\d|^[^0-9]{0,8}$").all() else first
         if first.is_empty() or (tidied.count() and not readings(tidied)):
             return {}
-        if (plain := plain_numbers(column)) is not None:
-            if plain.dtype == pl.Int64:
-                return {".": plain, ",": plain}
-            if list(readings(tidied)) == ["."]:
-                return {".": plain}
         distinct = column.drop_nulls().unique()
         return {
             mark: column.replace_strict(distinct, each) for mark, each in readings(tidy(distinct)).items()

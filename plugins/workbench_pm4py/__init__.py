@@ -1,5 +1,6 @@
 """A bridge to pm4py, which is under the AGPL: its objects as our data, ours as its, and its long tail of miners."""
 
+from workbench import File
 from workbench_pm4py.miners import alpha_plus, heuristics, ilp
 from workbench_pm4py.ocel import ObjectLog, flatten, log_of_objects, read_ocel
 from workbench_pm4py.ours import log_of_pm4py, net_of_pm4py, tree_of_pm4py
@@ -19,7 +20,10 @@ __all__ = [
     "tree_of_pm4py",
 ]
 
-EXAMPLES = {name: {"log": "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"} for name in ("alpha_plus", "ilp")} | {
-    "flatten": {"log": lambda: ObjectLog.example()}
+_OCEL = b"""{"objectTypes": [], "objects": [{"id": "o", "type": "order"}], "events": [{"id": "e", "type": "pay",
+"time": "2025-01-01T00:00Z", "relationships": [{"objectId": "o", "qualifier": ""}]}]}"""
+EXAMPLES: dict[str, dict[str, object]] = {
+    **{name: {"log": "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"} for name in ("alpha_plus", "ilp")},
+    "flatten": {"log": File("orders.jsonocel", _OCEL)},
 }
 """What `check-plugin` runs the analysers on, besides its own samples."""

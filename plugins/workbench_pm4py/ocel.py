@@ -2,7 +2,6 @@
 
 import re
 from dataclasses import dataclass, replace
-from datetime import UTC, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
@@ -43,17 +42,6 @@ class ObjectLog(Result):
     events: pl.DataFrame
     objects: pl.DataFrame
     relations: pl.DataFrame
-
-    @classmethod
-    def example(cls) -> "ObjectLog":
-        events = pl.DataFrame(
-            {"ocel:eid": "e", "ocel:activity": "pay", "ocel:timestamp": datetime(2025, 1, 1, tzinfo=UTC)}
-        )
-        return cls(
-            events,
-            pl.DataFrame({"ocel:oid": "o", "ocel:type": "order"}),
-            pl.DataFrame({"ocel:eid": "e", "ocel:oid": "o"}),
-        )
 
     def view(self) -> list[Block]:
         return [Table("Objects", self.objects.group_by(Type="ocel:type").len("Objects").sort("Type"))]
@@ -125,6 +113,7 @@ def log_of_objects(log: ObjectLog, *, object_type: str | None = None) -> EventLo
 
 
 @analyser
+@needs("pm4py", "pm4py")
 def flatten(log: ObjectLog, *, object_type: str | None = None) -> EventLog:
     """Turn an OCEL 2.0 file into an event log whose cases are the objects of one type.
 
