@@ -4,7 +4,7 @@ from workbench_formats.bpmn import read_bpmn
 from workbench_formats.bpmn_writing import write_bpmn
 from workbench_formats.delimited import read_csv
 from workbench_formats.excel import read_workbook, read_workbook_whole
-from workbench_formats.export import write_csv, write_xlsx
+from workbench_formats.export import write_csv, write_parquet, write_xlsx
 from workbench_formats.folders import read_folder
 from workbench_formats.frames import collect, read_parquet, sheet_of_pandas, sheet_of_polars
 from workbench_formats.log import log_of_sheet
@@ -36,6 +36,7 @@ __all__ = [
     "write_log_csv",
     "write_log_parquet",
     "write_log_xlsx",
+    "write_parquet",
     "write_pnml",
     "write_xes",
     "write_xlsx",

@@ -1,6 +1,7 @@
-"""Tables as CSV and Excel files that are safe to open in a spreadsheet."""
+"""Tables as Parquet, and as CSV and Excel files that are safe to open in a spreadsheet."""
 
 import io
+import json
 import re
 from collections.abc import Mapping
 from datetime import datetime
@@ -22,16 +23,32 @@ def _tables(result: Result) -> list[Table]:
     return [block for block in result.view() if isinstance(block, Table) and not block.excerpt]
 
 
+def _flat(rows: pl.DataFrame) -> pl.DataFrame:
+    """A list or a record in a cell is written as JSON."""
+    nested = (column for column in rows if column.dtype.is_nested())
+    return rows.with_columns(
+        pl.Series(each.name, [json.dumps(cell, default=str) for cell in each.to_list()], pl.String)
+        for each in nested
+    )
+
+
 @writer(".csv", "text/csv; charset=utf-8", when=_tables)
 def write_csv(result: Result) -> bytes:
-    return csv_of(_tables(result)[0].rows)
+    return csv_of(_flat(_tables(result)[0].rows))
+
+
+@writer(".parquet", "application/vnd.apache.parquet", when=_tables)
+def write_parquet(result: Result) -> bytes:
+    buffer = io.BytesIO()
+    _tables(result)[0].rows.write_parquet(buffer)
+    return buffer.getvalue()
 
 
 @writer(".xlsx", XLSX, when=_tables)
 def write_xlsx(result: Result) -> bytes:
     tables = _tables(result)
     names = distinct_names([re.sub(r"[][:*?/\\']", " ", each.title)[:25].capitalize() for each in tables])
-    return workbook_of({name: each.rows for name, each in zip(names, tables, strict=True)})
+    return workbook_of({name: _flat(each.rows) for name, each in zip(names, tables, strict=True)})
 
 
 def csv_of(rows: pl.DataFrame) -> bytes:

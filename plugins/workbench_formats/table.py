@@ -69,7 +69,7 @@ class Typing:
                 r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\."
             ).any():  # No point between thousands.
                 return {".": plain}
-        tidied = tidy(first) if first.str.contains(r"^\W*\d|^[^0-9]{0,8}$").all() else first
+        tidied = tidy(first) if first.str.contains(r"^\W*\d|^[^0-9]{0,8}$|^#").all() else first
         if first.is_empty() or (tidied.count() and not readings(tidied)):
             return {}
         distinct = column.drop_nulls().unique()

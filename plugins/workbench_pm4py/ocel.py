@@ -106,7 +106,8 @@ def log_of_objects(log: ObjectLog, *, object_type: str | None = None) -> EventLo
     )
     kept = rows["ocel:eid"].n_unique()
     note = (
-        f"Each '{chosen}' is a case. {log.events.height - kept:,} events concern none and are left out; "
+        f"Each '{chosen}' is a case, but for {objects.height - flat.cases.height:,} without events. "
+        f"{log.events.height - kept:,} events concern none and are left out; "
         f"{rows.height - kept:,} are copies of one that concerns several."
     )
     return replace(flat, notes=(note,))

@@ -8,6 +8,8 @@ import polars as pl
 from workbench.errors import InputError, listing, suggestion
 
 MAX_COLUMNS = 2_000
+LARGEST = 1e60
+"""Some devices write the largest float for a failed reading, and its square would overflow."""
 LABELS = re.compile(r"(?i)(is[ _]?)?(anomal(y|ous)([ _]?point)?|outlier|label|change[ _]?point)")
 _IDS = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|uid|udi|index|row))\.?|.*[a-z]I[dD]")
 
@@ -16,6 +18,10 @@ def measurements(table: pl.DataFrame, ignore: Collection[str], notes: list[str])
     """Return the table without the ignored columns and those that tell nothing, and note why."""
     if table.width > MAX_COLUMNS:
         raise InputError(f"The table has {table.width:,} columns; the limit is {MAX_COLUMNS:,}.")
+    if patterns := [
+        name for name in table.columns if name == "*" or (name.startswith("^") and name.endswith("$"))
+    ]:
+        raise InputError(f"No column can be named {listing(patterns)}, which stands for many. Rename it.")
     kept, reasons = [], dict[str, list[str]]()
     for column in table.drop(ignore, strict=False):
         if reason := _why_not(column):
@@ -70,7 +76,7 @@ def numbers(table: pl.DataFrame, names: Iterable[str]) -> pl.DataFrame:
                 "Correct or empty such cells, or `ignore` the column."
             )
     floats = pl.DataFrame([column.cast(pl.Float64) for column in columns])
-    return floats.select(pl.when(pl.all().is_finite()).then(pl.all()))
+    return floats.select(pl.when(pl.all().is_finite()).then(pl.all().clip(-LARGEST, LARGEST)))
 
 
 def rounded(number: float) -> str:

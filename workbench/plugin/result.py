@@ -5,7 +5,8 @@ import math
 import os
 from collections.abc import Mapping, Set
 from dataclasses import dataclass, field
-from datetime import date, timedelta
+from datetime import date, time, timedelta
+from decimal import Decimal
 from pathlib import Path
 from typing import Any
 
@@ -97,7 +98,9 @@ def _plain(value: Any) -> Any:
             return {str(key): _plain(each) for key, each in value.items()}
         case Set():
             return _plain(sorted(value))
-        case date():
+        case Decimal():
+            return float(value)
+        case date() | time():
             return value.isoformat()
         case timedelta():
             return value.total_seconds()

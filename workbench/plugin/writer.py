@@ -49,7 +49,9 @@ def writers_of(result: object) -> dict[str, Writer]:
     ranked = [
         ((-len(steps), len(each.takes.__mro__)), each)
         for each in writers.installed.values()
-        if (steps := route(type(result), each.takes)) is not None and (each.when is None or each.when(result))
+        if (steps := route(type(result), each.takes)) is not None
+        and not any(step.options for step in steps)  # Saving cannot ask which column is the case.
+        and (each.when is None or each.when(result))
     ]
     return {each.format: each for _, each in sorted(ranked, key=lambda pair: pair[0])}
 

@@ -127,6 +127,18 @@ def test_a_workspace_of_format_1_opens_whole(serving, tmp_path):
         assert all("<svg" in client.get(each, params={"format": "svg"}).text for each in results.values())
 
 
+def test_a_workspace_of_format_2_opens_whole(serving, tmp_path):
+    shutil.copytree(Path(__file__).with_name("workspace-2"), tmp_path / "workspace")
+    with serving(tmp_path / "workspace") as client:
+        (log,), (job,) = (client.get(f"/api/{each}").json() for each in ("files", "jobs"))
+        summary = client.post("/api/analysers/summary", json={"log": log["id"]}).json()["result"]
+        assert (log["name"], summary["first"][:10]) == ("Spring", "2024-02-01")
+        assert (
+            client.get(f"/api/results/{job['result_id']}/view").json()["command"]
+            == "workbench dfg log.csv --log.day-first"
+        )
+
+
 def test_a_workspace_from_a_newer_version_is_left_alone(run, tmp_path):
     with closing(sqlite3.connect(tmp_path / "workspace.sqlite")) as catalogue:
         catalogue.execute("PRAGMA user_version = 99")
