@@ -103,10 +103,12 @@ def readers_of(file: File) -> list[Reader]:
     for each in installed:
         if each.many and 0 < len(within) <= 2 * sum(suffix in each.suffixes for suffix in within):
             return [each]
+    if file.is_folder and not within:
+        raise InputError(f"{file.name} is an empty folder, or a name or a glob that matches no file.")
     if file.is_folder:
         kinds = ", ".join(suffix for each in installed if each.many for suffix in each.suffixes)
         raise InputError(
-            f"{file.name} must hold files of one sort out of {kinds}, but has {listing(sorted(set(within))) or 'none'}."
+            f"{file.name} must hold files of one sort out of {kinds}, but has {listing(sorted(set(within)))}."
         )
     head = file.head()
     if not head.strip() and len(head) < 1024:

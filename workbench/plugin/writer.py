@@ -45,10 +45,10 @@ def writer(
 
 
 def writers_of(result: object) -> dict[str, Writer]:
-    """Return a result's writers by format. One that needs no conversion wins, then one for the narrower type."""
+    """Return a result's writers by format. One that needs no conversion wins, then one for the narrower type, then the first."""
     ranked = [
         ((-len(steps), len(each.takes.__mro__)), each)
-        for each in writers.installed.values()
+        for each in reversed(list(writers.installed.values()))
         if (steps := route(type(result), each.takes)) is not None
         and not any(step.options for step in steps)  # Saving cannot ask which column is the case.
         and (each.when is None or each.when(result))
