@@ -45,7 +45,7 @@ def writer(
 
 
 def writers_of(result: object) -> dict[str, Writer]:
-    """Return a result's writers by format. One that needs no conversion wins, then one for the narrower type, then the first."""
+    """Return a result's writers by format: the one with the fewest conversions, the narrowest type, or the first."""
     ranked = [
         ((-len(steps), len(each.takes.__mro__)), each)
         for each in reversed(list(writers.installed.values()))
