@@ -20,8 +20,8 @@ __all__ = [
     "tree_of_pm4py",
 ]
 
-_OCEL = b"""{"objectTypes": [], "objects": [{"id": "o", "type": "order"}], "events": [{"id": "e", "type": "pay",
-"time": "2025-01-01T00:00:00Z", "relationships": [{"objectId": "o", "qualifier": ""}]}]}"""
+_OCEL = b"""{"objectTypes": [], "eventTypes": [], "objects": [{"id": "o", "type": "order"}], "events": [
+{"id": "e", "type": "pay", "time": "2025-01-01T00:00:00Z", "relationships": [{"objectId": "o", "qualifier": ""}]}]}"""
 EXAMPLES: dict[str, dict[str, object]] = {
     **{name: {"log": "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"} for name in ("alpha_plus", "ilp")},
     "flatten": {"log": File("orders.jsonocel", _OCEL)},
