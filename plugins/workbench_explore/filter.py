@@ -17,7 +17,6 @@ from workbench import (
     Variants,
     analyser,
     conditions,
-    suggestion,
 )
 from workbench_discovery import Timing
 
@@ -69,9 +68,8 @@ def filter(
     >>> filter("[<a,b,c>^3, <a,c>]", sequence=["a", "c"], directly=True)
     <EventLog: 2 events in 1 cases>
     """
-    for name in (*having, *without, *starts_with, *ends_with, *sequence, *only, *hide):
-        if name not in log.activities:
-            raise InputError(f"The log has no activity '{name}'. {suggestion(name, log.activities)}")
+    named = *having, *without, *starts_with, *ends_with, *sequence, *only, *hide
+    conditions.require_named("activity", named, log.activities)
 
     def chosen(part: EventLog) -> tuple[pl.Series, pl.Series]:
         """Tell for each case whether it meets the conditions, and for each event whether it is to stay."""

@@ -2,7 +2,7 @@
 
 import operator
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Collection, Iterable
 from datetime import datetime, timedelta
 from typing import Any
 from zoneinfo import ZoneInfo
@@ -79,6 +79,13 @@ def read_condition(log: EventLog, condition: str) -> tuple[str, pl.Series, bool]
     met = _meets(known[found[0]], sign, value, log.timezone).fill_null(False)
     prefix = "case:" if found[0] in of_cases else ""
     return prefix + known[found[0]].name, met, sign == "!="
+
+
+def require_named(what: str, names: Iterable[str], known: Collection[str]) -> None:
+    """Refuse an activity or an attribute that a log lacks. A case's attribute may go without its 'case:'."""
+    for name in names:
+        if name not in known and (what != "attribute" or f"case:{name}" not in known):
+            raise InputError(f"The log has no {what} '{name}'. {suggestion(name, known)}")
 
 
 def having_event(log: EventLog, chosen: pl.Series) -> pl.Series:

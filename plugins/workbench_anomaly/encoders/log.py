@@ -7,7 +7,7 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import EventLog, InputError, columns, listing, suggestion
+from workbench import EventLog, InputError, columns, conditions, listing
 from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import Tails, Tally
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -162,10 +162,7 @@ def _names(log: EventLog) -> dict[str, pl.Series]:
 def _attributes(log: EventLog, ignore: Collection[str], notes: list[str]) -> Iterator[tuple[str, bool]]:
     """Yield the attributes and spans that are looked at, and whether each is an amount."""
     attributes, unused = _names(log), []
-    known = [plainly(name) for name in attributes]
-    for name in ignore:
-        if name not in known and f"case:{name}" not in known:
-            raise InputError(f"The log has no attribute '{name}'. {suggestion(name, known)}")
+    conditions.require_named("attribute", ignore, [plainly(name) for name in attributes])
     for name, column in attributes.items():
         bare = plainly(name).removeprefix("case:")
         if plainly(name) in ignore or bare in ignore:

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import EventLog, InputError, conditions, suggestion
+from workbench import EventLog, InputError, conditions
 from workbench_learning.cases.prefixes import DAY, NOW, Prefixes, elapsed, is_of_case, with_now
 
 
@@ -27,10 +27,7 @@ class Question:
 
     def given_away_by(self, log: EventLog) -> list[str]:
         """Return the attribute that holds the answer from a case's first event on, if there is one."""
-        if self.reaches is not None and self.reaches not in log.activities:
-            raise InputError(
-                f"The log has no activity '{self.reaches}'. {suggestion(self.reaches, log.activities)}"
-            )
+        conditions.require_named("activity", filter(None, [self.reaches]), log.activities)
         name = conditions.read_condition(log, self.where)[0] if self.where else None
         return (
             [name]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import EventLog, InputError, columns, listing, suggestion
+from workbench import EventLog, columns, conditions, listing
 
 DAY = 86_400e6
 MAX_COUNTED = 50
@@ -26,9 +26,7 @@ class Prefixes:
     @classmethod
     def of(cls, log: EventLog, ignore: Collection[str], notes: list[str]) -> "Prefixes":
         known = _attributes(log)
-        for name in ignore:
-            if name not in known and f"case:{name}" not in known:
-                raise InputError(f"The log has no attribute '{name}'. {suggestion(name, known)}")
+        conditions.require_named("attribute", ignore, known)
         kept = [name for name in known if name not in ignore and name.removeprefix("case:") not in ignore]
         if hindsight := [name for name in kept if _HINDSIGHT.fullmatch(name) and is_of_case(log, name)]:
             notes.append(f"Set aside as known only when a case has ended: {listing(hindsight)}.")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 import polars as pl
 
-from workbench import EventLog, InputError, listing, suggestion
+from workbench import EventLog, conditions, listing
 
 RARELY = 0.25
 
@@ -14,9 +14,7 @@ def still_running(log: EventLog, ends: Collection[str], notes: list[str]) -> pl.
 
     Without `ends`, it is if its last activity is mostly followed by another, and the log stops before that was due.
     """
-    for name in ends:
-        if name not in log.activities:
-            raise InputError(f"The log has no activity '{name}'. {suggestion(name, log.activities)}")
+    conditions.require_named("activity", ends, log.activities)
     last = pl.col("case").ne_missing(pl.col("case").shift(-1))
     if ends:
         return log.events.select(~pl.col("activity").is_in(list(ends)).any().over("case")).to_series()
