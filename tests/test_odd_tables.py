@@ -15,7 +15,7 @@ import polars as pl
 import pytest
 
 import workbench as wb
-from workbench.plugin import codec
+from workbench.plugin import stored_results
 from workbench.plugin.analyser import analysers, data_types
 from workbench.plugin.signature import Among, choices_of
 
@@ -239,7 +239,9 @@ def results(name, seed):
         calls += [([result, table], {}), ([result, changed(random, table)], {})]
     for other in others:
         if hasattr(result, "detector") and takes(other, type(result.detector)):
-            calls.append(([changed(random, table)], {other.name: codec.decode(wb.encode(result.detector))}))
+            calls.append(
+                ([changed(random, table)], {other.name: stored_results.decode(wb.encode(result.detector))})
+            )
         if takes_log(other) or takes(other, pl.DataFrame):
             calls.append(([changed(random, table)], {other.name: table, **options}))
             calls.append(([table], {other.name: changed(random, table), **options}))
@@ -255,7 +257,7 @@ def show_and_store(result, with_pictures=True):
     assert str(result)
     if with_pictures:
         assert result._repr_html_()
-    assert json.dumps(codec.decode(wb.encode(result)).to_dict()) == content
+    assert json.dumps(stored_results.decode(wb.encode(result)).to_dict()) == content
 
 
 ANALYSERS = [

@@ -10,7 +10,7 @@ import pytest
 from polars.testing import assert_frame_equal
 
 import workbench as wb
-from workbench.plugin import codec
+from workbench.plugin import stored_results
 
 
 def references(name):
@@ -144,7 +144,7 @@ def test_every_public_model_is_read_and_judged(data):
 
 def test_the_deepest_tree_can_be_stored_and_saved(data, tmp_path):
     tree = wb.inductive(data / "logs/bpic2015_1.xes.gz", noise=0)
-    assert repr(codec.decode(codec.encode(tree, b"{}"))) == repr(tree)
+    assert repr(stored_results.decode(stored_results.encode(tree, b"{}"))) == repr(tree)
     assert all(tree.save(tmp_path / f"tree.{suffix}").stat().st_size for suffix in ("json", "bpmn", "dot"))
     assert wb.soundness(tree).sound
 

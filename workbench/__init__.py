@@ -14,33 +14,48 @@ from workbench import _safe_path  # noqa: F401 (before any other import)
 from collections.abc import Callable
 from typing import Any
 
-from workbench.errors import InputError, listing, suggestion
-from workbench.model import calendars, columns, conditions
+from workbench.errors import InputError
+from workbench.model import calendars
 from workbench.model.log import EventLog
-from workbench.model.neighbours import nearest
 from workbench.model.net import Arc, Marking, PetriNet, Transition
-from workbench.model.network import Network, seeded_torch
 from workbench.model.partitions import PartitionedLog, merged_notes
 from workbench.model.program import Entries, LinearProgram
-from workbench.model.reduction import reduced
 from workbench.model.tables import NamedTable, Tables
+from workbench.model.timing import Timing
 from workbench.model.tree import Operator, ProcessTree
 from workbench.model.variants import Variants
-from workbench.plugin import child_process
+from workbench.notes import Notes
 from workbench.plugin import numba_cache as _numba_cache
 from workbench.plugin.analyser import analyser
 from workbench.plugin.analyser import analysers as _analysers
-from workbench.plugin.codec import decode_file, encode
 from workbench.plugin.conversion import conversion, reader
-from workbench.plugin.file import File
-from workbench.plugin.progress import progress
 from workbench.plugin.registry import Point, needs, plugins
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Activity, Address, Among, Column, Seconds, Seed, Share
+from workbench.plugin.stored_results import decode_file, encode
 from workbench.plugin.writer import writer
+from workbench.progress_reports import progress
 from workbench.reading import read_log, read_net, read_program, read_table, sample, samples
-from workbench.view.blocks import Block, Chart, Edge, Facts, Graph, Heading, Image, Node, Note, Table
-from workbench.view.spans import in_unit, spell, unit_of
+from workbench.storage.file import File
+from workbench.storage.stored_types import renamed, stored
+from workbench.toolkit import child_process, columns, conditions
+from workbench.toolkit.neighbours import nearest
+from workbench.view import charts, theme
+from workbench.view.blocks import (
+    Block,
+    Chart,
+    Edge,
+    Facts,
+    Figure,
+    Graph,
+    Heading,
+    Image,
+    Node,
+    Note,
+    Role,
+    Table,
+)
+from workbench.view.formatting import in_unit
 
 __all__ = [
     "Activity",
@@ -54,6 +69,7 @@ __all__ = [
     "Entries",
     "EventLog",
     "Facts",
+    "Figure",
     "File",
     "Graph",
     "Heading",
@@ -62,24 +78,27 @@ __all__ = [
     "LinearProgram",
     "Marking",
     "NamedTable",
-    "Network",
     "Node",
     "Note",
+    "Notes",
     "Operator",
     "PartitionedLog",
     "PetriNet",
     "Point",
     "ProcessTree",
     "Result",
+    "Role",
     "Seconds",
     "Seed",
     "Share",
     "Table",
     "Tables",
+    "Timing",
     "Transition",
     "Variants",
     "analyser",
     "calendars",
+    "charts",
     "child_process",
     "columns",
     "conditions",
@@ -87,7 +106,6 @@ __all__ = [
     "decode_file",
     "encode",
     "in_unit",
-    "listing",
     "merged_notes",
     "nearest",
     "needs",
@@ -98,13 +116,11 @@ __all__ = [
     "read_program",
     "read_table",
     "reader",
-    "reduced",
+    "renamed",
     "sample",
     "samples",
-    "seeded_torch",
-    "spell",
-    "suggestion",
-    "unit_of",
+    "stored",
+    "theme",
     "writer",
 ]
 

@@ -12,7 +12,7 @@ from workbench.plugin.conversion import conversion
 from workbench.plugin.result import Result
 from workbench.plugin.writer import writer
 from workbench.view import html
-from workbench.view.blocks import Graph, Picture, Table
+from workbench.view.blocks import Graph, Picture, Table, saved_tables
 from workbench.view.dot import graph_to_dot
 from workbench.view.picture import draw
 
@@ -37,10 +37,10 @@ def _graphs(result: Result) -> list[Graph]:
 
 
 def _drawable(result: Result) -> list[Picture | Table]:
-    """A result's picture is its first graph, chart or image or, failing those, its first table."""
+    """A result's picture is its first graph, chart or image or, failing those, its main table."""
     view = result.view()
     pictures = [block for block in view if isinstance(block, Picture)]
-    return [*pictures, *(block for block in view if isinstance(block, Table) and not block.excerpt)]
+    return [*pictures, *saved_tables(view)]
 
 
 @writer(".json", "application/json")

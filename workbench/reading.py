@@ -12,7 +12,7 @@ from workbench.model.net import PetriNet
 from workbench.model.partitions import PartitionedLog
 from workbench.model.program import LinearProgram
 from workbench.plugin.conversion import Source
-from workbench.plugin.provenance import remember
+from workbench.storage.provenance import remember
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import pytest
 
-from workbench.authoring import check
+from workbench.authoring.checks import check
 
 
 @pytest.fixture

@@ -21,11 +21,11 @@ from workbench import (
     Table,
     analyser,
     columns,
-    listing,
     progress,
     read_log,
-    suggestion,
+    stored,
 )
+from workbench.toolkit import listing, suggestion
 from workbench_anomaly.cases import anomalous_cases
 from workbench_anomaly.detector import DetectorName, detectors
 from workbench_anomaly.findings import Anomalies
@@ -48,6 +48,7 @@ _ANOMALOUS = "1", "1.0", "true", "yes", "y", "anomaly", "anomalous", "bad", "out
 _HEADINGS = "Detector", "AUROC", "Average precision", "F1", "False alarms", "Seconds"
 
 
+@stored("workbench_anomaly.DetectorComparison")
 @dataclass(frozen=True, eq=False)
 class DetectorComparison(Result):
     """A row for each detector, the best average precision first."""

@@ -6,7 +6,7 @@ from typing import Annotated, NamedTuple, Protocol, TypeVar
 
 import numpy as np
 
-from workbench import Among, File, Point, Result, decode_file, encode
+from workbench import Among, File, Point, Result, decode_file, encode, stored
 from workbench_anomaly.patches import Floats, Patches
 
 
@@ -59,6 +59,7 @@ def _rules(fit: Fit) -> Iterator[str]:
         yield "Its scores must be finite for a single feature that never varies."
 
 
+@stored("workbench_anomaly._Saved")
 @dataclass(frozen=True)
 class _Saved(Result):
     model: Model

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import Block, Chart, Facts, Result, Table, conversion
+from workbench import Block, Chart, Facts, Result, Table, conversion, stored
 from workbench_anomaly.fitting import FittedDetector
 from workbench_anomaly.patches import Floats, Integers
 
@@ -17,6 +17,7 @@ SHOWN = 25
 MAX_EXPLAINED = 100_000
 
 
+@stored("workbench_anomaly.Anomalies")
 @dataclass(frozen=True, eq=False)
 class Anomalies(Result):
     """A `score` (higher is stranger) and an `alarm` for each case, row or image, in the order of the input."""

@@ -18,6 +18,7 @@ from workbench import (
     nearest,
     progress,
     reader,
+    stored,
     writer,
 )
 from workbench_anomaly.detector import Model, Scores, detectors, scores_of
@@ -43,6 +44,7 @@ class Encoder(Protocol):
 E = TypeVar("E", bound=Encoder)
 
 
+@stored("workbench_anomaly.FittedDetector")
 @dataclass(frozen=True, eq=False)
 class FittedDetector(Result):
     """All that is needed to score new data. It is saved as a `.detector` file."""

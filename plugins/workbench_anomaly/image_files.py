@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, File, InputError, Result, Table, listing, progress, reader
+from workbench import Block, Facts, File, InputError, Result, Table, progress, reader, stored
+from workbench.toolkit import listing
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -19,6 +20,7 @@ MAX_PIXELS = 80_000_000
 SIDE = 224
 
 
+@stored("workbench_anomaly.Images")
 @dataclass(frozen=True, eq=False)
 class Images(Result):
     """Images by their paths in a folder, sorted, each shrunk or stretched to the square that the backbone sees."""

@@ -8,7 +8,7 @@ from zipfile import ZipFile
 import numpy as np
 import polars as pl
 
-from workbench import Block, Image, Seed, Share, analyser, needs, writer
+from workbench import Block, Image, Seed, Share, analyser, needs, stored, writer
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.images import GRID, ImageEncoder
 from workbench_anomaly.findings import Anomalies
@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 COLUMNS, ROWS, MARGIN = 4, 2, 8
 
 
+@stored("workbench_anomaly.ImageAnomalies")
 @dataclass(frozen=True, eq=False)
 class ImageAnomalies(Anomalies):
     """The scores of the images, and of their squares."""

@@ -7,10 +7,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from workbench import stored
+
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
 
 
+@stored("workbench_anomaly.Patches")
 @dataclass(frozen=True, eq=False)
 class Patches:
     """Feature vectors, each with its position and its owner: an event of a case, a square of an image, a whole row."""

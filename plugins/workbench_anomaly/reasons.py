@@ -3,7 +3,8 @@
 import numpy as np
 import polars as pl
 
-from workbench import columns, spell
+from workbench import columns
+from workbench.toolkit import format_duration
 from workbench_anomaly.encoders.log import (
     AFTER,
     AMOUNT,
@@ -94,7 +95,7 @@ def _category(encoder: LogEncoder, steps: Steps, chosen: Integers, name: str, co
 
 def _amount(encoder: LogEncoder, steps: Steps, chosen: Integers, name: str) -> list[str]:
     found = encoder.amounts[name].usual_of(amount_rows(steps, name)[chosen])
-    activities, write = steps.column("activity"), spell if name in (WAIT, WORK) else columns.rounded
+    activities, write = steps.column("activity"), format_duration if name in (WAIT, WORK) else columns.rounded
     cells = zip(
         activities[chosen],
         activities[(chosen - 1) % len(activities)],

@@ -21,9 +21,10 @@ from workbench import (
     analyser,
     columns,
     conversion,
-    listing,
     read_log,
+    stored,
 )
+from workbench.toolkit import listing
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.signals import SignalEncoder
 from workbench_anomaly.findings import Anomalies
@@ -40,6 +41,7 @@ RELEASE = 0.2
 Parts = Mapping[str, pl.DataFrame]
 
 
+@stored("workbench_anomaly.SignalAnomalies")
 @dataclass(frozen=True, eq=False)
 class SignalAnomalies(Anomalies):
     """The scores of the rows, and the alarms as intervals with the channels to blame."""

@@ -19,6 +19,7 @@ from workbench import (
     Table,
     Variants,
     analyser,
+    stored,
 )
 from workbench_conformance.preparing import TIME_LIMIT, prepare, refuse_without_end
 from workbench_conformance.soundness import unboundedness
@@ -27,6 +28,7 @@ KINDS = pl.Enum(["synchronous", "log", "model", "silent"])
 TOLD = 5
 
 
+@stored("workbench_conformance.Alignments")
 @dataclass(frozen=True, eq=False)
 class Alignments(Result):
     """`fitness` and `deviations` are None unless every variant was aligned."""

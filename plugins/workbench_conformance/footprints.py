@@ -5,13 +5,14 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, InputError, PetriNet, Result, Table, Variants, analyser
+from workbench import Block, Facts, InputError, PetriNet, Result, Table, Variants, analyser, stored
 from workbench_conformance.soundness import MAX_MARKINGS, unboundedness
 
 MAX_ACTIVITIES = 2_000
 RELATIONS = np.array(["#", "->", "<-", "||"])
 
 
+@stored("workbench_conformance.FootprintComparison")
 @dataclass(frozen=True, eq=False)
 class FootprintComparison(Result):
     conformance: float

@@ -2,11 +2,12 @@
 
 from dataclasses import dataclass, replace
 
-from workbench import Block, Facts, Marking, PetriNet, Result, analyser
+from workbench import Block, Facts, Marking, PetriNet, Result, analyser, stored
 
 MAX_SILENT_STEPS = 200
 
 
+@stored("workbench_conformance.Move")
 @dataclass(frozen=True)
 class Move:
     id: str
@@ -15,6 +16,7 @@ class Move:
     """For a silent transition, the activities that it opens the way to."""
 
 
+@stored("workbench_conformance.Game")
 @dataclass(frozen=True, eq=False)
 class Game(Result):
     fired: tuple[str, ...]

@@ -9,13 +9,14 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser
+from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser, stored
 from workbench_conformance.preparing import TIME_LIMIT, prepare
 from workbench_conformance.soundness import unboundedness
 
 Markings = frozenset[bytes]
 
 
+@stored("workbench_conformance.Precision")
 @dataclass(frozen=True, eq=False)
 class Precision(Result):
     precision: float

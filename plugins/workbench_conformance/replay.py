@@ -9,7 +9,8 @@ from itertools import pairwise
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser, listing
+from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser, stored
+from workbench.toolkit import listing
 from workbench_conformance.preparing import TIME_LIMIT, prepare, refuse_without_end
 from workbench_conformance.soundness import unboundedness
 
@@ -20,6 +21,7 @@ Step = tuple[Tokens, list[int], dict[int, int]]
 """The marking after an event, the transitions that it fired, and the tokens that were missing by place."""
 
 
+@stored("workbench_conformance.Replay")
 @dataclass(frozen=True, eq=False)
 class Replay(Result):
     fitness: float

@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import numpy as np
 from annotated_types import Interval
 
-from workbench import Block, Facts, Note, PetriNet, Result, Transition, analyser, listing, reduced
+from workbench import Block, Facts, Note, PetriNet, Result, Transition, analyser, stored
+from workbench.toolkit import listing, reduced
 
 if TYPE_CHECKING:
     from workbench_conformance.kernels.reachability import StateSpace
@@ -17,6 +18,7 @@ MAX_MARKINGS = 4_000_000
 GLANCE = 4096
 
 
+@stored("workbench_conformance.Problem")
 @dataclass(frozen=True)
 class Problem:
     kind: str
@@ -27,6 +29,7 @@ class Problem:
     """The places and transitions at fault."""
 
 
+@stored("workbench_conformance.Soundness")
 @dataclass(frozen=True, eq=False)
 class Soundness(Result):
     """`sound` is None where the net was too large to tell."""

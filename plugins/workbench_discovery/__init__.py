@@ -6,14 +6,12 @@ from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
 from workbench_discovery.discover import Discovery, discover, net_of_discovery
 from workbench_discovery.footprint import Footprint, footprint
 from workbench_discovery.inductive import inductive
-from workbench_discovery.timing import Timing
 
 __all__ = [
     "AlphaNet",
     "DirectlyFollowsGraph",
     "Discovery",
     "Footprint",
-    "Timing",
     "alpha",
     "alpha_plus",
     "dfg",

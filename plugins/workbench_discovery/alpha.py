@@ -7,7 +7,8 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench import Arc, Block, InputError, PetriNet, Table, Transition, Variants, analyser, listing
+from workbench import Arc, Block, InputError, PetriNet, Table, Transition, Variants, analyser, stored
+from workbench.toolkit import listing
 from workbench_discovery.follows import Follows, count_follows
 from workbench_discovery.pairs import Pair, all_pairs, maximal_pairs
 
@@ -17,6 +18,7 @@ MAX_LISTED_PAIRS = 1_000
 SOURCE, SINK = "source", "sink"
 
 
+@stored("workbench_discovery.AlphaNet")
 @dataclass(frozen=True)
 class AlphaNet(PetriNet):
     """A net whose inner places each stand for a pair (A, B), with the miner's `steps` if they were asked for."""

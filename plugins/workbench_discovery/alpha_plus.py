@@ -3,7 +3,8 @@
 from collections.abc import Set
 from itertools import groupby, pairwise
 
-from workbench import Arc, InputError, PetriNet, Transition, Variants, analyser, listing
+from workbench import Arc, InputError, PetriNet, Transition, Variants, analyser
+from workbench.toolkit import listing
 from workbench_discovery.alpha import MAX_ACTIVITIES
 from workbench_discovery.pairs import maximal_pairs
 

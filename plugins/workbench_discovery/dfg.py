@@ -19,17 +19,20 @@ from workbench import (
     Result,
     Share,
     Table,
+    Timing,
     Variants,
     analyser,
     in_unit,
-    merged_notes,
-    spell,
+    stored,
 )
+from workbench.toolkit import format_duration, merged_notes, merged_tallies
 from workbench_discovery.follows import count_follows
 from workbench_discovery.simplify import Path, simplify
-from workbench_discovery.timing import MEASURES, Timing, merged
+
+MEASURES = ("median", "mean", "total")
 
 
+@stored("workbench_discovery.DirectlyFollowsGraph")
 @dataclass(frozen=True)
 class DirectlyFollowsGraph(Result):
     """The whole graph, with each count most frequent first, and the part of it that the map shows."""
@@ -90,7 +93,11 @@ class DirectlyFollowsGraph(Result):
         return table.join(self.waiting.drop("count"), ["source", "target"], "left", maintain_order="left")
 
     def _map(self) -> Graph:
-        write = "{:,}".format if self.by == "count" else partial(spell, working_hours=self.in_working_hours)
+        write = (
+            "{:,}".format
+            if self.by == "count"
+            else partial(format_duration, working_hours=self.in_working_hours)
+        )
         figures = self.activities if self.by == "count" else {}
         if self.working is not None:
             figures = dict(self.working["activity", self.by].iter_rows())
@@ -231,4 +238,4 @@ def _times(
         *merged_notes(notes for _, notes in parts),
         "On a cluster the medians are approximate: each is within 1%.",
     )
-    return [merged(each) if each else None for each in tallies], notes
+    return [merged_tallies(each) if each else None for each in tallies], notes

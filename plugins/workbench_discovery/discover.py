@@ -22,6 +22,7 @@ from workbench import (
     analyser,
     conversion,
     progress,
+    stored,
 )
 from workbench_conformance import align, precision, prepare, soundness
 from workbench_discovery.alpha import alpha
@@ -33,6 +34,7 @@ ALPHA_SECONDS = 0.3
 """An unsound net can keep a search busy for ever, and cannot win."""
 
 
+@stored("workbench_discovery.Candidate")
 @dataclass(frozen=True)
 class Candidate:
     """A model that was tried. One without a `score` has the reason in its `remark`."""
@@ -46,6 +48,7 @@ class Candidate:
     remark: str = ""
 
 
+@stored("workbench_discovery.Discovery")
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
 class Discovery(Result):
     """The chosen model, which is a tree or a net, with the scores of all that were tried."""
@@ -73,11 +76,13 @@ class Discovery(Result):
         ]
 
 
+@stored("workbench_discovery.DiscoveredTree")
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscoveredTree(Discovery, ProcessTree):
     pass
 
 
+@stored("workbench_discovery.DiscoveredNet")
 @dataclass(frozen=True, eq=False, repr=False)
 class DiscoveredNet(Discovery, PetriNet):
     pass

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, InputError, Note, Result, Table, Variants, analyser
+from workbench import Block, InputError, Note, Result, Table, Variants, analyser, stored
 from workbench_discovery.follows import count_follows
 
 MAX_ACTIVITIES = 2_000
@@ -14,6 +14,7 @@ _RELATIONS = {(True, False): "->", (False, True): "<-", (True, True): "||", (Fal
 _SYMBOLS = {"->": "→", "<-": "←", "||": "‖", "#": "#"}
 
 
+@stored("workbench_discovery.Footprint")
 @dataclass(frozen=True)
 class Footprint(Result):
     """`matrix[i][j]` relates `activities[i]` to `activities[j]`; `footprint[a, b]` does so by name."""

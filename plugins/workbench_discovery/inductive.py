@@ -10,7 +10,8 @@ from itertools import pairwise
 from math import inf
 from time import monotonic
 
-from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser, listing
+from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
+from workbench.toolkit import listing
 from workbench_discovery.cuts import Cut, find_cut
 from workbench_discovery.sublog import FIRST, Sublog
 

@@ -7,13 +7,14 @@ from dataclasses import dataclass
 from itertools import islice
 from math import ceil
 
-from workbench import Variants
+from workbench import Variants, stored
 from workbench_discovery.follows import Follows, count_follows
 
 DEFAULT_ACTIVITIES = 25
 DEFAULT_PATHS = 40
 
 
+@stored("workbench_discovery.Path")
 @dataclass(frozen=True)
 class Path:
     """An arrow of the map. None is the start as a source, and the end as a target."""

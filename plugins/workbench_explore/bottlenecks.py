@@ -6,14 +6,15 @@ from datetime import date
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Note, Result, Table, analyser, in_unit, spell
-from workbench_discovery import Timing
+from workbench import Block, EventLog, Facts, Note, Result, Table, Timing, analyser, in_unit, stored
+from workbench.toolkit import format_duration
 from workbench_explore.charts import AMBER, BLUE, chart, name_axis, number_axis
 
 TOLD = 3
 DRAWN = 12
 
 
+@stored("workbench_explore.Bottlenecks")
 @dataclass(frozen=True, eq=False)
 class Bottlenecks(Result):
     """Times are in seconds, and both tables have the largest total first."""
@@ -30,7 +31,9 @@ class Bottlenecks(Result):
     def view(self) -> list[Block]:
         totals = {"Waiting": self.waiting, "Working": self.working}
         facts = {
-            name: spell(total, self.in_working_hours) for name, total in totals.items() if total is not None
+            name: format_duration(total, self.in_working_hours)
+            for name, total in totals.items()
+            if total is not None
         }
         step = pl.when(kind="work").then("activity").otherwise(pl.format("{} → {}", "source", "activity"))
         steps = self.steps.select(
@@ -123,11 +126,11 @@ def _findings(steps: pl.DataFrame, rework: pl.DataFrame, cases: int, working_hou
         waiting = f"Waiting between '{step['source']}' and '{step['activity']}'"
         what = waiting if step["kind"] == "wait" else f"Work on '{step['activity']}'"
         times = "once" if step["count"] == 1 else f"{step['count']:,} times"
-        usual = spell(step["median"], working_hours)
+        usual = format_duration(step["median"], working_hours)
         yield f"{what} takes {step['share']:.0%} of all time: {times}, usually {usual}."
     for loop in rework.head(TOLD).iter_rows(named=True):
         way = "at once" if loop["after"] == loop["activity"] else f"after '{loop['after']}'"
-        usual, total = (spell(loop[name], working_hours) for name in ("median", "total"))
+        usual, total = (format_duration(loop[name], working_hours) for name in ("median", "total"))
         yield (
             f"'{loop['activity']}' is repeated in {loop['cases']:,} of {cases:,} cases, most often {way}. "
             f"A loop usually takes {usual}, and all of them {total}."

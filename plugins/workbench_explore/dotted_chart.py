@@ -5,8 +5,8 @@ from typing import Literal
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Result, analyser, unit_of
-from workbench_discovery import Timing
+from workbench import Block, EventLog, Facts, Result, Timing, analyser, stored
+from workbench.toolkit import duration_unit
 from workbench_explore.charts import WIDTH, chart, number_axis, time_axis
 
 HEIGHT = 400
@@ -15,6 +15,7 @@ COLOURS = ["#1b4f8a", "#e08a1e", "#2f8f5b", "#c9433d", "#7b4fa3", "#2aa5b8", "#8
 OTHERS, GREY = "(others)", "#b8c0c9"
 
 
+@stored("workbench_explore.DottedChart")
 @dataclass(frozen=True, eq=False)
 class DottedChart(Result):
     dots: pl.DataFrame
@@ -29,7 +30,7 @@ class DottedChart(Result):
         named = pl.when(pl.col("activity").is_in(self.activities)).then("activity").otherwise(pl.lit(OTHERS))
         dots, across = self.dots.select("time", "rank", named), time_axis("time")
         if dots["time"].dtype == pl.Float64:
-            unit, size = unit_of(dots.select(pl.max("time")).item() or 0)
+            unit, size = duration_unit(dots.select(pl.max("time")).item() or 0)
             dots, across = (
                 dots.with_columns(pl.col("time") / size),
                 number_axis("time", f"{unit.capitalize()} since the case began"),

@@ -6,13 +6,14 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from workbench import Block, Chart, EventLog, Facts, Result, Table, analyser, in_unit, spell, unit_of
-from workbench_discovery import Timing
+from workbench import Block, Chart, EventLog, Facts, Result, Table, Timing, analyser, in_unit, stored
+from workbench.toolkit import duration_unit, format_duration
 from workbench_explore.charts import chart, number_axis
 
 BARS = 40
 
 
+@stored("workbench_explore.Durations")
 @dataclass(frozen=True, eq=False)
 class Durations(Result):
     """In seconds, from a case's first start to its last end. `p90` is what nine in ten stay within."""
@@ -35,7 +36,9 @@ class Durations(Result):
             "Longest": self.longest,
         }
         facts = {
-            name: spell(each, self.in_working_hours) for name, each in figures.items() if each is not None
+            name: format_duration(each, self.in_working_hours)
+            for name, each in figures.items()
+            if each is not None
         }
         table = Table("Slowest cases", in_unit(self.cases, ["duration"], self.in_working_hours))
         return [Facts({"Cases": self.cases.height, **facts}), *([self._histogram()] if facts else []), table]
@@ -44,7 +47,7 @@ class Durations(Result):
         """A few very slow cases would squeeze all others into one bar, so the last bar holds them."""
         seconds = self.cases["duration"].to_numpy()
         reach = min(seconds.max(), 1.25 * np.quantile(seconds, 0.99)) or seconds.max() or 1
-        unit, size = unit_of(reach / 2, self.in_working_hours)
+        unit, size = duration_unit(reach / 2, self.in_working_hours)
         counts, edges = np.histogram(np.minimum(seconds, reach) / size, BARS, (0, reach / size))
         title = unit.capitalize() + " (the last bar holds all longer cases)" * bool(seconds.max() > reach)
         return chart(

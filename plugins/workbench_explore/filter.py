@@ -15,12 +15,12 @@ from workbench import (
     InputError,
     PartitionedLog,
     Share,
+    Timing,
     Variants,
     analyser,
     calendars,
     conditions,
 )
-from workbench_discovery import Timing
 
 Names = tuple[Activity, ...]
 
@@ -123,7 +123,7 @@ def _in_time(
     timing = Timing.of(log)
     first = conditions.read_moment(str(since or "1000-01-01"), log.timezone)[0]
     last = conditions.read_moment(str(until or "9998-12-31"), log.timezone)[1]
-    if first > last or conditions.read_length(least or "0s") > conditions.read_length(most or "999999w"):
+    if first > last or calendars.read_length(least or "0s") > calendars.read_length(most or "999999w"):
         raise InputError("The time frame or the range of durations ends before it begins.")
     inside = _in_frame(frame, first, last)
     excess = partial(calendars.excess, pl.col("start"), pl.col("end"), zone=log.timezone)

@@ -5,14 +5,14 @@ from datetime import datetime
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, InputError, Result, Table, analyser
-from workbench_discovery import Timing
+from workbench import Block, EventLog, Facts, InputError, Result, Table, Timing, analyser, stored
 from workbench_explore.charts import chart, number_axis, time_axis
 from workbench_explore.periods import Periods, as_shown
 
 MAX_PERIODS = 400
 
 
+@stored("workbench_explore.InProgress")
 @dataclass(frozen=True, eq=False)
 class InProgress(Result):
     """A case is in progress from its first start until its last end, and no longer at that moment."""

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from datetime import date
 from typing import Any
 
-from workbench import Block, EventLog, Heading, InputError, Note, Result, Table, analyser
+from workbench import Block, EventLog, Heading, InputError, Note, Result, Table, analyser, stored
 from workbench_discovery import dfg
 from workbench_explore.bottlenecks import bottlenecks
 from workbench_explore.dotted_chart import dotted_chart
@@ -18,6 +18,7 @@ from workbench_explore.summary import summary
 ROWS = 10
 
 
+@stored("workbench_explore.Report")
 @dataclass(frozen=True, eq=False)
 class Report(Result):
     title: str

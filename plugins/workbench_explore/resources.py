@@ -5,14 +5,28 @@ from datetime import date
 
 import polars as pl
 
-from workbench import Block, Edge, EventLog, Facts, Graph, InputError, Node, Result, Table, analyser, in_unit
-from workbench_discovery import Timing
+from workbench import (
+    Block,
+    Edge,
+    EventLog,
+    Facts,
+    Graph,
+    InputError,
+    Node,
+    Result,
+    Table,
+    Timing,
+    analyser,
+    in_unit,
+    stored,
+)
 from workbench_explore.charts import chart, name_axis, number_axis
 
 DRAWN_RESOURCES = 20
 DRAWN_HANDOVERS = 30
 
 
+@stored("workbench_explore.Load")
 @dataclass(frozen=True, eq=False)
 class Load(Result):
     resources: pl.DataFrame
@@ -34,6 +48,7 @@ class Load(Result):
         ]
 
 
+@stored("workbench_explore.Handovers")
 @dataclass(frozen=True, eq=False)
 class Handovers(Result):
     handovers: pl.DataFrame

@@ -6,13 +6,14 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from workbench import Block, EventLog, Facts, PartitionedLog, Result, Table, analyser
+from workbench import Block, EventLog, Facts, PartitionedLog, Result, Table, analyser, stored
 from workbench_explore.charts import chart, number_axis, time_axis
 from workbench_explore.periods import Periods, as_shown
 
 MAX_BARS = 80
 
 
+@stored("workbench_explore.Summary")
 @dataclass(frozen=True, eq=False)
 class Summary(Result):
     """Counts, the time span, each activity's frequency and the events in each `period`."""

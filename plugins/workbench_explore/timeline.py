@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, InputError, Result, Table, analyser, in_unit, spell, suggestion
-from workbench_discovery import Timing
+from workbench import Block, EventLog, Facts, InputError, Result, Table, Timing, analyser, in_unit, stored
+from workbench.toolkit import format_duration, suggestion
 from workbench_explore.charts import chart, name_axis, time_axis
 
 DRAWN = 2_000
 
 
+@stored("workbench_explore.Timeline")
 @dataclass(frozen=True, eq=False)
 class Timeline(Result):
     case: str
@@ -32,7 +33,11 @@ class Timeline(Result):
         )
         resumed = self.events["resumed"].sum() if "resumed" in self.events.columns else 0
         facts = Facts(
-            {"Case": self.case, "Events": self.events.height - resumed, "Duration": spell(self.duration)}
+            {
+                "Case": self.case,
+                "Events": self.events.height - resumed,
+                "Duration": format_duration(self.duration),
+            }
         )
         rows = self.events if self.events["worked"].sum() else self.events.drop("start", "worked")
         return [facts, bars, Table("Events", in_unit(rows, ["waited", "worked"]))]

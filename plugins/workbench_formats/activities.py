@@ -2,7 +2,8 @@
 
 import polars as pl
 
-from workbench import InputError, suggestion
+from workbench import InputError
+from workbench.toolkit import suggestion
 from workbench_formats.names import as_ids, without_invisibles, without_lookalikes
 from workbench_formats.sheet import Sheet, Traces
 

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element
 
-from workbench import Arc, File, InputError, PetriNet, Transition, reader, reduced
+from workbench import Arc, File, InputError, PetriNet, Transition, reader
+from workbench.toolkit import reduced
 from workbench_formats.markup import has_root, read_tree
 
 TASKS = {

@@ -78,7 +78,8 @@ def read_csv(
         header: Whether the table has a row of headings. Recognised by default.
         bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
     """
-    content, notes = file.utf8(encoding)
+    content, guessed = file.utf8(encoding)
+    notes = list(guessed)
     dialect = find_dialect(file.name, content, separator, header)
     content = content[: dialect.end]
     cells = _parse_regular(content, dialect)

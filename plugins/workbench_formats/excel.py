@@ -10,7 +10,8 @@ from zipfile import BadZipFile
 
 import polars as pl
 
-from workbench import File, InputError, NamedTable, Tables, listing, reader, suggestion
+from workbench import File, InputError, NamedTable, Tables, reader
+from workbench.toolkit import listing, suggestion
 from workbench_formats.export import SAVED_SHEET, ZONE_PROPERTY
 from workbench_formats.headings import with_declared_types
 from workbench_formats.layout import (

@@ -10,6 +10,7 @@ from typing import Any
 import polars as pl
 
 from workbench import InputError, Result, Table, writer
+from workbench.toolkit import saved_tables
 from workbench_formats.sheet import distinct_names
 
 XLSX = "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet"
@@ -23,7 +24,7 @@ FORMULA = r"'*\s*[-=+@]"
 
 
 def _tables(result: Result) -> list[Table]:
-    return [block for block in result.view() if isinstance(block, Table) and not block.excerpt]
+    return saved_tables(result.view())
 
 
 def _flat(rows: pl.DataFrame) -> pl.DataFrame:

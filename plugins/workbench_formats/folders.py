@@ -13,7 +13,8 @@ from urllib.parse import unquote
 import polars as pl
 from annotated_types import Len
 
-from workbench import Address, File, InputError, listing, reader
+from workbench import Address, File, InputError, reader
+from workbench.toolkit import listing
 from workbench_formats.delimited import read_csv
 from workbench_formats.frames import parquet_errors, parquet_sheet
 from workbench_formats.sheet import BadRows, Sheet

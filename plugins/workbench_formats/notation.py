@@ -31,7 +31,7 @@ def _is_notation(head: bytes) -> bool:
 @reader(".txt", recognises=_is_notation)
 def read_notation(file: File) -> Traces:
     """Read a multiset of traces. The cases are numbered from 1, and a name with a comma goes in quotes."""
-    text, _ = file.text()
+    text = file.text()
 
     def fault(position: int, expected: str) -> InputError:
         line = text.count("\n", 0, position) + 1

@@ -5,8 +5,9 @@ from collections.abc import Collection, Mapping, Sequence
 
 import polars as pl
 
-from workbench import InputError, listing, suggestion
+from workbench import InputError
 from workbench import columns as table_columns
+from workbench.toolkit import listing, suggestion
 from workbench_formats.lifecycle import is_lifecycle, meanings_of
 from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.time_columns import could_be_times, holds_clocks, holds_times

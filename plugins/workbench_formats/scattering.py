@@ -9,7 +9,8 @@ from typing import Any
 
 import polars as pl
 
-from workbench import EventLog, InputError, PartitionedLog, encode, listing, merged_notes
+from workbench import EventLog, InputError, PartitionedLog, encode, merged_notes
+from workbench.toolkit import listing
 from workbench_formats.cluster import DaskPartitions, client_for, gathered
 from workbench_formats.event_times import time_column
 from workbench_formats.folders import Chunk, Scattered, stacked

@@ -15,7 +15,8 @@ from xml.etree.ElementTree import Element
 import numpy as np
 import polars as pl
 
-from workbench import File, InputError, listing, reader
+from workbench import File, InputError, reader
+from workbench.toolkit import listing
 from workbench_formats.markup import Document, has_root, local, utf8_blocks
 from workbench_formats.sheet import Sheet, Traces
 from workbench_formats.xes_elements import Attribute, Header, classifier_keys, tags_of

@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, Note, Result, Table, conversion
+from workbench import Block, Facts, Note, Result, Table, conversion, stored
 from workbench_learning.charts import agreement_chart, curves_chart, importance_chart, lines_chart
 from workbench_learning.explaining import coefficients, importance, suspects
 from workbench_learning.judging import TITLES, Trial, has_signal, mean_scores
@@ -16,6 +16,7 @@ from workbench_learning.model import Model
 MAX_POINTS = 1_000
 
 
+@stored("workbench_learning.Evaluation")
 @dataclass(frozen=True, eq=False)
 class Evaluation(Result):
     noun: ClassVar[str] = "a model"

@@ -5,7 +5,8 @@ from collections.abc import Iterator
 import numpy as np
 import polars as pl
 
-from workbench import columns, listing
+from workbench import columns
+from workbench.toolkit import listing
 from workbench_learning.features import Features, Scaling
 from workbench_learning.judging import Trial
 from workbench_learning.model import Model, loss

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from workbench import columns
+from workbench import columns, stored
 
 Floats = NDArray[np.floating[Any]]
 Integers = NDArray[np.integer[Any]]
@@ -18,6 +18,7 @@ MAX_LEVELS = 100
 BLOCK = 2_000
 
 
+@stored("workbench_learning.Features")
 @dataclass(frozen=True, eq=False)
 class Features:
     """The numeric columns, then an indicator for each of a category's most frequent values."""
@@ -70,6 +71,7 @@ class Features:
         return np.hstack(parts, dtype=np.float64) if parts else np.zeros((table.height, 0))
 
 
+@stored("workbench_learning.Scaling")
 @dataclass(frozen=True, eq=False)
 class Scaling:
     """Standardises numbers, with the mean for a missing one. Indicators stay 0 or 1."""

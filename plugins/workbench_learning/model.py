@@ -7,12 +7,13 @@ from typing import Any, ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, File, Result, decode_file, encode, reader, writer
+from workbench import Block, Facts, File, Result, decode_file, encode, reader, stored, writer
 from workbench_learning.features import Features, Floats, Integers
 from workbench_learning.models.steps import Chain, Linear, Predictor
 from workbench_learning.problem import Target
 
 
+@stored("workbench_learning.Softmax")
 @dataclass(frozen=True, eq=False)
 class Softmax:
     """Turns a predictor's columns into a probability for each class."""
@@ -24,6 +25,7 @@ class Softmax:
         return odds
 
 
+@stored("workbench_learning.Model")
 @dataclass(frozen=True, eq=False)
 class Model(Result):
     """All that is needed to predict for new rows. It is saved as a `.model` file."""

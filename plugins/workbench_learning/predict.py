@@ -4,11 +4,13 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, Facts, InputError, Result, Table, analyser, listing
+from workbench import Block, Facts, InputError, Result, Table, analyser, stored
+from workbench.toolkit import listing
 from workbench_learning.features import with_results
 from workbench_learning.model import Model
 
 
+@stored("workbench_learning.Predictions")
 @dataclass(frozen=True, eq=False)
 class Predictions(Result):
     """The rows, each followed by what is predicted for it."""

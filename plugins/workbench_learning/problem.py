@@ -7,7 +7,8 @@ from typing import Literal
 import numpy as np
 import polars as pl
 
-from workbench import InputError, columns, listing
+from workbench import InputError, columns, stored
+from workbench.toolkit import listing
 from workbench_learning.features import Floats, Mask
 from workbench_learning.splitting import Method, Part, Splitter, joined
 
@@ -23,6 +24,7 @@ SMALLEST_TARGET = 1e-300
 """A smaller number counts as 0: no chart's axis can be divided so finely."""
 
 
+@stored("workbench_learning.Target")
 @dataclass(frozen=True, eq=False)
 class Target:
     name: str

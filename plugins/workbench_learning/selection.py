@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 from annotated_types import Ge
 
-from workbench import Block, Column, Facts, InputError, Result, Seed, Table, analyser, progress
+from workbench import Block, Column, Facts, InputError, Result, Seed, Table, analyser, progress, stored
 from workbench_learning.features import Features, Floats, Scaling
 from workbench_learning.judging import TITLES, mean_scores, trials
 from workbench_learning.learner import Learner, quietly
@@ -30,6 +30,7 @@ MAX_SUBSETS = 5_000
 MAX_CHOSEN = 20
 
 
+@stored("workbench_learning.Selection")
 @dataclass(frozen=True, eq=False)
 class Selection(Result):
     selected: list[str]

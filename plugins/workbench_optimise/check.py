@@ -4,13 +4,14 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench import LinearProgram
+from workbench import LinearProgram, stored
 from workbench_optimise.solver import Answer, Floats
 
 TOLERANCE = 1e-6
 OF_OPTIMALITY = ("dual feasibility", "duality gap", "gap to the bound")
 
 
+@stored("workbench_optimise.Check")
 @dataclass(frozen=True)
 class Check:
     """One check, with its worst relative `error` and where that was."""

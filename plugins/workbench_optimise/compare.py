@@ -17,6 +17,7 @@ from workbench import (
     Table,
     analyser,
     progress,
+    stored,
 )
 from workbench_optimise.check import TOLERANCE
 from workbench_optimise.deadlines import end_of_turn
@@ -35,6 +36,7 @@ _COLUMNS = {
 }
 
 
+@stored("workbench_optimise.Comparison")
 @dataclass(frozen=True, eq=False)
 class Comparison(Result):
     solvers: pl.DataFrame

@@ -9,7 +9,8 @@ from typing import Any, NamedTuple
 
 import polars as pl
 
-from workbench import Block, Chart, Facts, InputError, LinearProgram, Note, Result, Table, analyser, listing
+from workbench import Block, Chart, Facts, InputError, LinearProgram, Note, Result, Table, analyser, stored
+from workbench.toolkit import listing
 from workbench_optimise.pivoting import Outcome, Pivoting
 from workbench_optimise.plane import Plane, Point
 from workbench_optimise.solve import continuous
@@ -30,6 +31,7 @@ class Side(NamedTuple):
         return self.a * point[0] + self.b * point[1] - self.c
 
 
+@stored("workbench_optimise.Vertex")
 @dataclass(frozen=True)
 class Vertex:
     x: float
@@ -38,6 +40,7 @@ class Vertex:
     optimal: bool
 
 
+@stored("workbench_optimise.Region")
 @dataclass(frozen=True, eq=False)
 class Region(Result):
     status: Outcome

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from fractions import Fraction
 from typing import Literal
 
-from workbench import InputError
+from workbench import InputError, stored
 from workbench_optimise.standard_form import StandardForm
 
 MAX_PIVOTS = 300
@@ -13,6 +13,7 @@ MAX_PIVOTS = 300
 Outcome = Literal["optimal", "infeasible", "unbounded"]
 
 
+@stored("workbench_optimise.Step")
 @dataclass(frozen=True)
 class Step:
     """A tableau and what is done with it. Numbers are written as fractions: '3/2'."""

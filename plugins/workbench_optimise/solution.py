@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal
 
 import polars as pl
 
-from workbench import Block, Facts, Note, Result, Table
+from workbench import Block, Facts, Note, Result, Table, stored
 from workbench_optimise.check import TOLERANCE, Check
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "limit", "failed"]
@@ -19,6 +19,7 @@ _HEADINGS = {
 }
 
 
+@stored("workbench_optimise.Solution")
 @dataclass(frozen=True, eq=False)
 class Solution(Result):
     """A solver's checked answer. Without one that is optimal or feasible, its tables have no rows."""

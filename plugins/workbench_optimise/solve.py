@@ -6,7 +6,8 @@ from time import monotonic
 import numpy as np
 import polars as pl
 
-from workbench import InputError, LinearProgram, Seconds, analyser, child_process, listing, suggestion
+from workbench import InputError, LinearProgram, Seconds, analyser, child_process
+from workbench.toolkit import listing, suggestion
 from workbench_optimise.check import OF_OPTIMALITY, Check, objective_size, pressures, rounded, row_sizes
 from workbench_optimise.diagnose import diagnose
 from workbench_optimise.polish import polished, polishing_seconds, snapped

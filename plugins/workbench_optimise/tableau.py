@@ -6,7 +6,7 @@ from fractions import Fraction
 
 import polars as pl
 
-from workbench import Block, Facts, InputError, LinearProgram, Note, Result, Table, analyser
+from workbench import Block, Facts, InputError, LinearProgram, Note, Result, Table, analyser, stored
 from workbench_optimise.formats.draft import unused
 from workbench_optimise.pivoting import Outcome, Pivoting, Step
 from workbench_optimise.solve import continuous
@@ -16,6 +16,7 @@ MAX_ROWS = 50
 MAX_COLUMNS = 95
 
 
+@stored("workbench_optimise.Tableaux")
 @dataclass(frozen=True, eq=False)
 class Tableaux(Result):
     status: Outcome

@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 import polars as pl
 
-from workbench import InputError, listing, suggestion
+from workbench import InputError
+from workbench.toolkit import listing, suggestion
 from workbench_planning.completing import complete
 from workbench_planning.entries import PlanEntries
 from workbench_planning.headings import word

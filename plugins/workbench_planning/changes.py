@@ -8,7 +8,8 @@ from math import inf, nan
 import numpy as np
 import polars as pl
 
-from workbench import InputError, suggestion
+from workbench import InputError
+from workbench.toolkit import suggestion
 from workbench_planning.completing import as_stated, complete
 from workbench_planning.headings import cost_named, exact_figure, figure_hint, is_margin, word
 from workbench_planning.production_plan import (

@@ -6,7 +6,8 @@ from math import inf
 import numpy as np
 from numpy.typing import ArrayLike
 
-from workbench import InputError, listing
+from workbench import InputError
+from workbench.toolkit import listing
 from workbench_planning.production_plan import (
     Floats,
     Owner,

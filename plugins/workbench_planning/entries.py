@@ -8,7 +8,8 @@ from typing import NamedTuple
 
 import polars as pl
 
-from workbench import InputError, NamedTable, columns, listing
+from workbench import InputError, NamedTable, columns
+from workbench.toolkit import listing
 from workbench_planning.headings import (
     check_usage_heading,
     cost_named,

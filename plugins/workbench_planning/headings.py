@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from difflib import get_close_matches
 from functools import lru_cache
 
-from workbench import InputError, listing
+from workbench import InputError
+from workbench.toolkit import listing
 from workbench_planning.production_plan import COST_PART, FIGURES, Owner, is_plain_cost, spoken
 
 _SYNONYMS = {

@@ -7,7 +7,8 @@ from time import monotonic
 import numpy as np
 import polars as pl
 
-from workbench import LinearProgram, listing
+from workbench import LinearProgram
+from workbench.toolkit import listing
 from workbench_optimise import Solution, solve
 from workbench_planning.formulation import NONE, Formulation
 from workbench_planning.production_plan import Floats, ProductionPlan, figure_of, spoken

@@ -20,8 +20,9 @@ from workbench import (
     analyser,
     child_process,
     conversion,
-    listing,
+    stored,
 )
+from workbench.toolkit import listing
 from workbench_optimise import Solution, SolverName
 from workbench_planning.formulation import Formulation, program_of_plan
 from workbench_planning.hour_values import solve_and_value
@@ -36,6 +37,7 @@ LARGE_PLAN = 20_000
 """Products times periods. Such a plan is solved in a child process."""
 
 
+@stored("workbench_planning.Schedule")
 @dataclass(frozen=True, eq=False)
 class Schedule(Result):
     """Unless the `status` is optimal or feasible, only the `findings` and the `advice` say anything."""

@@ -5,10 +5,11 @@ from dataclasses import dataclass, replace
 from math import inf
 from typing import Any
 
-from workbench import Block, Result, analyser, conversion
+from workbench import Block, Result, analyser, conversion, stored
 from workbench_planning.production_plan import FIGURES, VERSION, ProductionPlan
 
 
+@stored("workbench_planning.PlanFigures")
 @dataclass(frozen=True, eq=False)
 class PlanFigures(Result):
     plan: ProductionPlan

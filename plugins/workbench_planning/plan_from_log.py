@@ -7,7 +7,8 @@ import numpy as np
 import polars as pl
 from annotated_types import Gt
 
-from workbench import Column, EventLog, InputError, Share, analyser, calendars, listing, suggestion
+from workbench import Column, EventLog, InputError, Share, analyser, calendars
+from workbench.toolkit import listing, suggestion
 from workbench_planning.changes import changed
 from workbench_planning.entries import labels_of
 from workbench_planning.headings import word

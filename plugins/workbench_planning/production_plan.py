@@ -10,7 +10,7 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
-from workbench import Block, Facts, Result, Table
+from workbench import Block, Facts, Result, Table, stored
 
 VERSION = 2
 """The format in which plans are saved.
@@ -89,6 +89,7 @@ def named_cost_parts(figures: Iterable[str]) -> list[str]:
     return [name for name in figures if name not in FIGURES]
 
 
+@stored("workbench_planning.ProductionPlan")
 @dataclass(frozen=True, eq=False)
 class ProductionPlan(Result):
     """`plan[name]` is a figure with a row for each product or resource and a column for each period."""

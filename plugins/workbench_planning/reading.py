@@ -10,7 +10,8 @@ from typing import Any
 
 import polars as pl
 
-from workbench import File, InputError, NamedTable, conversion, listing, read_table, reader, writer
+from workbench import File, InputError, NamedTable, conversion, read_table, reader, writer
+from workbench.toolkit import listing
 from workbench_planning.assembling import MAX_CELLS, assemble
 from workbench_planning.entries import PlanEntries, declarations_first, number_words, readable_version
 from workbench_planning.headings import is_occasional, is_remark, unknown_figure, word
@@ -28,7 +29,8 @@ def plan_of_dict(tables: dict) -> ProductionPlan:  # type: ignore[type-arg]
 
 @reader(".toml", recognises=lambda head: re.search(rb"(?mi)^\s*\[+products[.\]]", head.replace(b"\0", b"")))
 def read_plan_toml(file: File) -> ProductionPlan:
-    text, notes = file.text()
+    content, guessed = file.utf8()
+    text, notes = content.decode(), list(guessed)
     try:
         return _of_mapping(file.name, tomllib.loads(text), notes)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
@@ -45,7 +47,8 @@ def read_plan_json(file: File) -> ProductionPlan:
             )
         return mapping
 
-    text, notes = file.text()
+    content, guessed = file.utf8()
+    text, notes = content.decode(), list(guessed)
     try:
         tables = json.loads(text, object_pairs_hook=without_repeats)
     except (json.JSONDecodeError, RecursionError) as error:

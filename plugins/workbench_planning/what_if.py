@@ -5,7 +5,8 @@ from time import monotonic
 
 import polars as pl
 
-from workbench import Block, Chart, Note, Result, Seconds, Table, analyser, listing, progress
+from workbench import Block, Chart, Note, Result, Seconds, Table, analyser, progress, stored
+from workbench.toolkit import listing
 from workbench_optimise import SolverName, end_of_turn, seconds_until, solve
 from workbench_planning.changes import changed
 from workbench_planning.formulation import Formulation
@@ -19,6 +20,7 @@ _COLUMNS = {"scenario": pl.String, "status": pl.String} | dict.fromkeys(
 )
 
 
+@stored("workbench_planning.Scenarios")
 @dataclass(frozen=True, eq=False)
 class Scenarios(Result):
     scenarios: pl.DataFrame

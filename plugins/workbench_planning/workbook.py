@@ -4,7 +4,8 @@ import re
 
 import polars as pl
 
-from workbench import InputError, NamedTable, Tables, conversion, listing
+from workbench import InputError, NamedTable, Tables, conversion
+from workbench.toolkit import listing
 from workbench_planning.assembling import assemble
 from workbench_planning.entries import Listing, PlanEntries, declarations_first, readable_version
 from workbench_planning.headings import is_remark, word

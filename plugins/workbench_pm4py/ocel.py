@@ -17,13 +17,13 @@ from workbench import (
     Table,
     analyser,
     conversion,
-    listing,
     needs,
     read_log,
     read_table,
     reader,
-    suggestion,
+    stored,
 )
+from workbench.toolkit import listing, suggestion
 from workbench_pm4py.library import quiet_pm4py
 
 _FORMATS = {
@@ -36,6 +36,7 @@ _TIME_WITH_OFFSET = re.compile(rb"[12](?!970)\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?
 """All three formats hold their times as such text. 1970 marks an attribute's first value, not a moment."""
 
 
+@stored("workbench_pm4py.ObjectLog")
 @dataclass(frozen=True, eq=False)
 class ObjectLog(Result):
     """Events, objects, and which event concerns which object."""

@@ -6,7 +6,33 @@ from zoneinfo import ZoneInfo
 
 import polars as pl
 
-from workbench.model.conditions import read_length
+from workbench.errors import InputError
+
+_SECONDS = {
+    "s(ec(ond)?s?)?": 1,
+    "min(ute)?s?": 60,
+    "h((ou)?rs?)?": 3_600,
+    "d(ays?)?": 86_400,
+    "w(eeks?)?": 604_800,
+}
+
+
+def read_length(text: str) -> float:
+    """Return the seconds in a length of time.
+
+    >>> read_length("1.5 h"), read_length("2d 30min")
+    (5400.0, 174600.0)
+    """
+    parts = re.findall(r"(\d+(?:\.\d+)?)\s*([a-z]+)\s*", text.lower())
+    seconds = [
+        float(number) * size
+        for number, unit in parts
+        for name, size in _SECONDS.items()
+        if re.fullmatch(name, unit)
+    ]
+    if len(seconds) < len(parts) or not re.fullmatch(r"(\d+(\.\d+)?[a-z]+)+", "".join(text.lower().split())):
+        raise InputError(f"'{text}' is no length of time such as 30min, 12h, 2.5d or 3w.")
+    return sum(seconds)
 
 
 def period_bounds(first: datetime, last: datetime, every: str, zone: str) -> pl.Series:

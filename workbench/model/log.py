@@ -11,6 +11,7 @@ import polars as pl
 from workbench.errors import InputError
 from workbench.model.variants import Variants
 from workbench.plugin.result import Result
+from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Table
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ if TYPE_CHECKING:
 T = TypeVar("T")
 
 
+@stored("workbench.EventLog")
 @dataclass(frozen=True, eq=False)
 class EventLog(Result):
     """A table of cases and a table of their events.

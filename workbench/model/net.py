@@ -10,6 +10,7 @@ import polars as pl
 
 from workbench.errors import InputError, listing, suggestion
 from workbench.plugin.result import Result
+from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Edge, Facts, Graph, Node, Table
 
 if TYPE_CHECKING:
@@ -19,6 +20,7 @@ Marking = Mapping[str, int]
 """The number of tokens in each place that has any."""
 
 
+@stored("workbench.Transition")
 @dataclass(frozen=True)
 class Transition:
     """A transition. One without a label is silent."""
@@ -27,6 +29,7 @@ class Transition:
     label: str | None
 
 
+@stored("workbench.Arc")
 @dataclass(frozen=True)
 class Arc:
     """An arc from a place to a transition or from a transition to a place, by their ids."""
@@ -36,6 +39,7 @@ class Arc:
     weight: int = 1
 
 
+@stored("workbench.PetriNet")
 @dataclass(frozen=True)
 class PetriNet(Result):
     """A labelled, weighted Petri net with an initial and a final marking.

@@ -12,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from workbench.errors import InputError, listing
 from workbench.plugin.result import Result
+from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Table
 
 Floats = NDArray[np.float64]
@@ -22,6 +23,7 @@ SHOWN_CONSTRAINTS = 200
 SHOWN_TERMS = 12
 
 
+@stored("workbench.LinearProgram")
 @dataclass(frozen=True, eq=False)
 class LinearProgram(Result):
     """Optimise `costs @ x + constant` where `at_least <= A @ x <= at_most` and `lower <= x <= upper`.

@@ -9,6 +9,7 @@ from workbench.errors import InputError
 from workbench.model.net import Arc, PetriNet, Transition
 from workbench.model.reduction import reduced
 from workbench.plugin.result import Result
+from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Edge, Facts, Graph, Node, Note
 
 Operator = Literal["sequence", "choice", "parallel", "loop"]
@@ -19,6 +20,7 @@ LEGEND = (
 )
 
 
+@stored("workbench.ProcessTree")
 @dataclass(frozen=True, repr=False)
 class ProcessTree(Result):
     """An operator over children or, without one, a leaf: an activity, or silent if it has no label.

@@ -10,11 +10,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench.plugin.result import Result
+from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Table
 
 Trace = tuple[str, ...]
 
 
+@stored("workbench.Variants")
 @dataclass(frozen=True, eq=False)
 class Variants(Result):
     """The distinct traces of a log and how many cases follow each, most frequent first.

@@ -10,61 +10,20 @@ from typing import Any, TypeVar, get_args
 
 from workbench.errors import InputError
 from workbench.plugin.conversion import Source
-from workbench.plugin.provenance import Provenance, as_json, known_by_its_making, versions
-from workbench.plugin.registry import Point
+from workbench.plugin.registry import Point, versions
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Parameter, Signature, validate
+from workbench.storage.provenance import Provenance, identified_by_provenance, recorded
 
 R = TypeVar("R", bound=Result)
 
-RESERVED = frozenset(
-    {"check_plugin", "new_plugin", "plugins", "reference", "samples", "serve"}  # Commands.
-    | {
-        "authoring",
-        "builtin",
-        "cli",
-        "commands",
-        "errors",
-        "model",
-        "plugin",
-        "reading",
-        "server",
-        "testing",
-        "view",
-    }
-    | {
-        "analyser",
-        "columns",
-        "conditions",
-        "conversion",
-        "decode_file",
-        "encode",
-        "in_unit",
-        "listing",
-        "nearest",
-    }
-    | {
-        "needs",
-        "progress",
-        "read_log",
-        "read_net",
-        "read_program",
-        "read_table",
-        "reader",
-        "reduced",
-        "sample",
-    }
-    | {
-        "calendars",
-        "child_process",
-        "merged_notes",
-        "seeded_torch",
-        "spell",
-        "suggestion",
-        "unit_of",
-        "writer",
-    }
-)
+_COMMANDS = "check_plugin new_plugin plugins reference samples serve"
+_MODULES = """authoring builtin cli errors model notes plugin progress_reports reading server storage testing toolkit
+view calendars charts child_process columns conditions theme"""
+_FUNCTIONS = """analyser conversion decode_file encode in_unit merged_notes nearest needs progress read_log read_net
+read_program read_table reader renamed sample stored writer"""
+RESERVED = frozenset(f"{_COMMANDS} {_MODULES} {_FUNCTIONS}".split())
+"""The names that no analyser can have."""
 
 _running = ContextVar("running", default=False)
 """Only what a user asked for has its provenance recorded, not the analyses that it is made of."""
@@ -119,8 +78,8 @@ def analyser(function: Callable[..., R]) -> Callable[..., R]:
         if outermost:
             settings = {each.name: options.get(each.name, each.default) for each in signature.options}
             inputs = {key: source.origin(data[key]) for key, source in sources.items()}
-            provenance = Provenance(name, as_json(settings), inputs, versions())
-        return known_by_its_making(
+            provenance = Provenance(name, recorded(settings), inputs, versions())
+        return identified_by_provenance(
             dataclasses.replace(result, notes=tuple(dict.fromkeys(notes)), provenance=provenance)
         )
 

@@ -11,11 +11,11 @@ from threading import Thread
 from typing import Any, Literal, TypeVar, cast
 
 from workbench.errors import InputError, listing
-from workbench.plugin.confinement import is_confined, refusal
-from workbench.plugin.file import File
-from workbench.plugin.provenance import Origin, as_json, origin_of, remembered
 from workbench.plugin.registry import Point
 from workbench.plugin.signature import Parameter, Signature, validate
+from workbench.storage.confinement import is_confined, refusal
+from workbench.storage.file import File
+from workbench.storage.provenance import Origin, origin_of, recorded, remembered
 
 T = TypeVar("T")
 Function = TypeVar("Function", bound=Callable[..., Any])
@@ -92,7 +92,7 @@ class Source:
     def origin(self, made: object) -> Origin:
         """Return the hash of the file that the data is or was read from, or else of what it was `made` into."""
         if isinstance(self._given, File):
-            return Origin(self._sha256, as_json({**self.defaults, **self.options}))
+            return Origin(self._sha256, recorded({**self.defaults, **self.options}))
         return (None if self.options else remembered(self.data)) or origin_of(made)
 
     @cached_property

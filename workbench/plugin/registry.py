@@ -5,12 +5,16 @@ module, so a plugin that fails halfway through its import leaves nothing behind.
 """
 
 import os
+import platform
 from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import wraps
+from functools import cache, wraps
 from threading import Event, RLock
 from types import ModuleType
 from typing import Any, Generic, ParamSpec, TypeVar
+
+import numpy as np
+import polars as pl
 
 from workbench.errors import InputError, lacking, require, suggestion
 from workbench.plugin.loading import Candidate, OffError, candidates
@@ -115,6 +119,13 @@ def plugins() -> tuple[Plugin, ...]:
             _begun.set()
             _loaded.extend(map(_load, waiting))
         return tuple(_loaded)
+
+
+@cache
+def versions() -> Mapping[str, str]:
+    """Return the versions that a result may depend on. Any plugin may lend a reader or a solver, so all count."""
+    libraries = {"python": platform.python_version(), "numpy": np.__version__, "polars": pl.__version__}
+    return {plugin.distribution: plugin.version for plugin in plugins() if plugin.adds} | libraries
 
 
 def _load(candidate: Candidate) -> Plugin:

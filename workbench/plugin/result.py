@@ -1,55 +1,67 @@
 """What every analyser returns."""
 
 import dataclasses
-import math
 import os
-from collections.abc import Mapping, Set
+import reprlib
+import textwrap
+from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
-from datetime import date, time, timedelta
-from decimal import Decimal
+from datetime import date
 from pathlib import Path
 from typing import Any
 
-import numpy as np
 import polars as pl
 from isal import igzip
 
 from workbench.errors import InputError
-from workbench.plugin.provenance import Provenance
-from workbench.plugin.saving import save_bytes
+from workbench.notes import Notes
 from workbench.plugin.writer import writer_of, writers_of
+from workbench.storage.provenance import Provenance
+from workbench.storage.saving import save_bytes
 from workbench.view import html
 from workbench.view.blocks import Block, Facts, Note, Table
+from workbench.view.formatting import in_words
+from workbench.view.json import as_json, blocks_as_json
+
+MAX_REPR = 160
 
 
 @dataclass(frozen=True, eq=False)
 class Result:
     """Subclass this as a frozen dataclass. Its fields are its JSON, its storage and its default view."""
 
-    notes: tuple[str, ...] = field(default=(), kw_only=True, repr=False, compare=False)
+    notes: Notes = field(default=(), kw_only=True, repr=False, compare=False)
     """What was recognised, assumed or set aside on the way here. Every interface shows them."""
     provenance: Provenance | None = field(default=None, kw_only=True, repr=False, compare=False)
     """The analyser, options, data and versions that made it."""
 
     def view(self) -> list[Block]:
         """Describe how the result looks. By default its simple fields are facts and its frames tables."""
-        named = {name.replace("_", " ").capitalize(): value for name, value in _fields(self).items()}
-        facts = {name: value for name, value in named.items() if isinstance(value, str | int | float | date)}
-        tables = [Table(name, value) for name, value in named.items() if isinstance(value, pl.DataFrame)]
+        fields = self._own_fields().items()
+        facts = {
+            in_words(name): value for name, value in fields if isinstance(value, str | int | float | date)
+        }
+        tables = [
+            Table(in_words(name), rows, id=name) for name, rows in fields if isinstance(rows, pl.DataFrame)
+        ]
         return [Facts(facts), *tables] if facts else [*tables]
 
     def content(self) -> Mapping[str, Any]:
         """Return what `to_dict` holds besides the notes. By default that is every field."""
-        return _fields(self)
+        return self._own_fields()
 
     def to_dict(self) -> dict[str, Any]:
         """Return the result as plain JSON values: what `--json` prints and the server answers."""
-        made = {"provenance": _plain(self.provenance)} if self.provenance else {}
-        return {**_plain(self.content()), "notes": list(self.notes), **made}
+        made = {"provenance": as_json(self.provenance)} if self.provenance else {}
+        return {**as_json(self.content()), "notes": list(self.notes), **made}
 
     def blocks(self) -> list[Block]:
         """Return the view with the notes below it."""
         return [*self.view(), *map(Note, self.notes)]
+
+    def blocks_json(self) -> list[dict[str, Any]]:
+        """Return the blocks as plain JSON values, with exact figures and the role of each."""
+        return blocks_as_json(self.blocks())
 
     def formats(self) -> list[str]:
         """Return the formats that the result can be saved in."""
@@ -68,6 +80,15 @@ class Result:
             raise InputError(f"{path} cannot be written: {error.strerror}.") from None
         return path
 
+    def __init_subclass__(cls) -> None:
+        # `@dataclass` writes a `repr` with every field in full unless the class has its own.
+        if "__repr__" not in vars(cls):
+            cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+
+    def __repr__(self) -> str:
+        fields = ", ".join(f"{name}={_brief(value)}" for name, value in self._own_fields().items())
+        return f"<{type(self).__name__}: {textwrap.shorten(fields, MAX_REPR, placeholder=' …')}>"
+
     def __str__(self) -> str:
         from rich.console import Console
 
@@ -81,51 +102,22 @@ class Result:
     def _repr_html_(self) -> str:
         return html.fragment(self.blocks())
 
-
-def _fields(value: Any) -> dict[str, Any]:
-    return {
-        each.name: getattr(value, each.name)
-        for each in dataclasses.fields(value)
-        if each.name != "provenance"
-    }
+    def _own_fields(self) -> dict[str, Any]:
+        names = (field.name for field in dataclasses.fields(self))
+        return {name: getattr(self, name) for name in names if name not in ("notes", "provenance")}
 
 
-def _plain(value: Any) -> Any:
+def _brief(value: object) -> str:
     match value:
-        case None | str() | int():
-            return value
         case float():
-            return float(value) if math.isfinite(value) else None
-        case list() | tuple():
-            return [each if type(each) is str else _plain(each) for each in value]
-        case Mapping():
-            return {str(key): _plain(each) for key, each in value.items()}
-        case Set():
-            return _plain(sorted(value))
-        case bytes():
-            return value.hex()
-        case Decimal():
-            return float(value)
-        case date() | time():
+            return f"{value:.6g}"
+        case None | int() | str():
+            return reprlib.repr(value)
+        case date():
             return value.isoformat()
-        case timedelta():
-            return value.total_seconds()
         case pl.DataFrame():
-            if any(
-                dtype.is_nested() or dtype in (pl.Binary, pl.Decimal, pl.Object) for dtype in value.dtypes
-            ):
-                return _plain(value.to_dicts())
-            floats, times = pl.selectors.float(), pl.selectors.datetime()
-            return value.with_columns(  # The same as above, for a whole column at once.
-                pl.when(floats.is_finite()).then(floats),
-                times.dt.to_string("iso:strict").str.replace(".000000", "", literal=True),
-                pl.selectors.duration().dt.total_microseconds() / 1e6,
-                pl.col(pl.Date, pl.Time).cast(pl.String),
-            ).to_dicts()
-        case np.ndarray() | np.generic():
-            return _plain(value.tolist())
-        case Result():
-            return value.to_dict()
-        case _ if dataclasses.is_dataclass(value):
-            return _plain(_fields(value))
-    raise TypeError(f"A result cannot hold a {type(value).__name__}.")
+            return f"[{value.height:,} rows]"
+        case Sized():
+            return f"[{len(value):,}]"
+        case _:
+            return type(value).__name__

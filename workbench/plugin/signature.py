@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_
 from annotated_types import Gt, Interval
 
 from workbench.errors import InputError, suggestion
-from workbench.plugin.confinement import is_confined, refusal
 from workbench.plugin.registry import Point
+from workbench.storage.confinement import is_confined, refusal
 
 if TYPE_CHECKING:
     from pydantic import BaseModel

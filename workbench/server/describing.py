@@ -7,12 +7,12 @@ import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog
-from workbench.plugin import codec
+from workbench.plugin import stored_results
 from workbench.plugin.analyser import analysers, data_types
 from workbench.plugin.conversion import readers_of, route
-from workbench.plugin.file import File
 from workbench.plugin.signature import Parameter
 from workbench.server.inputs import Stored, source_of
+from workbench.storage.file import File
 from workbench.view import html
 from workbench.view.blocks import Table
 
@@ -44,7 +44,7 @@ class Description:
 def held_by(stored: Stored) -> list[type]:
     if stored.kind == "file":
         return [each.signature.returns for each in readers_of(File(stored.name, stored.path))]
-    return [codec.class_of(stored.path)]
+    return [stored_results.class_of(stored.path)]
 
 
 def takes(parameter: Parameter, held: Iterable[type]) -> bool:

@@ -10,14 +10,14 @@ from pathlib import Path
 from threading import Thread
 from typing import Any
 
-from workbench.plugin import codec
+from workbench.plugin import stored_results
 from workbench.plugin.analyser import analysers
 from workbench.plugin.conversion import Source
-from workbench.plugin.file import File
-from workbench.plugin.provenance import versions
+from workbench.plugin.registry import versions
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Signature
 from workbench.server.workspace import Kind
+from workbench.storage.file import File
 
 MIN_CACHED_BYTES = 200_000
 
@@ -57,7 +57,7 @@ def _passed(stored: Stored) -> Source:
 def _read(stored: Stored) -> Source:
     options, saved = json.loads(stored.options), json.loads(stored.saved)
     if stored.kind == "result":
-        return Source(codec.decode(stored.path.read_bytes()), options)
+        return Source(stored_results.decode(stored.path.read_bytes()), options)
     large = stored.path.stat().st_size >= MIN_CACHED_BYTES
     return Source(File(stored.name, stored.path), options, saved, _Parsed(stored) if large else {})
 
@@ -77,12 +77,12 @@ class _Parsed(dict[Signature, object]):
     def __contains__(self, step: object) -> bool:
         if isinstance(step, Signature) and not super().__contains__(step):
             with suppress(Exception):  # A cache that cannot be read is only a slower start.
-                super().__setitem__(step, codec.decode(self._path(step).read_bytes()))
+                super().__setitem__(step, stored_results.decode(self._path(step).read_bytes()))
         return super().__contains__(step)
 
     def __setitem__(self, step: Signature, made: object) -> None:
         if isinstance(made, Result) and not any(isinstance(each, Result) for each in self.values()):
-            Thread(target=lambda: cache(self._path(step), codec.encode(made)), daemon=True).start()
+            Thread(target=lambda: cache(self._path(step), stored_results.encode(made)), daemon=True).start()
         super().__setitem__(step, made)
 
 

@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from workbench.errors import InputError
-from workbench.plugin import codec
+from workbench.plugin import stored_results
 from workbench.plugin.analyser import analysers
 from workbench.plugin.conversion import readers_of
-from workbench.plugin.file import File
 from workbench.plugin.writer import writer_of
 from workbench.server.inputs import Stored, cache, fingerprint, source_of
+from workbench.storage.file import File
 from workbench.view import html
 
 
@@ -30,7 +30,7 @@ def analyse(name: str, data: Mapping[str, Stored], options: Mapping[str, Any], t
     result = analysers[name].run(
         **{parameter: source_of(each) for parameter, each in data.items()}, **options
     )
-    target.write_bytes(codec.encode(result, writer_of(result, "json").write(result)))
+    target.write_bytes(stored_results.encode(result, writer_of(result, "json").write(result)))
     return result.formats()
 
 
@@ -39,7 +39,7 @@ def export(path: Path, format: str, spool: Path, most_bytes: int) -> tuple[bytes
 
     Content past `most_bytes` is written to the file `spool` instead, if the disk has room.
     """
-    result = codec.decode(path.read_bytes())
+    result = stored_results.decode(path.read_bytes())
     writer = writer_of(result, format)
     content = writer.write(result)
     if len(content) > most_bytes:
@@ -55,7 +55,7 @@ def view_path(path: Path) -> Path:
 
 def view(path: Path) -> bytes:
     """Return, as JSON, a result's blocks as HTML and its formats."""
-    result = codec.decode(path.read_bytes())
+    result = stored_results.decode(path.read_bytes())
     content = json.dumps({"html": html.bare(result.blocks()), "formats": result.formats()}).encode()
     cache(view_path(path), content)
     return content

@@ -21,10 +21,10 @@ from typing import Any, TypeVar
 import psutil
 
 from workbench.errors import InputError
-from workbench.plugin.confinement import confine
-from workbench.plugin.progress import listening
 from workbench.plugin.registry import plugins
+from workbench.progress_reports import listening
 from workbench.reading import samples
+from workbench.storage.confinement import confine
 
 T = TypeVar("T")
 

@@ -4,17 +4,27 @@ import re
 import textwrap
 from html import escape
 
-from workbench.view.blocks import Edge, Graph, Node, Table, as_text
-
-FONT = "Helvetica,Arial,sans-serif"
-INK = "#1f2933"
-MUTED = "#616e7c"
-PALE_BLUE, BLUE, GREY = "#eef4fb", "#1b4f8a", "#9aa5b1"
+from workbench.view.blocks import Edge, Graph, Node, Table
+from workbench.view.formatting import shown
+from workbench.view.theme import (
+    BLUE,
+    FONT,
+    GREEN,
+    GREY,
+    INK,
+    LIGHT_RED,
+    MUTED,
+    PALE_BLUE,
+    PALE_GREEN,
+    PALE_RED,
+    RED,
+    blend,
+)
 
 SHAPES: dict[str, dict[str, object]] = {
     "activity": {"shape": "box", "style": "rounded,filled", "color": BLUE, "margin": "0.16,0.07"},
-    "start": {"shape": "circle", "fillcolor": "#2f8f5b", "color": "#2f8f5b", "fontcolor": "white"},
-    "end": {"shape": "doublecircle", "fillcolor": "#b5403a", "color": "#b5403a", "fontcolor": "white"},
+    "start": {"shape": "circle", "fillcolor": GREEN, "color": GREEN, "fontcolor": "white"},
+    "end": {"shape": "doublecircle", "fillcolor": RED, "color": RED, "fontcolor": "white"},
     "place": {"shape": "circle", "width": 0.4, "fixedsize": "true"},
     "final": {"shape": "doublecircle", "width": 0.32, "fixedsize": "true"},
     "transition": {"shape": "box", "width": 0.45, "height": 0.45, "fillcolor": PALE_BLUE},
@@ -53,13 +63,14 @@ def graph_to_dot(graph: Graph, *, caption: bool = True) -> str:
 def table_to_dot(table: Table) -> str:
     """Return the DOT source of a table drawn as a grid."""
 
-    def cell(value: object, heading: bool) -> str:
-        lines = escape(printable(_wrap(as_text(value), 18))).replace("\\", "\\\\").replace("\n", "<br/>")
+    def cell(value: str, heading: bool) -> str:
+        lines = escape(printable(_wrap(value, 18))).replace("\\", "\\\\").replace("\n", "<br/>")
         return f'<td bgcolor="{PALE_BLUE if heading else "white"}">{lines or " "}</td>'
 
+    text = shown(table)
     rows = "".join(
         "<tr>" + "".join(cell(value, top == 0 or left == 0) for left, value in enumerate(row)) + "</tr>\n"
-        for top, row in enumerate([table.rows.columns, *table.rows.iter_rows()])
+        for top, row in enumerate([text.headings, *text.rows])
     )
     grid = f'<table border="0" cellborder="1" cellspacing="0" cellpadding="5" color="{GREY}">\n{rows}</table>'
     return f'digraph {{ table [shape=plain fontname="{FONT}" fontsize=11 label=<{grid}>] }}\n'
@@ -77,7 +88,7 @@ def _node(node: Node) -> dict[str, object]:
         # The darker half of the scale is skipped over so that the text keeps its contrast.
         dark = node.weight > 0.6
         shade = 0.4 + 0.6 * node.weight if dark else 0.7 * node.weight
-        look |= {"fillcolor": _blend(PALE_BLUE, BLUE, shade), "fontcolor": "white" if dark else INK}
+        look |= {"fillcolor": blend(PALE_BLUE, BLUE, shade), "fontcolor": "white" if dark else INK}
     elif node.shape in ("start", "end"):
         look |= {"fontsize": 10, "margin": 0.02, "width": 0.55}
     elif node.shape in ("place", "final"):
@@ -86,9 +97,9 @@ def _node(node: Node) -> dict[str, object]:
         look = {"label": tokens, "xlabel": node.detail or (label if len(label) <= 12 else ""), "fontsize": 11}
     look |= SHAPES[node.shape]
     if node.lit:
-        look |= {"fillcolor": "#cdeccf", "color": "#2b7a39", "penwidth": 2}
+        look |= {"fillcolor": PALE_GREEN, "color": GREEN, "penwidth": 2}
     if node.alert is not None:
-        look |= {"fillcolor": _blend("#fdeceb", "#ee8f88", node.alert), "color": "#b5403a", "penwidth": 1.6}
+        look |= {"fillcolor": blend(PALE_RED, LIGHT_RED, node.alert), "color": RED, "penwidth": 1.6}
     return look
 
 
@@ -98,7 +109,7 @@ def _edge(edge: Edge) -> dict[str, object]:
         look["label"] = " " * (2 + round(edge.weight or 0)) + f"{edge.label} "  # Clear of a wide arrowhead.
     if edge.weight is not None:
         look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
-        look["color"] = _blend(GREY, BLUE, edge.weight)
+        look["color"] = blend(GREY, BLUE, edge.weight)
         look["weight"] = 1 + round(20 * edge.weight)  # Keeps the main road straight.
     return look
 
@@ -115,8 +126,3 @@ def _quote(text: str) -> str:
 
 def _wrap(text: str, width: int) -> str:
     return textwrap.fill(text, width, max_lines=8, placeholder=" …", break_on_hyphens=False)
-
-
-def _blend(first: str, second: str, share: float) -> str:
-    channels = zip(bytes.fromhex(first[1:]), bytes.fromhex(second[1:]), strict=True)
-    return "#" + bytes(round(low + share * (high - low)) for low, high in channels).hex()

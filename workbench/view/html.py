@@ -5,19 +5,8 @@ from html import escape
 from importlib.resources import files
 
 from workbench.errors import InputError
-from workbench.view.blocks import (
-    Block,
-    Chart,
-    Facts,
-    Graph,
-    Heading,
-    Image,
-    Note,
-    Picture,
-    Table,
-    as_text,
-    beginning,
-)
+from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Image, Note, Picture, Table
+from workbench.view.formatting import on_screen, shown, shown_facts
 from workbench.view.picture import draw
 
 MAX_ROWS = 200
@@ -31,7 +20,7 @@ def style() -> str:
 
 def bare(blocks: Sequence[Block]) -> str:
     """Return the blocks for a page that has their style sheet."""
-    return "".join(map(_block, blocks))
+    return "".join(map(_block, on_screen(blocks)))
 
 
 def fragment(blocks: Sequence[Block]) -> str:
@@ -54,7 +43,8 @@ def _block(block: Block) -> str:
     match block:
         case Facts():
             pairs = (
-                f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>" for name, value in block.items.items()
+                f"<div>{_tag('dt', name)}{_tag('dd', value)}</div>"
+                for name, value in shown_facts(block).items()
             )
             return f"<dl>{''.join(pairs)}</dl>\n"
         case Heading():
@@ -70,15 +60,16 @@ def _block(block: Block) -> str:
 
 
 def _table(block: Table) -> str:
-    rows, cut = beginning(block, MAX_ROWS, MAX_COLUMNS)
-    kinds = ["number" if dtype.is_numeric() else "" for dtype in rows.dtypes]
+    text = shown(block, MAX_ROWS, MAX_COLUMNS)
+    kinds = ["number" if is_numeric else "" for is_numeric in text.is_numeric]
 
-    def line(tag: str, values: Sequence[object]) -> str:
-        return "<tr>" + "".join(_tag(tag, *cell) for cell in zip(values, kinds, strict=True)) + "</tr>"
+    def line(tag: str, cells: Sequence[str]) -> str:
+        return "<tr>" + "".join(_tag(tag, *cell) for cell in zip(cells, kinds, strict=True)) + "</tr>"
 
-    body = "".join(line("td", row) for row in rows.iter_rows())
-    table = f"<table><thead>{line('th', rows.columns)}</thead><tbody>{body}</tbody></table>"
-    return f'<div class="scroll" tabindex="0">{table}</div>' + (_tag("p", cut, "caption") if cut else "")
+    body = "".join(line("td", row) for row in text.rows)
+    table = f"<table><thead>{line('th', text.headings)}</thead><tbody>{body}</tbody></table>"
+    caption = _tag("p", text.caption, "caption") if text.caption else ""
+    return f'<div class="scroll" tabindex="0">{table}</div>{caption}'
 
 
 def _figure(block: Picture) -> str:
@@ -92,4 +83,4 @@ def _figure(block: Picture) -> str:
 
 def _tag(name: str, content: object, kind: str = "") -> str:
     opening = f'{name} class="{kind}"' if kind else name
-    return f"<{opening}>{escape(as_text(content))}</{name}>"
+    return f"<{opening}>{escape(str(content))}</{name}>"

@@ -11,7 +11,8 @@ from typing import Literal
 
 from workbench.errors import InputError
 from workbench.view.blocks import Chart, Graph, Image, Picture, Table
-from workbench.view.dot import BLUE, FONT, MUTED, graph_to_dot, printable, table_to_dot
+from workbench.view.charts import CONFIG
+from workbench.view.dot import graph_to_dot, printable, table_to_dot
 
 MAX_ARROWS = 2_000
 MAX_CELLS = 5_000
@@ -29,14 +30,6 @@ if sys.argv[1] == "png":
     graph.graph_attr.update(dpi=144, size="50,50")
 sys.stdout.buffer.write(graph.draw(format=sys.argv[1], prog="dot"))
 """
-
-_CHART_STYLE = {
-    "font": FONT,
-    "mark": {"color": BLUE},
-    "rule": {"color": BLUE},
-    "view": {"stroke": None},
-    "axis": {"labelColor": MUTED, "titleColor": MUTED, "gridColor": "#e4e7eb", "titleFontWeight": "normal"},
-}
 
 
 def draw(block: Picture | Table, format: Format, *, caption: bool = True) -> bytes:
@@ -71,15 +64,15 @@ def _draw_graph(graph: Graph, format: Format, caption: bool) -> bytes:
         """Give a node or an arrow its tooltip, and say in JSON what it stands for, so that a page can offer it."""
         places = [int(position) for position in group.groups() if position]
         ends = [
-            {key: getattr(graph.nodes[each], key) for key in ("label", "shape", "detail", "id")}
-            for each in places
+            {key: getattr(graph.nodes[place], key) for key in ("label", "shape", "detail", "id")}
+            for place in places
         ]
         about = (
             {"node": ends[0]}
             if len(ends) == 1
             else {"source": ends[0], "target": ends[1], "text": texts[places[0], places[1]]}
         )
-        title = escape(printable(" → ".join(each["label"] for each in ends)), quote=False)
+        title = escape(printable(" → ".join(end["label"] for end in ends)), quote=False)
         return f' data-about="{escape(json.dumps(about))}">\n<title>{title}</title>'
 
     return re.sub(r">\s*<title>n(\d+)(?:&#45;&gt;n(\d+))?</title>", described, picture.decode()).encode()
@@ -117,7 +110,7 @@ def _draw_image(image: Image, format: Format) -> bytes:
 def _draw_chart(chart: Chart, format: Format) -> bytes:
     import vl_convert
 
-    spec = {"config": _CHART_STYLE, **chart.spec}
+    spec = {"config": CONFIG, **chart.spec}
     svg = vl_convert.vegalite_to_svg(spec, allowed_base_urls=[])
     if format == "svg":
         return svg.encode()

@@ -9,8 +9,9 @@ from rich import box, table
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Image, Note, Table, as_text, beginning
+from workbench.view.blocks import Block, Chart, Facts, Graph, Heading, Image, Note, Table
 from workbench.view.dot import printable
+from workbench.view.formatting import on_screen, shown, shown_facts
 
 MAX_ROWS = 30
 MAX_COLUMNS = 31
@@ -19,6 +20,7 @@ PATIENCE_SECONDS = 0.4
 
 def show(blocks: Sequence[Block], console: Console) -> None:
     """Print the blocks, with an empty line between them except in a run of notes."""
+    blocks = on_screen(blocks)
     for position, block in enumerate(blocks):
         if position and not (isinstance(block, Note) and isinstance(blocks[position - 1], Note)):
             console.print()
@@ -28,7 +30,7 @@ def show(blocks: Sequence[Block], console: Console) -> None:
 
 def plain(value: object, style: str = "") -> Text:
     """Return text that rich and the terminal will not read as markup or commands."""
-    return Text(printable(as_text(value)), style)
+    return Text(printable(str(value)), style)
 
 
 @contextmanager
@@ -63,7 +65,7 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
     match block:
         case Facts():
             grid = table.Table.grid(padding=(0, 2))
-            for name, value in block.items.items():
+            for name, value in shown_facts(block).items():
                 grid.add_row(plain(name, "dim"), plain(value, "bold"))
             yield grid
         case Heading():
@@ -75,19 +77,19 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
             if isinstance(block, Graph) and block.caption:
                 yield plain(block.caption, "dim")
         case Table(folded=True):
-            yield plain(block.title, "bold") + plain("  (a long table: save it as .csv or .xlsx)", "dim")
+            yield plain(block.title, "bold") + plain("  (a long table: save it as .xlsx or .json)", "dim")
         case Table():
             yield plain(block.title, "bold")
             yield from _table(block, width)
 
 
 def _table(block: Table, width: int) -> Iterator[RenderableType]:
-    rows, cut = beginning(block, MAX_ROWS, min(MAX_COLUMNS, max(2, width // 4 - 5)))
+    text = shown(block, MAX_ROWS, min(MAX_COLUMNS, max(2, width // 4 - 5)))
     grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for name, dtype in rows.schema.items():
-        grid.add_column(plain(name), justify="right" if dtype.is_numeric() else "left", overflow="fold")
-    for row in rows.iter_rows():
+    for heading, is_numeric in zip(text.headings, text.is_numeric, strict=True):
+        grid.add_column(plain(heading), justify="right" if is_numeric else "left", overflow="fold")
+    for row in text.rows:
         grid.add_row(*map(plain, row))
     yield grid
-    if cut:
-        yield plain(cut, "dim")
+    if text.caption:
+        yield plain(text.caption, "dim")

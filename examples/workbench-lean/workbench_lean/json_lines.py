@@ -8,7 +8,7 @@ import workbench as wb
 @wb.reader(".jsonl", ".ndjson")
 def read_json_lines(file: wb.File) -> pl.DataFrame:
     try:
-        return pl.read_ndjson(file.text()[0].encode(), infer_schema_length=None)
+        return pl.read_ndjson(file.text().encode(), infer_schema_length=None)
     except pl.exceptions.PolarsError as error:
         raise wb.InputError(f"{file.name} must have a JSON object on each line ({error}).") from None
 

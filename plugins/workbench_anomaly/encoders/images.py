@@ -7,7 +7,7 @@ from typing import Any, ClassVar
 
 import numpy as np
 
-from workbench import InputError, progress
+from workbench import InputError, progress, stored
 from workbench_anomaly.image_files import SIDE, Images
 from workbench_anomaly.patches import Floats, Patches
 
@@ -20,6 +20,7 @@ BATCH = 8
 MEAN, DEVIATION = (0.485, 0.456, 0.406), (0.229, 0.224, 0.225)
 
 
+@stored("workbench_anomaly.ImageEncoder")
 @dataclass(frozen=True, eq=False)
 class ImageEncoder:
     kind: ClassVar[str] = "images"

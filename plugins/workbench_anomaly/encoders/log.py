@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import EventLog, InputError, columns, conditions, listing
+from workbench import EventLog, InputError, columns, conditions, stored
+from workbench.toolkit import listing
 from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import Tails, Tally
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -20,6 +21,7 @@ FREAK = 6.0
 """A feature that chance gives to under one case in a hundred, however many orders the process allows."""
 
 
+@stored("workbench_anomaly.Category")
 @dataclass(frozen=True, eq=False)
 class Category:
     """An attribute's values, counted by activity and by the value at the step before or after."""
@@ -37,6 +39,7 @@ class Encoded:
     culprits: Integers
 
 
+@stored("workbench_anomaly.LogEncoder")
 @dataclass(frozen=True, eq=False)
 class LogEncoder:
     kind: ClassVar[str] = "cases"

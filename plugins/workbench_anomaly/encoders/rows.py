@@ -8,7 +8,8 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import InputError, columns, spell
+from workbench import InputError, columns, stored
+from workbench.toolkit import format_duration
 from workbench_anomaly.patches import Floats, Patches
 
 KNEE = 3.0
@@ -16,6 +17,7 @@ KNEE = 3.0
 MAX_INDICATORS = 20
 
 
+@stored("workbench_anomaly.RowEncoder")
 @dataclass(frozen=True, eq=False)
 class RowEncoder:
     kind: ClassVar[str] = "rows"
@@ -92,7 +94,7 @@ class RowEncoder:
                 f"{name} is {repr(each) if each else 'empty'}, as in {counts.get(each, 0):,} of {self.rows:,} rows"
                 for each in _labels(cells, counts)
             ]
-        write = spell if cells.dtype == pl.Duration and self.in_seconds else columns.rounded
+        write = format_duration if cells.dtype == pl.Duration and self.in_seconds else columns.rounded
         low, _, high = map(write, self.quantiles[:, self.numeric.index(name)])
         usual = low if low == high else f"{low} to {high}"
         values = columns.floats(cells, self.in_seconds).to_list()

@@ -7,7 +7,8 @@ from typing import ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import InputError, columns, listing
+from workbench import InputError, columns, stored
+from workbench.toolkit import listing
 from workbench_anomaly.patches import Floats, Patches
 from workbench_anomaly.signal_roles import checked_times
 
@@ -21,6 +22,7 @@ CHANGED_CONSTANT = 20.0
 """The feature of a channel that never moved, once it has moved for a whole window."""
 
 
+@stored("workbench_anomaly.Baseline")
 @dataclass(frozen=True, eq=False)
 class Baseline:
     """How the channels of one series behave when all is well."""
@@ -33,6 +35,7 @@ class Baseline:
     """The usual time between two rows."""
 
 
+@stored("workbench_anomaly.SignalEncoder")
 @dataclass(frozen=True, eq=False)
 class SignalEncoder:
     kind: ClassVar[str] = "signals"

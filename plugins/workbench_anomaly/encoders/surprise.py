@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 import polars as pl
 
-from workbench import columns
+from workbench import columns, stored
 from workbench_anomaly.patches import Floats
 
 CAUTION = 3
@@ -27,6 +27,7 @@ class Evidence(NamedTuple):
     probability: Floats
 
 
+@stored("workbench_anomaly.Tally")
 @dataclass(frozen=True, eq=False)
 class Tally:
     """Counts of a category in ever narrower contexts: a column `value`, one for each context, and `len`."""
@@ -67,6 +68,7 @@ class Tally:
             yield Evidence(hits, total, probability)
 
 
+@stored("workbench_anomaly.Tails")
 @dataclass(frozen=True, eq=False)
 class Tails:
     """The usual size of an amount in each context: the context's columns, then `count`, `low`, `median` and `high`."""

@@ -6,7 +6,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench import Network, needs, seeded_torch
+from workbench import needs, stored
+from workbench.toolkit import Network, seeded_torch
 from workbench_anomaly.detector import detector
 from workbench_anomaly.methods.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
@@ -16,6 +17,7 @@ NOISE = 2.0
 """In units of the features' spread."""
 
 
+@stored("workbench_anomaly.Reconstruction")
 @dataclass(frozen=True, eq=False)
 class Reconstruction:
     mean: Floats

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench import nearest
+from workbench import nearest, stored
 from workbench_anomaly.detector import detector
 from workbench_anomaly.patches import Floats, Patches
 
@@ -12,6 +12,7 @@ NEIGHBOURS = 5
 MAX_BANK = 30_000
 
 
+@stored("workbench_anomaly.Neighbours")
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     bank: Floats

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench import stored
 from workbench_anomaly.detector import detector
 from workbench_anomaly.patches import Floats, Integers, Patches
 
@@ -12,6 +13,7 @@ IMAGE_FEATURES = 128
 MIN_PATCHES = 5
 
 
+@stored("workbench_anomaly.Gaussians")
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     columns: Integers

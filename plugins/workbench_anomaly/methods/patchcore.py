@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from workbench import nearest
+from workbench import nearest, stored
 from workbench_anomaly.detector import Scores, detector
 from workbench_anomaly.methods.knn import without_copies
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -16,6 +16,7 @@ PROJECTED_FEATURES = 128
 NEIGHBOURS = 9
 
 
+@stored("workbench_anomaly.MemoryBank")
 @dataclass(frozen=True, eq=False)
 class MemoryBank:
     bank: Floats

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from workbench import stored
 from workbench_anomaly.detector import detector
 from workbench_anomaly.patches import Floats, Patches
 
@@ -11,6 +12,7 @@ EXPLAINED = 0.9
 MAX_PATCHES = 100_000
 
 
+@stored("workbench_anomaly.Components")
 @dataclass(frozen=True, eq=False)
 class Components:
     mean: Floats

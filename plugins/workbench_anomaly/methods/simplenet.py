@@ -5,7 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from workbench import Network, needs, seeded_torch
+from workbench import needs, stored
+from workbench.toolkit import Network, seeded_torch
 from workbench_anomaly.detector import detector
 from workbench_anomaly.methods.patchcore import locally_aware
 from workbench_anomaly.methods.training import MAX_PATCHES, train
@@ -16,6 +17,7 @@ HIDDEN = 256
 MARGIN = 0.5
 
 
+@stored("workbench_anomaly.Discriminator")
 @dataclass(frozen=True, eq=False)
 class Discriminator:
     mean: Floats

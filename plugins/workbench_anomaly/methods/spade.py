@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench import nearest
+from workbench import nearest, stored
 from workbench_anomaly.detector import Scores, detector
 from workbench_anomaly.patches import Floats, Patches
 
@@ -12,6 +12,7 @@ MAX_NEIGHBOURS = 50
 MAX_PATCHES = 60_000
 
 
+@stored("workbench_anomaly.Gallery")
 @dataclass(frozen=True, eq=False)
 class Gallery:
     normal: Patches

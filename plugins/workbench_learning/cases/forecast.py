@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench import Block, EventLog, InputError, Table
+from workbench import Block, EventLog, InputError, Table, stored
 from workbench_learning.cases.outlook import Outlook, Question
 from workbench_learning.cases.prefixes import DAY, NOW, Prefixes, beginning, with_now
 from workbench_learning.cases.running import still_running
@@ -26,6 +26,7 @@ MAX_LENGTH = 30
 """Longer prefixes are reported together."""
 
 
+@stored("workbench_learning.Forecast")
 @dataclass(frozen=True, eq=False)
 class Forecast(Evaluation):
     by_length: pl.DataFrame

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import EventLog, InputError, conditions
+from workbench import EventLog, InputError, conditions, stored
 from workbench_learning.cases.prefixes import DAY, NOW, Prefixes, is_of_case, outlasts, with_now
 
 
+@stored("workbench_learning.Question")
 @dataclass(frozen=True)
 class Question:
     """Whether a case reaches an activity, meets a condition or lasts long. With none of these, how long it has left."""
@@ -58,6 +59,7 @@ class Question:
         )
 
 
+@stored("workbench_learning.Outlook")
 @dataclass(frozen=True)
 class Outlook:
     """What a model of cases needs besides the model of rows."""

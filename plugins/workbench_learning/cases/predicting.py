@@ -6,7 +6,7 @@ from typing import Annotated
 import polars as pl
 from annotated_types import Ge
 
-from workbench import Activity, Block, Column, EventLog, InputError, Result, Seed, analyser
+from workbench import Activity, Block, Column, EventLog, InputError, Result, Seed, analyser, stored
 from workbench_learning.cases.forecast import Forecast, Study, ranking, ranking_table
 from workbench_learning.cases.outlook import Question
 from workbench_learning.learner import Learner
@@ -96,6 +96,7 @@ def predict_remaining_time(
     return Study(Question(), learner, ends, ignore, shortest, longest, test).forecast(log, running)
 
 
+@stored("workbench_learning.Ranking")
 @dataclass(frozen=True, eq=False)
 class Ranking(Result):
     running: pl.DataFrame

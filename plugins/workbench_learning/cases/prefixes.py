@@ -7,7 +7,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import EventLog, calendars, columns, conditions, listing
+from workbench import EventLog, calendars, columns, conditions, stored
+from workbench.toolkit import listing
 
 DAY = 86_400e6
 MAX_COUNTED = 50
@@ -15,6 +16,7 @@ _HINDSIGHT = re.compile(r"(?i)(case[: _])?(variant.*|.*(duration|throughput|lead
 _ROLES = "case", "activity", "timestamp", "start"
 
 
+@stored("workbench_learning.Prefixes")
 @dataclass(frozen=True)
 class Prefixes:
     """How a prefix becomes a row: its length and times, its activities, and the latest value of each attribute."""

@@ -4,7 +4,8 @@ from collections.abc import Collection
 
 import polars as pl
 
-from workbench import EventLog, conditions, listing
+from workbench import EventLog, conditions
+from workbench.toolkit import listing
 
 RARELY = 0.25
 

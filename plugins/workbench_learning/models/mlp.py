@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench import Network, seeded_torch
+from workbench.toolkit import Network, seeded_torch
 from workbench_learning.models.steps import Linear, Predictor
 from workbench_learning.models.training import Training
 

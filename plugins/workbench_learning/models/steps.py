@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench import nearest
+from workbench import nearest, stored
 from workbench_learning.features import Floats, Integers
 
 Predictor = Callable[[Floats], Floats]
@@ -17,6 +17,7 @@ Predictor = Callable[[Floats], Floats]
 BATCH = 5_000
 
 
+@stored("workbench_learning.Chain")
 @dataclass(frozen=True, eq=False)
 class Chain:
     steps: list[Predictor]
@@ -31,6 +32,7 @@ class Chain:
         return np.concatenate(results)
 
 
+@stored("workbench_learning.Linear")
 @dataclass(frozen=True, eq=False)
 class Linear:
     weights: Floats
@@ -44,6 +46,7 @@ class Linear:
         return matrix @ self.weights + self.bias
 
 
+@stored("workbench_learning.Products")
 @dataclass(frozen=True, eq=False)
 class Products:
     """Adds the squares of the first columns, and their products two by two."""
@@ -55,6 +58,7 @@ class Products:
         return np.hstack([matrix, matrix[:, one] * matrix[:, other]])
 
 
+@stored("workbench_learning.Pairs")
 @dataclass(frozen=True, eq=False)
 class Pairs:
     """Adds the difference, product and ratio of each two of the first columns, which a tree cannot form itself."""
@@ -66,6 +70,7 @@ class Pairs:
         return np.hstack([matrix, one - other, one * other, np.arctan2(one, other)])
 
 
+@stored("workbench_learning.LogOdds")
 @dataclass(frozen=True, eq=False)
 class LogOdds:
     """Turns the shares of the classes into a predictor's columns."""
@@ -75,6 +80,7 @@ class LogOdds:
         return np.diff(logs) if logs.shape[1] == 2 else logs
 
 
+@stored("workbench_learning.Radial")
 @dataclass(frozen=True, eq=False)
 class Radial:
     """The Gaussian kernel with each support vector."""
@@ -90,6 +96,7 @@ class Radial:
         return kernel
 
 
+@stored("workbench_learning.Neighbours")
 @dataclass(frozen=True, eq=False)
 class Neighbours:
     bank: Floats
@@ -101,6 +108,7 @@ class Neighbours:
         return means
 
 
+@stored("workbench_learning.Gaussians")
 @dataclass(frozen=True, eq=False)
 class Gaussians:
     means: Floats
@@ -117,6 +125,7 @@ class Gaussians:
         return damped
 
 
+@stored("workbench_learning.Forest")
 @dataclass(frozen=True, eq=False)
 class Forest:
     """The sum of trees. A node's `links` are its feature, its two children, and the one for a missing value."""
@@ -144,6 +153,7 @@ class Forest:
         return sums
 
 
+@stored("workbench_learning.WeightedMedian")
 @dataclass(frozen=True, eq=False)
 class WeightedMedian:
     members: list[Forest]

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import polars as pl
 
-from workbench import Block, Column, InputError, Note, Result, Seed, Share, Table, analyser, progress
+from workbench import Block, Column, InputError, Note, Result, Seed, Share, Table, analyser, progress, stored
 from workbench_learning.judging import TITLES, mean_scores, scores, trials
 from workbench_learning.learner import Learner
 from workbench_learning.models.families import ModelName
@@ -17,6 +17,7 @@ from workbench_learning.splitting import Folds
 from workbench_learning.train import checked
 
 
+@stored("workbench_learning.SamplerComparison")
 @dataclass(frozen=True, eq=False)
 class SamplerComparison(Result):
     """Each way's mean scores over the folds. The first is no resampling."""

@@ -7,7 +7,19 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench import Block, Chart, Column, InputError, Result, Seed, Table, analyser, columns, conversion
+from workbench import (
+    Block,
+    Chart,
+    Column,
+    InputError,
+    Result,
+    Seed,
+    Table,
+    analyser,
+    columns,
+    conversion,
+    stored,
+)
 from workbench_learning.charts import SQUARE, axis, layer
 from workbench_learning.features import Features, Floats, Scaling, with_results
 from workbench_learning.problem import Target, with_target
@@ -16,6 +28,7 @@ from workbench_learning.sampling.sampler import Draw, SamplerName, samplers
 DOTS = 1_500
 
 
+@stored("workbench_learning.Resampled")
 @dataclass(frozen=True, eq=False)
 class Resampled(Result):
     """The kept rows in their order, then the added ones, which the column `synthetic` marks."""

@@ -7,7 +7,8 @@ only its `Bounds` change a variable's bounds. A textbook has one constraint a li
 import re
 from math import inf
 
-from workbench import File, InputError, LinearProgram, listing, reader
+from workbench import File, InputError, LinearProgram, reader
+from workbench.toolkit import listing
 from workbench_optimise.formats.dialect import (
     ENDING,
     HEADING,
@@ -62,7 +63,8 @@ def read_algebra(file: File, *, encoding: str | None = None) -> LinearProgram:
     Args:
         encoding: The encoding of the text, such as cp1252. Recognised by default.
     """
-    text, notes = file.text(encoding)
+    content, guessed = file.utf8(encoding)
+    text, notes = content.decode(), list(guessed)
     text, faults = with_plain_spaces(text), []
     for dialect in dialects(file.name, text):
         draft = Draft(file.name, [*notes])

@@ -7,7 +7,8 @@ from math import inf
 
 import numpy as np
 
-from workbench import Entries, InputError, LinearProgram, listing
+from workbench import Entries, InputError, LinearProgram
+from workbench.toolkit import listing
 
 INFINITE = 1e20
 

@@ -6,7 +6,8 @@ from dataclasses import dataclass, field
 from math import inf
 from typing import NamedTuple
 
-from workbench import InputError, suggestion
+from workbench import InputError
+from workbench.toolkit import suggestion
 
 MAX_NESTING = 50
 

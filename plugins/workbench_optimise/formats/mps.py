@@ -4,7 +4,8 @@ import re
 from collections.abc import Callable, Iterator
 from math import inf
 
-from workbench import File, InputError, LinearProgram, listing, reader, suggestion
+from workbench import File, InputError, LinearProgram, reader
+from workbench.toolkit import listing, suggestion
 from workbench_optimise.formats.draft import Draft
 
 OBJECTIVE, FREE = -1, -2
@@ -59,7 +60,8 @@ def read_mps(file: File, *, encoding: str | None = None) -> LinearProgram:
     Args:
         encoding: The encoding of the text, such as cp1252. Recognised by default.
     """
-    text, notes = file.text(encoding)
+    content, guessed = file.utf8(encoding)
+    text, notes = content.decode(), list(guessed)
     lines, faults = text.split("\n"), []
     for split in (str.split, _fixed_fields):
         reading = _Reading(lines, split, Draft(file.name, [*notes]))

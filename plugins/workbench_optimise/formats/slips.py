@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 from math import inf
 
-from workbench import InputError, listing
+from workbench import InputError
+from workbench.toolkit import listing
 from workbench_optimise.formats.dialect import HEADING, KIND, LAST_KIND, SUBJECT_TO, Dialect
 from workbench_optimise.formats.draft import Draft
 from workbench_optimise.formats.expression import NUMBER, TYPED_NAME, Cursor

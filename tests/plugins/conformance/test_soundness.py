@@ -5,6 +5,7 @@ import pytest
 
 import workbench as wb
 from sample_models import bounded_nets, net_language, net_of, random_net
+from workbench.toolkit import reduced
 
 
 @pytest.mark.parametrize(
@@ -59,8 +60,8 @@ def test_verdicts_follow_the_definition_and_witnesses_fire():
 
 def test_reducing_a_net_keeps_its_traces_and_its_verdict():
     for net in bounded_nets(1000):
-        assert net_language(wb.reduced(net), 4) == net_language(net, 4)
-        assert is_sound(wb.reduced(net)) == is_sound(net)
+        assert net_language(reduced(net), 4) == net_language(net, 4)
+        assert is_sound(reduced(net)) == is_sound(net)
 
 
 def test_a_net_past_the_limit_gets_no_verdict():

@@ -8,7 +8,7 @@ import pytest
 
 import workbench as wb
 from sample_logs import traces_of
-from workbench.plugin import file
+from workbench.storage import file
 from workbench_formats import markup, xes, xes_scan, xes_tags
 
 WORDS = ["a", "b c", " padded ", 'say "hi"', "it's", "<x>", "R&D", "Prüfung", "검사", "0042", "NA"]
