@@ -29,6 +29,7 @@ from workbench.plugin import numba_cache as _numba_cache
 from workbench.plugin.analyser import analyser
 from workbench.plugin.analyser import analysers as _analysers
 from workbench.plugin.conversion import conversion, reader
+from workbench.plugin.pages import Page, Panel, Tab, pages
 from workbench.plugin.registry import Point, needs, plugins
 from workbench.plugin.result import Result
 from workbench.plugin.signature import Activity, Address, Among, Column, Seconds, Seed, Share
@@ -82,6 +83,8 @@ __all__ = [
     "Note",
     "Notes",
     "Operator",
+    "Page",
+    "Panel",
     "PartitionedLog",
     "PetriNet",
     "Point",
@@ -91,6 +94,7 @@ __all__ = [
     "Seconds",
     "Seed",
     "Share",
+    "Tab",
     "Table",
     "Tables",
     "Timing",
@@ -109,6 +113,7 @@ __all__ = [
     "merged_notes",
     "nearest",
     "needs",
+    "pages",
     "plugins",
     "progress",
     "read_log",

@@ -17,6 +17,7 @@ from workbench_anomaly.methods.patchcore import patchcore
 from workbench_anomaly.methods.pca import pca
 from workbench_anomaly.methods.simplenet import simplenet
 from workbench_anomaly.methods.spade import spade
+from workbench_anomaly.pages import anomaly_pages
 from workbench_anomaly.patches import Floats, Patches
 from workbench_anomaly.rows import anomalous_rows
 from workbench_anomaly.signals import anomalous_signals, log_of_alarms
@@ -33,6 +34,7 @@ __all__ = [
     "anomalous_images",
     "anomalous_rows",
     "anomalous_signals",
+    "anomaly_pages",
     "autoencoder",
     "compare_detectors",
     "detector",

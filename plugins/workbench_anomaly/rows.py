@@ -40,7 +40,9 @@ def anomalous_rows(
         reference = table if normal is None else normal
         require_enough(reference.height, "rows")
         columns.require_known(table, (name for name in ignore if name not in reference.columns))
-        encoder = RowEncoder.of(columns.measurements(reference, ignore, notes))
+        measured, set_aside = columns.measurements(reference, ignore)
+        notes += set_aside
+        encoder = RowEncoder.of(measured)
     patches = encoder.encode(table)
     if normal is None:
         fitted, scores = recipe.on_mixed(encoder, patches)

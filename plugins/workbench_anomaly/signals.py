@@ -135,7 +135,8 @@ def _encoder(
     columns.require_known(table, (name for name in ignore if name not in reference.columns))
     time = time or time_column(reference.drop(ignore, strict=False), notes)
     series = series or series_column(reference.drop(ignore, strict=False), time, notes)
-    measured = columns.measurements(reference, [*ignore, *filter(None, [time, series])], notes)
+    measured, set_aside = columns.measurements(reference, [*ignore, *filter(None, [time, series])])
+    notes += set_aside
     channels = [each.name for each in measured if columns.is_number(each) or each.dtype == pl.Boolean]
     if texts := measured.drop(channels).columns:
         notes.append(f"Set aside as text: {listing(texts)}.")

@@ -2,6 +2,7 @@
 
 from workbench_conformance.align import Alignments, align
 from workbench_conformance.footprints import FootprintComparison, compare_footprints
+from workbench_conformance.pages import conformance_pages
 from workbench_conformance.play import play
 from workbench_conformance.playout import playout
 from workbench_conformance.precision import Precision, precision
@@ -17,6 +18,7 @@ __all__ = [
     "Soundness",
     "align",
     "compare_footprints",
+    "conformance_pages",
     "play",
     "playout",
     "precision",

@@ -6,6 +6,7 @@ from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
 from workbench_discovery.discover import Discovery, discover, net_of_discovery
 from workbench_discovery.footprint import Footprint, footprint
 from workbench_discovery.inductive import inductive
+from workbench_discovery.pages import discovery_pages
 
 __all__ = [
     "AlphaNet",
@@ -16,6 +17,7 @@ __all__ = [
     "alpha_plus",
     "dfg",
     "discover",
+    "discovery_pages",
     "footprint",
     "inductive",
     "net_of_discovery",

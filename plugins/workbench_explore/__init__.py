@@ -6,6 +6,7 @@ from workbench_explore.draw_net import draw_net
 from workbench_explore.durations import Durations, durations
 from workbench_explore.filter import filter
 from workbench_explore.in_progress import InProgress, in_progress
+from workbench_explore.pages import explore_pages
 from workbench_explore.report import Report, report
 from workbench_explore.resources import Handovers, Load, handovers, resources
 from workbench_explore.summary import Summary, summary
@@ -26,6 +27,7 @@ __all__ = [
     "dotted_chart",
     "draw_net",
     "durations",
+    "explore_pages",
     "filter",
     "handovers",
     "in_progress",

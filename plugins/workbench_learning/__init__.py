@@ -4,6 +4,7 @@ from workbench import sample
 from workbench_learning.cases.predicting import predict_cases, predict_outcome, predict_remaining_time
 from workbench_learning.evaluation import Evaluation, model_of_evaluation
 from workbench_learning.model import Model, read_model, write_model
+from workbench_learning.pages import learning_pages
 from workbench_learning.predict import predict
 from workbench_learning.sampling.compare import compare_samplers
 from workbench_learning.sampling.over import adasyn, borderline_smote, random_over, smote
@@ -23,6 +24,7 @@ __all__ = [
     "borderline_smote",
     "compare_samplers",
     "condensed",
+    "learning_pages",
     "model_of_evaluation",
     "one_sided",
     "predict",

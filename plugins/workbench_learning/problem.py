@@ -171,7 +171,8 @@ class Design:
         # A group that is a name only tells rows apart. Numbers, such as a recipe's amounts, may also be measurements.
         names = [each for each in self.group if not columns.is_number(table[each]) or len(self.group) == 1]
         times = [] if self.time is None else [self.time]
-        usable = columns.measurements(table, [self.target, *self.ignore, *names, *times], notes)
+        usable, set_aside = columns.measurements(table, [self.target, *self.ignore, *names, *times])
+        notes += set_aside
         if not usable.width:
             raise InputError(f"There is no column of numbers or categories to predict '{self.target}' from.")
         if target.classes == 2:

@@ -7,6 +7,7 @@ from workbench_optimise.formats.from_pulp import program_of_pulp
 from workbench_optimise.formats.mps import read_mps
 from workbench_optimise.formats.writing import write_lp, write_mps
 from workbench_optimise.graphical import Region, graphical
+from workbench_optimise.pages import optimise_pages
 from workbench_optimise.sensitivity import sensitivity, solve_with_headroom
 from workbench_optimise.show_program import show_program
 from workbench_optimise.solution import Solution
@@ -31,6 +32,7 @@ __all__ = [
     "glop",
     "graphical",
     "highs",
+    "optimise_pages",
     "program_of_pulp",
     "read_algebra",
     "read_mps",

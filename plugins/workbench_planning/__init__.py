@@ -1,6 +1,7 @@
 """Production plans: written as a few tables or mined from a log, solved, and explained."""
 
 from workbench_planning.formulation import program_of_plan
+from workbench_planning.pages import planning_pages
 from workbench_planning.plan import Schedule, plan, program_of_schedule
 from workbench_planning.plan_figures import plan_figures, plan_of_figures
 from workbench_planning.plan_from_log import plan_from_log
@@ -26,6 +27,7 @@ __all__ = [
     "plan_of_figures",
     "plan_of_tables",
     "plan_template",
+    "planning_pages",
     "program_of_plan",
     "program_of_schedule",
     "read_plan_json",

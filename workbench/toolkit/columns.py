@@ -9,6 +9,7 @@ from typing import cast
 import polars as pl
 
 from workbench.errors import InputError, listing, suggestion
+from workbench.notes import Notes
 
 MAX_COLUMNS = 2_000
 LARGEST = 1e60
@@ -19,8 +20,8 @@ LABELS = re.compile(r"(?i)(is[ _]?)?(anomal(y|ous)([ _]?point)?|outlier|label|ch
 _IDS = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|uid|udi|index|row))\.?|.*[a-z]I[dD]")
 
 
-def measurements(table: pl.DataFrame, ignore: Collection[str], notes: list[str]) -> pl.DataFrame:
-    """Return the table without the ignored columns and those that tell nothing, and note why."""
+def measurements(table: pl.DataFrame, ignore: Collection[str]) -> tuple[pl.DataFrame, Notes]:
+    """Return the table without the ignored columns and those that tell nothing, and notes on why."""
     if table.width > MAX_COLUMNS:
         raise InputError(f"The table has {table.width:,} columns; the limit is {MAX_COLUMNS:,}.")
     require_plain_names(table.columns)
@@ -30,8 +31,8 @@ def measurements(table: pl.DataFrame, ignore: Collection[str], notes: list[str])
             reasons.setdefault(reason, []).append(column.name)
         else:
             kept.append(column.name)
-    notes += [f"Set aside as {reason}: {listing(names)}." for reason, names in reasons.items()]
-    return table.select(kept)
+    notes = tuple(f"Set aside as {reason}: {listing(names)}." for reason, names in reasons.items())
+    return table.select(kept), notes
 
 
 def _why_not(column: pl.Series) -> str:

@@ -43,9 +43,11 @@ class Prefixes:
         cases = log.cases.rename(lambda name: f"case:{name}").select(
             name for name in kept if name not in log.events.columns and name not in hindsight
         )
-        usable = [
-            name for table in (events, cases) for name in columns.measurements(table, (), notes).columns
-        ]
+        usable = []
+        for table in (events, cases):
+            measured, set_aside = columns.measurements(table, ())
+            usable += measured.columns
+            notes += set_aside
         counted = [
             name
             for name, _ in Counter(dict(sorted(log.events["activity"].value_counts().rows()))).most_common(

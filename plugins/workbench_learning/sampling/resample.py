@@ -100,7 +100,9 @@ def resample(
     columns.require_known(table, ignore)
     table = with_target(table, target, notes)
     classes = Target.of(table[target], "classification")
-    features = Features.of(columns.measurements(table, [target, *ignore], notes))
+    measured, set_aside = columns.measurements(table, [target, *ignore])
+    notes += set_aside
+    features = Features.of(measured)
     if not features.columns:
         raise InputError(f"Besides '{target}' there is no column of numbers or categories.")
     matrix, answers = features.matrix(table), classes.answers(table[target]).astype(int)

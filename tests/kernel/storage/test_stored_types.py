@@ -1,4 +1,4 @@
-"""stored_types.json lists the fields of every version of every stored type. Lines are added to it, never changed."""
+"""The folder stored_types lists the fields of every version of every stored type. It is added to, never changed."""
 
 import dataclasses
 import json
@@ -10,7 +10,11 @@ import pytest
 import workbench as wb
 from workbench.storage.stored_types import by_tag, stored_type
 
-RECORDED = json.loads(Path(__file__).with_name("stored_types.json").read_text())
+RECORDED = {
+    tag: versions
+    for path in sorted(Path(__file__).with_name("stored_types").iterdir())
+    for tag, versions in json.loads(path.read_text()).items()
+}
 NEVER_STORED = {"Result", "StoredView", "PartitionedLog"}
 
 

@@ -1,0 +1,1 @@
+"""Logs that are too large for one process, on Dask."""

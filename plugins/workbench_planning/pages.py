@@ -1,0 +1,8 @@
+"""This plugin's tabs on the page."""
+
+from workbench import Page, pages
+
+
+@pages
+def planning_pages() -> list[Page]:
+    return []
