@@ -117,8 +117,7 @@ def serve(
         job_seconds: The time after which a job is stopped.
         job_mb: The memory at which a job is stopped.
     """
-    from workbench.server.serve import serve
-    from workbench.server.workers import Limits
+    from workbench.server.serve import Limits, serve
 
     serve(
         host,

@@ -20,7 +20,7 @@ def style() -> str:
 
 def bare(blocks: Sequence[Block]) -> str:
     """Return the blocks for a page that has their style sheet."""
-    return "".join(map(_block, on_screen(blocks)))
+    return "".join(map(_section, on_screen(blocks)))
 
 
 def fragment(blocks: Sequence[Block]) -> str:
@@ -36,6 +36,13 @@ def document(blocks: Sequence[Block]) -> str:
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{escape(title)}</title>\n"
         f'<body style="max-width: 1100px; margin: auto">\n{fragment(blocks)}</html>\n'
+    )
+
+
+def _section(block: Block) -> str:
+    """Let a script find a block by its id."""
+    return (
+        f'<section data-block="{escape(block.id)}">{_block(block)}</section>' if block.id else _block(block)
     )
 
 
