@@ -56,7 +56,7 @@ class DottedChart(Result):
 
 @analyser
 def dotted_chart(
-    log: EventLog, *, order: Literal["start", "end", "duration"] = "start", relative: bool = False
+    log: EventLog, *, sort_by: Literal["start", "end", "duration"] = "start", relative: bool = False
 ) -> DottedChart:
     """Draw each event as a dot, with time across and a line for each case.
 
@@ -64,11 +64,11 @@ def dotted_chart(
 
     Args:
         log: An event log with times.
-        order: What the cases are sorted by.
+        sort_by: What the cases are sorted by.
         relative: Show the time since each case began instead of the date.
     """
     timing = Timing.of(log)
-    cases = timing.cases().sort(order, maintain_order=True).with_row_index("rank", 1)
+    cases = timing.cases().sort(sort_by, maintain_order=True).with_row_index("rank", 1)
     events = timing.events.drop_nulls("end").join(
         cases.select("case", "rank", began="start"), "case", maintain_order="left"
     )
@@ -93,4 +93,4 @@ def dotted_chart(
         events["activity"].value_counts().sort("count", "activity", descending=[True, False])["activity"]
     )
     dots = dots.select("time", "rank", pl.col("activity").cast(pl.String), "events").sort("rank", "time")
-    return DottedChart(dots, tuple(commonest.head(len(COLOURS))), order, pixels, notes=timing.notes)
+    return DottedChart(dots, tuple(commonest.head(len(COLOURS))), sort_by, pixels, notes=timing.notes)

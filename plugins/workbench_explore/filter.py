@@ -43,7 +43,7 @@ def filter(
     max_duration: str | None = None,
     coverage: Share | None = None,
     invert: bool = False,
-    only: Names = (),
+    keep: Names = (),
     hide: Names = (),
 ) -> EventLog | PartitionedLog:
     """Keep the cases that meet every condition given. The result is a log, to analyse, filter again or save.
@@ -64,13 +64,13 @@ def filter(
         max_duration: The greatest duration.
         coverage: Of what is left, keep the commonest variants until they cover this share of the cases.
         invert: Keep the other cases instead.
-        only: Then keep the events of these activities only.
+        keep: Then keep the events of these activities only.
         hide: Then drop the events of these activities.
 
     >>> filter("[<a,b,c>^3, <a,c>]", sequence=["a", "c"], directly=True)
     <EventLog: 2 events in 1 cases>
     """
-    named = *having, *without, *starts_with, *ends_with, *sequence, *only, *hide
+    named = *having, *without, *starts_with, *ends_with, *sequence, *keep, *hide
     conditions.require_named("activity", named, log.activities)
 
     def chosen(part: EventLog) -> tuple[pl.Series, pl.Series]:
@@ -85,7 +85,7 @@ def filter(
                     conditions.having_event(part, _is(part, names) & case.ne_missing(case.shift(step)))
                 )
         tests += [conditions.having_event(part, _completes(part, sequence, directly))] if sequence else []
-        events = _is(part, set(only or part.activities) - set(hide))
+        events = _is(part, set(keep or part.activities) - set(hide))
         if since or until or min_duration or max_duration:
             timely, within = _in_time(part, frame, since, until, min_duration, max_duration)
             tests.append(timely)

@@ -44,19 +44,19 @@ class Timeline(Result):
 
 
 @analyser
-def timeline(log: EventLog, *, case: str | None = None) -> Timeline:
+def timeline(log: EventLog, *, case_id: str | None = None) -> Timeline:
     """Show one case's events in time.
 
     Args:
         log: An event log with times.
-        case: The case's id. By default the slowest case.
+        case_id: The case's id. By default the slowest case.
     """
     timing, ids, notes = Timing.of(log), log.cases["case"], []
     spans = timing.cases().sort("duration", descending=True, maintain_order=True)
-    if case is not None:
-        if case not in ids:
-            raise InputError(f"There is no case '{case}'. {suggestion(case, ids.head(20_000))}")
-        spans = spans.filter(pl.col("case").is_in((ids == case).arg_true().implode())).sort("case")
+    if case_id is not None:
+        if case_id not in ids:
+            raise InputError(f"There is no case '{case_id}'. {suggestion(case_id, ids.head(20_000))}")
+        spans = spans.filter(pl.col("case").is_in((ids == case_id).arg_true().implode())).sort("case")
         notes += [f"{spans.height} cases have this id; this is the first."] * (spans.height > 1)
     if spans.is_empty():
         raise InputError("There is no such case with an event that has a time.")

@@ -61,7 +61,7 @@ def test_coverage_keeps_the_commonest_variants():
 
 
 def test_dropping_events_drops_emptied_cases_and_unused_activities():
-    log = wb.filter(TEXTBOOK, only=["b", "c"], hide="c")
+    log = wb.filter(TEXTBOOK, keep=["b", "c"], hide="c")
     assert (log.activities, Counter(map(str, (trace for _, trace in traces_of(log))))) == (
         ("b",),
         {"['b']": 5},
