@@ -5,7 +5,7 @@ import json
 
 import polars as pl
 
-from workbench import EventLog, InputError, PartitionedLog, columns, writer
+from workbench import EventLog, InputError, PartitionedLog, Table, columns, writer
 from workbench_formats.export import SAVED_SHEET, XLSX, csv_of, workbook_of
 from workbench_formats.frames import METADATA
 from workbench_formats.headings import TYPES, declaring
@@ -51,7 +51,7 @@ def write_log_csv(log: EventLog) -> bytes:
 
 @writer(".xlsx", XLSX)
 def write_log_xlsx(log: EventLog) -> bytes:
-    return workbook_of({SAVED_SHEET: _flat(log, "Excel")}, log.timezone)
+    return workbook_of([Table(SAVED_SHEET, _flat(log, "Excel"))], log.timezone)
 
 
 def standard_types(rows: pl.DataFrame, format: str) -> pl.DataFrame:

@@ -1,0 +1,67 @@
+"""What the files of a result hold."""
+
+from dataclasses import dataclass
+from math import inf
+
+import openpyxl
+import polars as pl
+
+import seen
+import workbench as wb
+
+STEPS = pl.DataFrame(
+    {
+        "activity": ["=Cut", "Drill"],
+        "cases": [1234, 5],
+        "share": [1 / 3, 0.25],
+        "median": [90_000.5, 0.0],
+        "cost": [12.345, inf],
+        "Own column": [0.1 + 0.2, None],
+    }
+)
+ROLES = {"activity": "activity", "cases": "count", "share": "share", "median": "duration", "cost": "amount"}
+
+
+@dataclass(frozen=True)
+class Findings(wb.Result):
+    def view(self):
+        return [
+            wb.Table("A few rows", STEPS.head(1), excerpt=True, id="examples"),
+            wb.Table("Nothing was late", STEPS["activity", "cases"].clear(), id="late_cases", roles=ROLES),
+            wb.Table(
+                "The steps",
+                STEPS,
+                id="steps",
+                roles=ROLES,
+                headings={"cost": "€"},
+                hidden=("cases",),
+                main=True,
+            ),
+            wb.Table("Paths [a/b]", pl.DataFrame({"path": [["a", "b"]]})),
+        ]
+
+
+def test_csv_and_parquet_hold_the_main_table_exactly_with_its_hidden_columns(tmp_path):
+    assert pl.read_parquet(Findings().save(tmp_path / "steps.parquet")).equals(STEPS)
+    assert seen.csv(Findings()).equals(STEPS.with_columns(activity=pl.Series(["'=Cut", "Drill"])))
+
+
+def test_a_workbook_has_a_sheet_of_exact_values_for_each_table_and_the_main_one_first():
+    assert list(seen.sheets(Findings()).items()) == [
+        (
+            "Steps",
+            [
+                STEPS.columns,
+                ["=Cut", 1234, 1 / 3, 90_000.5, 12.345, 0.1 + 0.2],
+                ["Drill", 5, 0.25, 0, "inf", ""],
+            ],
+        ),
+        ("Late cases", [["activity", "cases"]]),
+        ("Paths  a b", [["path"], ['["a", "b"]']]),
+    ]
+
+
+def test_a_workbook_formats_numbers_by_their_role(tmp_path):
+    sheet = openpyxl.load_workbook(Findings().save(tmp_path / "findings.xlsx")).active
+    formats = [cell.number_format for cell in sheet[2]]
+    assert formats == ["General", "#,##0", "0.0%", '#,##0.0 "s"', "#,##0.00", "General"]
