@@ -1,20 +1,20 @@
 """Production plans: written as a few tables or mined from a log, solved, and explained."""
 
-from workbench_planning.formulation import program_of_plan
+from workbench_planning.mining.plan_from_log import plan_from_log
+from workbench_planning.model.production_plan import ProductionPlan
 from workbench_planning.pages import planning_pages
-from workbench_planning.plan import Schedule, plan, program_of_schedule
-from workbench_planning.plan_figures import plan_figures, plan_of_figures
-from workbench_planning.plan_from_log import plan_from_log
-from workbench_planning.production_plan import ProductionPlan
-from workbench_planning.reading import (
+from workbench_planning.reading.documents import (
     plan_of_dict,
     read_plan_json,
     read_plan_toml,
     write_plan_toml,
 )
-from workbench_planning.template import plan_template
-from workbench_planning.what_if import Scenarios, what_if
-from workbench_planning.workbook import plan_of_tables
+from workbench_planning.reading.plan_figures import plan_figures, plan_of_figures
+from workbench_planning.reading.template import plan_template
+from workbench_planning.reading.workbook import plan_of_tables
+from workbench_planning.solving.formulation import program_of_plan
+from workbench_planning.solving.plan import Schedule, plan, program_of_schedule
+from workbench_planning.solving.what_if import Scenarios, what_if
 
 __all__ = [
     "ProductionPlan",

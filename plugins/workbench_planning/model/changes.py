@@ -10,9 +10,9 @@ import polars as pl
 
 from workbench import InputError
 from workbench.toolkit import suggestion
-from workbench_planning.completing import as_stated, complete
-from workbench_planning.headings import cost_named, exact_figure, figure_hint, is_margin, word
-from workbench_planning.production_plan import (
+from workbench_planning.model.completion import as_stated, complete
+from workbench_planning.model.headings import cost_named, exact_figure, figure_hint, is_margin, word
+from workbench_planning.model.production_plan import (
     FIGURES,
     Floats,
     ProductionPlan,

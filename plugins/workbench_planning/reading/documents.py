@@ -12,11 +12,11 @@ import polars as pl
 
 from workbench import File, InputError, NamedTable, conversion, read_table, reader, writer
 from workbench.toolkit import listing
-from workbench_planning.assembling import MAX_CELLS, assemble
-from workbench_planning.entries import PlanEntries, declarations_first, number_words, readable_version
-from workbench_planning.headings import is_occasional, is_remark, unknown_figure, word
-from workbench_planning.periods import is_calendar_name
-from workbench_planning.production_plan import FIGURES, VERSION, Owner, ProductionPlan, figure_of
+from workbench_planning.model.headings import is_occasional, is_remark, unknown_figure, word
+from workbench_planning.model.production_plan import FIGURES, VERSION, Owner, ProductionPlan, figure_of
+from workbench_planning.reading.assembly import MAX_CELLS, assemble
+from workbench_planning.reading.entries import PlanEntries, declarations_first, number_words, readable_version
+from workbench_planning.reading.periods import is_calendar_name
 
 Entry = tuple[str | None, dict[str, str], Any, str]
 """A figure, whose it is, its value or values, and its place."""

@@ -14,7 +14,7 @@ import polars as pl
 from numpy.typing import ArrayLike, NDArray
 
 from workbench import Entries, InputError, LinearProgram, conversion
-from workbench_planning.production_plan import Floats, Owner, ProductionPlan
+from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan
 
 Numbers = NDArray[np.intp]
 Batch = tuple[list[str], list[np.ndarray]]

@@ -24,10 +24,10 @@ from workbench import (
 )
 from workbench.toolkit import listing
 from workbench_optimise import Solution, SolverName
-from workbench_planning.formulation import Formulation, program_of_plan
-from workbench_planning.hour_values import solve_and_value
-from workbench_planning.impossible import Advice, advice_for, runaways
-from workbench_planning.production_plan import Floats, Owner, ProductionPlan, heading
+from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan, heading
+from workbench_planning.solving.formulation import Formulation, program_of_plan
+from workbench_planning.solving.hour_values import solve_and_value
+from workbench_planning.solving.infeasibility import Advice, advice_for, runaways
 
 TIME_LIMIT = 300
 TOLD = 3

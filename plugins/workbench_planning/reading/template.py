@@ -1,8 +1,8 @@
 """A filled plan to start from."""
 
 from workbench import analyser
-from workbench_planning.production_plan import ProductionPlan
-from workbench_planning.reading import plan_of_dict
+from workbench_planning.model.production_plan import ProductionPlan
+from workbench_planning.reading.documents import plan_of_dict
 
 
 @analyser

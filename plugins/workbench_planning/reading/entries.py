@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench import InputError, NamedTable, columns
 from workbench.toolkit import listing
-from workbench_planning.headings import (
+from workbench_planning.model.headings import (
     check_usage_heading,
     cost_named,
     figure_named,
@@ -20,8 +20,8 @@ from workbench_planning.headings import (
     unknown_figure,
     word,
 )
-from workbench_planning.production_plan import VERSION, Owner, figure_of
-from workbench_planning.units import Heading
+from workbench_planning.model.production_plan import VERSION, Owner, figure_of
+from workbench_planning.reading.units import Heading
 
 SCHEMA = {
     "figure": pl.String,

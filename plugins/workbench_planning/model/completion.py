@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from workbench import InputError
 from workbench.toolkit import listing
-from workbench_planning.production_plan import (
+from workbench_planning.model.production_plan import (
     Floats,
     Owner,
     ProductionPlan,

@@ -9,11 +9,11 @@ from annotated_types import Gt
 
 from workbench import Column, EventLog, InputError, Share, analyser, calendars
 from workbench.toolkit import listing, suggestion
-from workbench_planning.changes import changed
-from workbench_planning.entries import labels_of
-from workbench_planning.headings import word
-from workbench_planning.production_plan import Floats, ProductionPlan, with_idle_products
-from workbench_planning.reading import plan_of_dict
+from workbench_planning.model.changes import changed
+from workbench_planning.model.headings import word
+from workbench_planning.model.production_plan import Floats, ProductionPlan, with_idle_products
+from workbench_planning.reading.documents import plan_of_dict
+from workbench_planning.reading.entries import labels_of
 
 HOUR = 3_600e6
 ONE_PRODUCT = "All cases"

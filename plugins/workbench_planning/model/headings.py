@@ -7,7 +7,7 @@ from functools import lru_cache
 
 from workbench import InputError
 from workbench.toolkit import listing
-from workbench_planning.production_plan import COST_PART, FIGURES, Owner, is_plain_cost, spoken
+from workbench_planning.model.production_plan import COST_PART, FIGURES, Owner, is_plain_cost, spoken
 
 _SYNONYMS = {
     "price": "(selling_|unit_)?price|revenue|(unit_)?(profit|margin)",

@@ -8,11 +8,9 @@ import polars as pl
 
 from workbench import InputError
 from workbench.toolkit import listing, suggestion
-from workbench_planning.completing import complete
-from workbench_planning.entries import PlanEntries
-from workbench_planning.headings import word
-from workbench_planning.periods import by_month_and_year, in_order, stray_period
-from workbench_planning.production_plan import (
+from workbench_planning.model.completion import complete
+from workbench_planning.model.headings import word
+from workbench_planning.model.production_plan import (
     FIGURES,
     VERSION,
     Floats,
@@ -20,7 +18,9 @@ from workbench_planning.production_plan import (
     figure_of,
     spoken,
 )
-from workbench_planning.units import check_units
+from workbench_planning.reading.entries import PlanEntries
+from workbench_planning.reading.periods import by_month_and_year, in_order, stray_period
+from workbench_planning.reading.units import check_units
 
 MAX_CELLS = 2_000_000
 """Products or resources times periods."""

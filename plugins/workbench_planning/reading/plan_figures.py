@@ -6,7 +6,7 @@ from math import inf
 from typing import Any
 
 from workbench import Block, Result, analyser, conversion, stored
-from workbench_planning.production_plan import FIGURES, VERSION, ProductionPlan
+from workbench_planning.model.production_plan import FIGURES, VERSION, ProductionPlan
 
 
 @stored("workbench_planning.PlanFigures")

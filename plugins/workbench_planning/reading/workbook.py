@@ -6,10 +6,10 @@ import polars as pl
 
 from workbench import InputError, NamedTable, Tables, conversion
 from workbench.toolkit import listing
-from workbench_planning.assembling import assemble
-from workbench_planning.entries import Listing, PlanEntries, declarations_first, readable_version
-from workbench_planning.headings import is_remark, word
-from workbench_planning.production_plan import FIGURES, FORMAT_SHEET, ProductionPlan, heading
+from workbench_planning.model.headings import is_remark, word
+from workbench_planning.model.production_plan import FIGURES, FORMAT_SHEET, ProductionPlan, heading
+from workbench_planning.reading.assembly import assemble
+from workbench_planning.reading.entries import Listing, PlanEntries, declarations_first, readable_version
 
 
 @conversion

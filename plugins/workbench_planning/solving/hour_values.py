@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench import LinearProgram, progress
 from workbench_optimise import Solution, seconds_until, solve, solve_with_headroom
-from workbench_planning.formulation import NONE, Formulation
+from workbench_planning.solving.formulation import NONE, Formulation
 
 WORK = 1e7
 """How many coefficients may be solved again in all. Counting work and not time keeps the answer the same everywhere."""

@@ -10,8 +10,8 @@ import polars as pl
 from workbench import LinearProgram
 from workbench.toolkit import listing
 from workbench_optimise import Solution, solve
-from workbench_planning.formulation import NONE, Formulation
-from workbench_planning.production_plan import Floats, ProductionPlan, figure_of, spoken
+from workbench_planning.model.production_plan import Floats, ProductionPlan, figure_of, spoken
+from workbench_planning.solving.formulation import NONE, Formulation
 
 TOLD = 10
 NOISE = 5e-8

@@ -8,10 +8,10 @@ import polars as pl
 from workbench import Block, Chart, Note, Result, Seconds, Table, analyser, progress, stored
 from workbench.toolkit import listing
 from workbench_optimise import SolverName, end_of_turn, seconds_until, solve
-from workbench_planning.changes import changed
-from workbench_planning.formulation import Formulation
-from workbench_planning.plan import TIME_LIMIT, Schedule, schedule_of
-from workbench_planning.production_plan import ProductionPlan, heading
+from workbench_planning.model.changes import changed
+from workbench_planning.model.production_plan import ProductionPlan, heading
+from workbench_planning.solving.formulation import Formulation
+from workbench_planning.solving.plan import TIME_LIMIT, Schedule, schedule_of
 
 BASE = "As it is"
 

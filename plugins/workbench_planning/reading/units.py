@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import NamedTuple
 
 from workbench import InputError
-from workbench_planning.headings import cost_named, exact_figure, unit_in_brackets
-from workbench_planning.periods import length_of
-from workbench_planning.production_plan import ProductionPlan, spoken
+from workbench_planning.model.headings import cost_named, exact_figure, unit_in_brackets
+from workbench_planning.model.production_plan import ProductionPlan, spoken
+from workbench_planning.reading.periods import length_of
 
 _PER = r"(?:\bper |/ ?)"
 _MULTIPLE = rf"{_PER}1[,.' ]?00|\bper (?!1\b)\d|(\bx|×) ?10|\b(dozens?|hundreds?)\b"

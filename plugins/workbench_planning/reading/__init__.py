@@ -1,0 +1,1 @@
+"""Plans from files, dicts and frames: their tables become entries, and the entries a plan."""

@@ -1,0 +1,1 @@
+"""A plan as a linear program, and its solution in the words of a planner."""
