@@ -14,6 +14,8 @@ from workbench.server.guard import Policy
 from workbench.server.workers import Limits
 from workbench.server.workspace import Workspace
 
+__all__ = ["Limits", "serve"]
+
 
 def serve(
     host: str,
