@@ -5,13 +5,16 @@ BIN := .venv/bin
 LOWEST := .venv/lowest
 INPUTS := pyproject.toml constraints.txt event_logs/machine_shop.csv event_logs/textbook.txt
 
-.PHONY: run test lowest lint bench
+.PHONY: run test test-slow lowest lint generated bench
 
 run: .venv/core$(EXTRAS:%=-%)
 	$(BIN)/workbench serve
 
 test: .venv/dev
-	$(BIN)/pytest
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m "not slow"
+
+test-slow: .venv/dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 -m slow
 
 # The tests on the oldest version of each dependency that pyproject.toml allows.
 lowest:
@@ -26,6 +29,10 @@ lint: .venv/dev
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+generated: .venv/dev
+	$(BIN)/workbench reference > docs/reference.md
+	$(BIN)/python -c 'from workbench.authoring.stub import as_stub; print(as_stub(), end="")' > workbench/__init__.pyi
 
 bench: .venv/dev
 	$(BIN)/python benchmarks/everything.py

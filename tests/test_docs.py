@@ -4,6 +4,8 @@ from pathlib import Path
 
 import pytest
 
+from workbench.cli import main
+
 ROOT = Path(__file__).parents[1]
 
 
@@ -11,45 +13,26 @@ def blocks(page, language):
     return re.findall(rf"```{language}\n(.*?)```", (ROOT / page).read_text("utf-8"), re.DOTALL)
 
 
+def pages_with(language, but=()):
+    pages = ("README.md", *(f"docs/{path.name}" for path in sorted((ROOT / "docs").glob("*.md"))))
+    return [page for page in pages if blocks(page, language) and Path(page).stem not in but]
+
+
 @pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/logs.md",
-        "docs/discovery.md",
-        "docs/conformance.md",
-        "docs/exploring.md",
-        "docs/planning.md",
-        "docs/programs.md",
-        "docs/anomalies.md",
-        "docs/learning.md",
-        "docs/pm4py.md",
-        "docs/plugins.md",
-    ],
-)
+    "page", pages_with("python", but=["large", "server"])
+)  # Those need a cluster or a server.
 def test_a_pages_python_runs_with_its_own_assertions(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     assert blocks(page, "python")
     exec("\n".join(blocks(page, "python")), {"__name__": __name__})
 
 
-@pytest.mark.parametrize(
-    "page",
-    [
-        "README.md",
-        "docs/conformance.md",
-        "docs/exploring.md",
-        "docs/planning.md",
-        "docs/programs.md",
-        "docs/anomalies.md",
-        "docs/learning.md",
-        "docs/plugins.md",
-    ],
-)
-def test_a_pages_commands_run(page, run, tmp_path):
+@pytest.mark.parametrize("page", pages_with("sh", but=["deploy", "large", "server"]))
+def test_a_pages_commands_run(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     for folder in ("event_logs", "examples"):
         (tmp_path / folder).symlink_to(ROOT / folder)
     commands = re.findall("^workbench (.*)", "".join(blocks(page, "sh")), re.MULTILINE)
     assert commands
     for command in commands:
-        assert run(*shlex.split(command, comments=True), cwd=tmp_path).returncode == 0
+        main(shlex.split(command, comments=True))  # A failure exits.

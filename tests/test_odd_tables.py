@@ -196,7 +196,7 @@ def odd_options(random, name, table):
             options[option.name] = random.random() < 0.5
     if name == "predict_outcome":
         attribute, activity = random.choice(table.columns), random.choice([*table["activity"], "a"])
-        outcomes = {"reaches": activity, "longer_than": "3h", "where": f"{attribute} = 1"}
+        outcomes = {"reaches": activity, "longer_than": "3h", "outcome": f"{attribute} = 1"}
         options.update([random.choice(list(outcomes.items()))])
     if name == "filter" and random.random() < 0.5:
         options["where"] = f"{random.choice(table.columns)} {random.choice(['= 1', '> 0', '!= good'])}"

@@ -1,19 +1,12 @@
 """Workbench: from an event log to a production plan.
 
-Every installed analyser is a function of this module:
-
->>> import workbench as wb
->>> net = wb.alpha("[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]")
->>> len(net.places)
-6
+Every installed analyser is a function of this module, and the class of its result is here too. `__init__.pyi` lists
+ours for editors and type checkers.
 """
 
 from workbench import _safe_path  # noqa: F401 (before any other import)
 
 # isort: split
-from collections.abc import Callable
-from typing import Any
-
 from workbench.errors import InputError
 from workbench.model import calendars
 from workbench.model.log import EventLog
@@ -25,9 +18,9 @@ from workbench.model.timing import Timing
 from workbench.model.tree import Operator, ProcessTree
 from workbench.model.variants import Variants
 from workbench.notes import Notes
+from workbench.plugin import analyser as _api
 from workbench.plugin import numba_cache as _numba_cache
 from workbench.plugin.analyser import analyser
-from workbench.plugin.analyser import analysers as _analysers
 from workbench.plugin.conversion import conversion, reader
 from workbench.plugin.pages import Page, Panel, Tab, pages
 from workbench.plugin.registry import Point, needs, plugins
@@ -131,16 +124,8 @@ __all__ = [
 
 _numba_cache.make_optional()
 
-
-def __getattr__(name: str) -> Callable[..., Any]:
-    # Python probes for private names and submodules here, and those must not set off loading the plugins.
-    if name.startswith("_") or name in _analysers.reserved:
-        raise AttributeError(f"module 'workbench' has no attribute '{name}'")
-    try:
-        return _analysers[name].run
-    except InputError as error:
-        raise AttributeError(str(error)) from None
+__getattr__ = _api.installed_member
 
 
 def __dir__() -> list[str]:
-    return [*__all__, *_analysers.installed]
+    return sorted({*__all__, *_api.analysers.installed, *_api.result_classes()})

@@ -32,10 +32,10 @@ class InputError(ValueError):
 
 def lacking(extra: str, *modules: str) -> str:
     """Return how to add an extra whose libraries are not installed, or ''."""
-    missing = " and ".join(each for each in modules if find_spec(each) is None)
+    missing = " and ".join(module for module in modules if find_spec(module) is None)
     quote = '"' if os.name == "nt" else "'"  # Windows' command prompt knows no single quotes.
     remedy = f"In Workbench's folder, run: pip install {quote}.[{extra}]{quote}"
-    return missing and f"This needs {missing}, which the extra '{extra}' brings. {remedy}"
+    return f"This needs {missing}, which the extra '{extra}' brings. {remedy}" if missing else ""
 
 
 def require(extra: str, *modules: str) -> None:
@@ -45,7 +45,7 @@ def require(extra: str, *modules: str) -> None:
 
 
 def listing(names: Iterable[object], most: int = 12) -> str:
-    """Quote some names for a message.
+    """Return some names in quotes, for a message.
 
     >>> listing("abc", most=2)
     "'a', 'b' and 1 more"

@@ -13,11 +13,11 @@ def check_plugin() -> Callable[[str], None]:
     """Fail if the plugin of this name breaks the contract, and warn of what could not be tried."""
 
     def checked(name: str) -> None:
-        found = list(check(name))
-        for each in found:
-            if each.untried:
-                warnings.warn(f"{each.subject} was not tried. {each.untried}", stacklevel=2)
-        if faults := [f"{each.subject}: {fault}" for each in found for fault in each.faults]:
+        findings = list(check(name))
+        for finding in findings:
+            if finding.untried:
+                warnings.warn(f"{finding.subject} was not tried. {finding.untried}", stacklevel=2)
+        if faults := [f"{finding.subject}: {fault}" for finding in findings for fault in finding.faults]:
             pytest.fail("\n".join(faults), pytrace=False)
 
     return checked

@@ -7,10 +7,11 @@ from pathlib import Path
 import pytest
 
 import workbench as wb
-from workbench import authoring
+from workbench.authoring.reference import as_markdown
+from workbench.authoring.stub import as_stub
 
 ROOT = Path(__file__).parents[2]
-OURS = [each.name for each in wb.plugins() if each.distribution == "process-workbench"]
+OURS = [plugin.name for plugin in wb.plugins() if plugin.distribution == "process-workbench"]
 FAULTY = '''
 import numpy as np, scipy.sparse
 from dataclasses import dataclass
@@ -36,6 +37,14 @@ def demanding(log: wb.Variants, *, size: int) -> Odd:
     """
     return Odd(size)
 
+@wb.reader(".odd")
+def read_odd(file: wb.File) -> wb.Variants:
+    return file.text().splitlines()[3]
+
+@wb.writer(".odd", "text/plain")
+def write_odd(log: wb.Variants) -> bytes:
+    return "text"
+
 @solver()
 def wrong_sign(program, time_limit):
     found = highs(program, time_limit)
@@ -56,6 +65,7 @@ def backwards(normal, random):
 '''
 
 
+@pytest.mark.slow
 @pytest.mark.filterwarnings("error:.*was not tried")
 @pytest.mark.parametrize("name", OURS)
 def test_our_own_plugins_keep_the_contract(name, check_plugin):
@@ -71,6 +81,8 @@ def test_each_breach_of_the_contract_is_named(run, write):
         "'size' has no line",
         "cannot hold a object",
         "add EXAMPLES = {'demanding'",
+        "On a wrong file it raised IndexError",
+        "It must return bytes",
         "Its duals are",
         "no row of the smallest class",
         "must score highest",
@@ -78,20 +90,16 @@ def test_each_breach_of_the_contract_is_named(run, write):
         assert said in done.stdout
 
 
+@pytest.mark.slow
 def test_the_tutorials_plugin_has_fifteen_lines_passes_mypy_and_works_from_a_folder(run, write):
-    source = re.search(r"```python\n(.*?)```", (ROOT / "docs" / "plugins.md").read_text("utf-8"), re.DOTALL)[
-        1
-    ]
+    page = (ROOT / "docs" / "plugins.md").read_text("utf-8")
+    source = re.search(r"```python\n(.*?)```", page, re.DOTALL)[1]
     path = write("rework.py", source)
     assert len(source.splitlines()) <= 15
     assert subprocess.run([sys.executable, "-m", "mypy", "--strict", path], cwd=ROOT).returncode == 0
     assert run("check-plugin", "rework", "--plugins", path.parent).returncode == 0
-    assert (
-        "2"
-        in run(
-            "rework", "[<a,b,a>^2, <a,b>]", env={**os.environ, "WORKBENCH_PLUGINS": str(path.parent)}
-        ).stdout
-    )
+    environment = {**os.environ, "WORKBENCH_PLUGINS": str(path.parent)}
+    assert "2" in run("rework", "[<a,b,a>^2, <a,b>]", env=environment).stdout
 
 
 @pytest.mark.parametrize(
@@ -103,7 +111,8 @@ def test_a_new_plugin_replaces_nothing(name, said, run, tmp_path):
     assert (done.returncode, said in done.stderr) == (2, True)
 
 
-def test_the_reference_is_up_to_date():
-    assert (ROOT / "docs" / "reference.md").read_text("utf-8") == authoring.reference(), (
-        "Run: workbench reference"
-    )
+@pytest.mark.parametrize(
+    ("path", "make"), [("docs/reference.md", as_markdown), ("workbench/__init__.pyi", as_stub)]
+)
+def test_what_is_generated_is_up_to_date(path, make):
+    assert (ROOT / path).read_text("utf-8") == make(), "Run: make generated"

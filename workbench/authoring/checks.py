@@ -3,36 +3,31 @@
 import inspect
 import json
 import sys
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
-from typing import Any
+from pathlib import Path
+from typing import Any, get_type_hints
 
+from workbench.authoring.trial import imports_of, turn_off_fatal_plugins
 from workbench.errors import InputError, suggestion
 from workbench.model.tree import ProcessTree
-from workbench.plugin import stored_results
 from workbench.plugin.analyser import Analyser, analysers, data_types
-from workbench.plugin.conversion import Source
+from workbench.plugin.conversion import Reader, Source, readers
 from workbench.plugin.loading import candidates
-from workbench.plugin.registry import Extension, Plugin, plugins, unmet_need
+from workbench.plugin.registry import Plugin, plugins, unmet_need
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Parameter, fields
-from workbench.plugin.writer import writer_of
+from workbench.plugin.signature import fields
+from workbench.plugin.stored_results import decode, encode
+from workbench.plugin.writer import Writer, writer_of, writers, writers_of
 from workbench.reading import sample
+from workbench.storage.file import File
 
-HEAVY = {
-    "fastapi",
-    "matplotlib",
-    "networkx",
-    "numba",
-    "ortools",
-    "pandas",
-    "pm4py",
-    "pydantic",
-    "scipy",
-    "sklearn",
-    "torch",
-}
+HEAVY = "fastapi matplotlib networkx numba ortools pandas pm4py pydantic scipy sklearn torch"
 RESERVED_OPTIONS = {"help", "json", "output", "version", "plugins", "disable"}
+NONSENSE = b"This is not what the file should hold.\n"
+
+Faults = Iterator[str]
 
 
 @dataclass(frozen=True)
@@ -44,94 +39,97 @@ class Finding:
     untried: str = ""
 
 
+class _NoExampleError(Exception):
+    """Names the parameter for which no sample will do."""
+
+
 def check(name: str) -> Iterator[Finding]:
-    """Check a plugin, with a log that is also a table, a model of it and a linear program for its analysers."""
-    steps = (ProcessTree(label=each) for each in ("Release order", "Saw", "Inspect", "Pack", "Ship"))
-    return findings(
-        name,
-        [
-            sample("machine_shop"),
-            ProcessTree("sequence", tuple(steps)),
-            "max 3x + 2y; x + y <= 80; 2x + y <= 100",
-        ],
-    )
-
-
-def findings(name: str, samples: list[Any]) -> Iterator[Finding]:
-    """Try everything that a plugin adds. An analyser gets its `EXAMPLES`, and else the first samples that suit it."""
-    known = {each.name: each for each in plugins()}
-    plugin = known.get(name) or known.get(
-        name.removeprefix("workbench-").removeprefix("workbench_").replace("-", "_")
-    )
+    """Try everything that a plugin adds, on its `EXAMPLES` and else on the first sample that suits."""
+    turn_off_fatal_plugins()
+    known = {plugin.name: plugin for plugin in plugins()}
+    plugin = known.get(name) or known.get(name.replace("-", "_").removeprefix("workbench_"))
     if plugin is None:
         raise InputError(f"There is no plugin '{name}'. {suggestion(name, known)}")
-    yield Finding("import", tuple(_import_faults(plugin)))
-    examples = getattr(sys.modules.get(plugin.module), "EXAMPLES", {})
-    for each in plugin.adds:
-        subject = f"{each.point.kind} {each.name}"
-        if need := unmet_need(each.function):
+    yield _finding("import", plugin.name, _import_faults(plugin))
+
+    examples, samples = getattr(sys.modules.get(plugin.module), "EXAMPLES", {}), _samples()
+    # The analysers go first, since their results are samples for the writers and readers.
+    for added in sorted(plugin.adds, key=lambda added: added.point is not analysers):
+        subject, example = f"{added.point.kind} {added.name}", examples.get(added.name, {})
+        if need := unmet_need(added.function):
             yield Finding(subject, untried=need)
-        elif each.point is analysers:
-            yield _analyser_finding(subject, each.value, examples.get(each.name, {}), samples)
+        elif added.point is analysers:
+            yield _finding(subject, added.name, _analyser_faults(added.value, example, samples))
+        elif added.point is readers:
+            yield _finding(subject, added.name, _reader_faults(added.value, example, samples))
+        elif added.point is writers:
+            yield _finding(subject, added.name, _writer_faults(added.value, samples))
         else:
-            yield Finding(subject, _caught(_rule_faults, each))
+            yield _finding(
+                subject, added.name, added.point.rules(added.value) if added.point.rules else iter(())
+            )
 
 
-def _import_faults(plugin: Plugin) -> Iterator[str]:
+def _samples() -> list[object]:
+    """Return a log that is also a table, a model of it, and a linear program."""
+    steps = tuple(ProcessTree(label=name) for name in ("Release order", "Saw", "Inspect", "Pack", "Ship"))
+    return [sample("machine_shop"), ProcessTree("sequence", steps), "max 3x + 2y; x + y <= 80; 2x + y <= 100"]
+
+
+def _finding(subject: str, name: str, faults: Faults) -> Finding:
+    collected, untried = [], ""
+    try:
+        for fault in faults:
+            collected.append(fault)
+    except _NoExampleError as parameter:
+        untried = (
+            f"It needs an example: add EXAMPLES = {{'{name}': {{'{parameter}': …}}}} to the plugin's module."
+        )
+    except Exception as error:
+        collected.append(f"It raised {type(error).__name__}: {error}")
+    return Finding(subject, tuple(collected), untried)
+
+
+def _import_faults(plugin: Plugin) -> Faults:
     yield from plugin.problems
     if not plugin.adds and not plugin.problems:
         yield "It adds nothing. Its module must import or define the decorated functions."
     if plugin.adds:
-        candidate = next(each for each in candidates() if each.name == plugin.name)
-        if heavy := sorted(HEAVY.intersection(candidate.trial().stdout.split())):
+        candidate = next(candidate for candidate in candidates() if candidate.name == plugin.name)
+        if heavy := sorted(imports_of(candidate).intersection(HEAVY.split())):
             yield f"It imports {', '.join(heavy)}, which slows every command. Import that in the function that uses it."
 
 
-def _caught(faults: Callable[..., Iterator[str]], *arguments: Any) -> tuple[str, ...]:
-    found = []
-    try:
-        for fault in faults(*arguments):
-            found.append(fault)
-    except Exception as error:
-        found.append(f"It raised {type(error).__name__}: {error}")
-    return tuple(found)
+def _made(example: Mapping[str, Any]) -> dict[str, Any]:
+    """Return an example's values. One may be a function, so that making it costs nothing at import."""
+    return {name: value() if inspect.isfunction(value) else value for name, value in example.items()}
 
 
-def _rule_faults(extension: Extension) -> Iterator[str]:
-    if extension.point.rules:
-        yield from extension.point.rules(extension.value)
-
-
-def _analyser_finding(
-    subject: str, analyser: Analyser, example: Mapping[str, Any], samples: list[Any]
-) -> Finding:
-    faults, signature = _caught(_signature_faults, analyser), analyser.signature
-    given = {
-        each.name: _sample_for(each, samples)
-        for each in signature.data
-        if each.required and each.name not in example
-    }
-    given |= example
-    if lacking := [
-        each.name
-        for each in (*signature.data, *signature.options)
-        if each.required and given.get(each.name) is None
-    ]:
-        entry = f"EXAMPLES = {{'{signature.function.__name__}': {{'{lacking[0]}': …}}}}"
-        return Finding(subject, faults, f"It needs an example: add {entry} to the plugin's module.")
-    return Finding(subject, faults + _caught(_result_faults, analyser, given))
-
-
-def _sample_for(parameter: Parameter, samples: list[Any]) -> Any:
+def _sample_as(kinds: tuple[type, ...], samples: list[object]) -> Any:
     for candidate in samples:
-        try:
-            return Source(candidate).to(*data_types(parameter))
-        except InputError:
-            continue
+        with suppress(InputError):
+            return Source(candidate).to(*kinds)
     return None
 
 
-def _signature_faults(analyser: Analyser) -> Iterator[str]:
+def _analyser_faults(analyser: Analyser, example: Mapping[str, Any], samples: list[object]) -> Faults:
+    yield from _signature_faults(analyser)
+    signature, given = analyser.signature, _made(example)
+    for parameter in (*signature.data, *signature.options):
+        if parameter.required and parameter.name not in given:
+            given[parameter.name] = (
+                _sample_as(data_types(parameter), samples) if parameter in signature.data else None
+            )
+            if given[parameter.name] is None:
+                raise _NoExampleError(parameter.name)
+    result = analyser.run(**given)
+    samples.append(result)
+    if not isinstance(result, signature.returns):
+        yield f"It returned a {type(result).__name__}, not what its annotation says."
+    yield from _result_faults(result)
+
+
+def _signature_faults(analyser: Analyser) -> Faults:
     from pydantic import create_model
 
     signature = analyser.signature
@@ -142,25 +140,62 @@ def _signature_faults(analyser: Analyser) -> Iterator[str]:
             yield f"Its option '{option.name}' has no line under 'Args:' in the docstring."
         if option.name in RESERVED_OPTIONS:
             yield f"The command line has an option '{option.name}' of its own. Rename it."
-    for each in signature.data:
-        if set(data_types(each)) & {str, int, float, bool}:
-            yield f"'{each.name}' is an option, not data. Put it after a `*`."
+    for parameter in signature.data:
+        if set(data_types(parameter)) & {str, int, float, bool}:
+            yield f"'{parameter.name}' is an option, not data. Put it after a `*`."
     create_model("Options", **fields(signature.options)).model_json_schema()
 
 
-def _result_faults(analyser: Analyser, example: Mapping[str, Any]) -> Iterator[str]:
-    """An example's value may be a function, so that making it costs nothing at import."""
-    result: Result = analyser.run(
-        **{name: each() if inspect.isfunction(each) else each for name, each in example.items()}
-    )
-    if not isinstance(result, analyser.signature.returns):
-        yield f"It returned a {type(result).__name__}, not what its annotation says."
+def _result_faults(result: Result) -> Faults:
     if not result.view():
         yield "Its result shows nothing. Give it a `view()`."
     json.dumps(result.to_dict(), allow_nan=False)
-    stored = stored_results.decode(stored_results.encode(result))
-    if type(stored) is not type(result):
+    ids = [block["id"] for block in result.blocks_json()]
+    if len(set(ids)) < len(ids):
+        yield "Two blocks of its result have the same id."
+    reopened = decode(encode(result))
+    if type(reopened) is not type(result):
         yield "Its result cannot be opened again: define the class at the top level of a module."
-    elif (stored.to_dict(), str(stored)) != (result.to_dict(), str(result)):
+    elif (reopened.to_dict(), str(reopened)) != (result.to_dict(), str(result)):
         yield "Its result changes when it is stored and opened again."
     writer_of(result, "html").write(result)
+
+
+def _writer_faults(writer: Writer, samples: list[object]) -> Faults:
+    for candidate in samples:
+        value = _sample_as((writer.takes,), [candidate])
+        if value is not None and (writer.when is None or writer.when(value)):
+            if not isinstance(writer.write(value), bytes):
+                yield "It must return bytes."
+            return
+
+
+def _reader_faults(reader: Reader, example: Mapping[str, Any], samples: list[object]) -> Faults:
+    """Let a reader read nonsense, and then its example or else a sample that was saved with its suffix."""
+    parameter, read = reader.signature.data[0], reader.signature.function
+    if parameter.annotation is not File:
+        yield f"Its parameter '{parameter.name}' must be a wb.File."
+    if reader.many != "folder":
+        try:
+            read(File(f"nonsense{''.join(reader.suffixes[:1])}", NONSENSE))
+        except InputError:
+            pass
+        except Exception as error:
+            yield f"On a wrong file it raised {type(error).__name__}: {error}. Raise wb.InputError, with the cause."
+
+    options = _made(example)
+    file = options.pop(parameter.name, None) or _saved_sample(reader, samples)
+    if file is None:
+        raise _NoExampleError(parameter.name)
+    value = read(file if isinstance(file, File) else File(str(file), Path(file)), **options)
+    if not isinstance(value, get_type_hints(read)["return"]):
+        yield f"It returned a {type(value).__name__}, not what its annotation says."
+
+
+def _saved_sample(reader: Reader, samples: list[object]) -> File | None:
+    for candidate in samples:
+        result = _sample_as((Result,), [candidate])
+        for format, writer in writers_of(result).items():
+            if f".{format}" in reader.suffixes and writer.takes is not Result and reader.many != "folder":
+                return File(f"sample.{format}", writer.write(result))
+    return None

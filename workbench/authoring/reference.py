@@ -15,31 +15,27 @@ def as_markdown() -> str:
         "`POST /api/analysers/NAME`. Data comes first; a reader's options go under its name, as in `--log.case`.",
     ]
     for plugin in plugins():
-        own = sorted((each.name, each.value.signature) for each in plugin.adds if each.point is analysers)
-        lines += ["", f"## The plugin {plugin.name}"] * bool(own)
-        for name, signature in own:
+        signatures = {added.name: added.value.signature for added in plugin.adds if added.point is analysers}
+        if signatures:
+            lines += ["", f"## The plugin {plugin.name}"]
+        for name, signature in sorted(signatures.items()):
             lines += ["", f"### {name}", "", signature.description]
-            rows = [
-                _row(each, " or ".join(dict.fromkeys(map(noun, data_types(each))))) for each in signature.data
-            ]
-            rows += [_row(each, "") for each in signature.options]
-            lines += ["", "| Parameter | Default | Meaning |", "|---|---|---|", *rows] * bool(rows)
+            if rows := [
+                _row(parameter, parameter in signature.data)
+                for parameter in (*signature.data, *signature.options)
+            ]:
+                lines += ["", "| Parameter | Default | Meaning |", "|---|---|---|", *rows]
     return "\n".join(lines) + "\n"
 
 
-def _row(parameter: Parameter, takes: str) -> str:
-    default = (
-        "required"
-        if parameter.required
-        else ""
-        if parameter.default in (None, ())
-        else f"`{parameter.default}`"
-    )
+def _row(parameter: Parameter, is_data: bool) -> str:
+    default = "" if parameter.default in (None, ()) else f"`{parameter.default}`"
+    meaning = parameter.help
+    if not meaning and is_data:
+        takes = " or ".join(dict.fromkeys(map(noun, data_types(parameter))))
+        meaning = f"{takes[:1].upper()}{takes[1:]}."
     choices = choices_of(parameter.annotation)
-    listed = (
-        ""
-        if isinstance(choices, Among) or not choices
-        else f" One of {', '.join(f'`{each}`' for each in choices)}."
-    )
-    meaning = (parameter.help or f"{takes[:1].upper()}{takes[1:]}.") + listed
-    return f"| `{parameter.name}` | {default} | {meaning.replace('|', chr(92) + '|')} |"
+    if choices and not isinstance(choices, Among):
+        meaning += f" One of {', '.join(f'`{choice}`' for choice in choices)}."
+    meaning = meaning.replace("|", "\\|")
+    return f"| `{parameter.name}` | {'required' if parameter.required else default} | {meaning} |"

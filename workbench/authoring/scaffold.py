@@ -28,6 +28,7 @@ $name = "workbench_$name"
 [tool.pytest.ini_options]
 pythonpath = ["."]
 """,
+    "workbench_$name/py.typed": "",
     "workbench_$name/__init__.py": '''\
 """A plugin for Workbench. It adds what this module defines or imports."""
 
@@ -71,19 +72,12 @@ def write_plugin(given: str) -> tuple[Path, str]:
     """Write a package into a new folder of this name. Return the folder, and the command of its analyser."""
     folder = Path(given)
     name = re.sub(r"^workbench_", "", folder.name.lower().replace("-", "_"))
-    if (
-        not re.fullmatch(r"[a-z](\w*[a-z0-9])?", name, re.ASCII)
-        or keyword.iskeyword(name)
-        or name in ("wb", "sum", "len")
-    ):
+    is_spelled_well = re.fullmatch(r"[a-z](\w*[a-z0-9])?", name, re.ASCII)
+    if not is_spelled_well or keyword.iskeyword(name) or name in ("wb", "sum", "len"):
         raise InputError(
             f"'{folder.name}' cannot be a function's name. Use letters, digits and _, as in rework_cost."
         )
-    if (
-        name in analysers.reserved
-        or name in analysers.installed
-        or any(each.name == name for each in plugins())
-    ):
+    if name in (*analysers.reserved, *analysers.installed, *(plugin.name for plugin in plugins())):
         raise InputError(f"An analyser, a command or a plugin already has the name '{name}'. Choose another.")
     words = {"name": name, "command": name.replace("_", "-"), "contract": CONTRACT}
     try:

@@ -34,8 +34,10 @@ def command_of(analyser: Analyser) -> Callable[..., None]:
                     f"{output_} is the input; saving there would destroy it. Choose another name."
                 )
             prefix = f"{parameter.name}__"
-            own = {key.removeprefix(prefix): given.pop(key) for key in list(given) if key.startswith(prefix)}
-            given[parameter.name] = None if path is None else Source(path, own)
+            reading = {
+                key.removeprefix(prefix): given.pop(key) for key in list(given) if key.startswith(prefix)
+            }
+            given[parameter.name] = None if path is None else Source(path, reading)
         with progress_bar() as listener, listening(listener):
             result = analyser.run(**given)
             if output_:
@@ -50,7 +52,7 @@ def command_of(analyser: Analyser) -> Callable[..., None]:
 
     parameters = list(_parameters(analyser.signature))
     command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    command.__annotations__ = {each.name: each.annotation for each in parameters}
+    command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
     command.__doc__ = analyser.signature.description
     return command
 
@@ -71,22 +73,20 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
     for data in signature.data:
         kind = inspect.Parameter.POSITIONAL_ONLY if data.required else inspect.Parameter.POSITIONAL_OR_KEYWORD
         yield flag(data.name, str, data.default, help=data.help).replace(kind=kind)
-    for each in signature.options:
-        yield flag(
-            each.name,
-            each.annotation,
-            each.default,
-            help=each.help,
-            group="Options",
-            show_default=each.default not in ((), None),
-        )
+    for option in signature.options:
+        look = {"help": option.help, "group": "Options", "show_default": option.default not in ((), None)}
+        yield flag(option.name, option.annotation, option.default, **look)
     yield flag("json_", bool, False, name="--json", negative=(), help="Print JSON.", group="Output")
     saving = "Save the result; the suffix chooses the format."
     yield flag("output_", Path | None, None, name=("--output", "-o"), help=saving, group="Output")
     for data in signature.data:
-        for each in reader_options(*data_types(data)):
-            look = {"name": _name(data.name, each.name), "help": each.help, "group": f"Reading {data.name}"}
-            yield flag(f"{data.name}__{each.name}", each.annotation, each.default, **look)
+        for option in reader_options(*data_types(data)):
+            look = {
+                "name": _name(data.name, option.name),
+                "help": option.help,
+                "group": f"Reading {data.name}",
+            }
+            yield flag(f"{data.name}__{option.name}", option.annotation, option.default, **look)
 
 
 def _bare(annotation: Any) -> Any:
@@ -106,7 +106,7 @@ def _name(owner: str, option: str) -> str:
 
 def flag_of(owner: str, option: str) -> str:
     """Spell a reader's option for a message; one that is a yes or a no has two spellings."""
-    steps = (*(each.signature for each in readers.installed.values()), *conversions.installed.values())
-    known = (each for step in steps for each in step.options if each.name == option)
-    switch = any(bool in (each.annotation, *get_args(each.annotation)) for each in known)
+    steps = (*(reader.signature for reader in readers.installed.values()), *conversions.installed.values())
+    namesakes = (known for step in steps for known in step.options if known.name == option)
+    switch = any(bool in (known.annotation, *get_args(known.annotation)) for known in namesakes)
     return f"{_name(owner, option)} or {_name(owner, f'no_{option}')}" if switch else _name(owner, option)

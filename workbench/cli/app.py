@@ -81,24 +81,17 @@ def _app(arguments: Sequence[str]) -> cyclopts.App:
         version=lambda: version("process-workbench"),
         default_parameter=cyclopts.Parameter(negative_iterable=(), consume_multiple=True),
     )
-    named = {name.replace("_", "-"): analyser for name, analyser in analysers.installed.items()}
-    for name in named.keys() & arguments[:1]:
-        app.command(command_of(named.pop(name)), name=name)
-        named.clear()
-    for (
-        name,
-        analyser,
-    ) in named.items():  # These are only listed, so one with an odd signature spoils no other.
-        app.command(
-            cyclopts.App(name, help=analyser.signature.description.partition("\n")[0], group="Analysers")
-        )
-    for command in (
-        commands.serve,
-        commands.plugins,
-        commands.new_plugin,
-        commands.check_plugin,
-        commands.reference,
-        commands.samples,
-    ):
+    own = {command.__name__.replace("_", "-"): command for command in commands.ALL}
+    for command in own.values():
         app.command(command)
+    asked = arguments[0] if arguments else ""
+    if asked in own:  # No plugin is loaded yet, so that these can find one that would crash.
+        return app
+    named = {name.replace("_", "-"): analyser for name, analyser in analysers.installed.items()}
+    if asked in named:
+        app.command(command_of(named[asked]), name=asked)
+        return app
+    for name, analyser in named.items():  # Only listed, so that one with an odd signature spoils no other.
+        first_line = analyser.signature.description.partition("\n")[0]
+        app.command(cyclopts.App(name, help=first_line, group="Analysers"))
     return app

@@ -15,20 +15,24 @@ from workbench.view.terminal import plain
 
 def plugins() -> None:
     """List the plugins, what each adds, and why one is off."""
+    from workbench.authoring.trial import turn_off_fatal_plugins
+
+    turn_off_fatal_plugins()
     console = Console(soft_wrap=True)
     for plugin in registry.plugins():
         state = plain("" if plugin.adds else "  off", "red")
         console.print(plain(plugin.name, "bold") + plain(f" {plugin.version}", "dim") + state)
-        for kind in dict.fromkeys(each.point.kind for each in plugin.adds):
-            console.print(
-                plain(f"  {kind}s: {', '.join(each.name for each in plugin.adds if each.point.kind == kind)}")
-            )
-        unmet: dict[str, list[str]] = {}
-        for each in plugin.adds:
-            unmet.setdefault(registry.unmet_need(each.function), []).append(each.name)
+        by_kind: dict[str, list[str]] = {}
+        by_need: dict[str, list[str]] = {}
+        for extension in plugin.adds:
+            by_kind.setdefault(extension.point.kind, []).append(extension.name)
+            if need := registry.unmet_need(extension.function):
+                by_need.setdefault(need, []).append(extension.name)
+        for kind, names in by_kind.items():
+            console.print(plain(f"  {kind}s: {', '.join(names)}"))
         for problem in (
             *plugin.problems,
-            *(f"{', '.join(names)}: {need}" for need, names in unmet.items() if need),
+            *(f"{', '.join(names)}: {need}" for need, names in by_need.items()),
         ):
             console.print(plain(f"  {problem}", "red"))
 
@@ -58,18 +62,16 @@ def check_plugin(name: str, /) -> None:
 
     console, passed = Console(soft_wrap=True), True
     for finding in check(name):
-        verdict = (
-            ("FAILED", "bold red")
-            if finding.faults
-            else ("untried", "yellow")
-            if finding.untried
-            else ("ok", "green")
-        )
-        console.print(plain(verdict[0].ljust(8), verdict[1]) + plain(finding.subject))
+        if finding.faults:
+            verdict = plain("FAILED  ", "bold red")
+        else:
+            verdict = plain("untried ", "yellow") if finding.untried else plain("ok      ", "green")
+        console.print(verdict + plain(finding.subject))
         for sentence in filter(None, (*finding.faults, finding.untried)):
             console.print(plain(f"          {sentence}"))
         passed &= not finding.faults
-    sys.exit(0 if passed else 1)
+    if not passed:
+        sys.exit(1)
 
 
 def reference() -> None:
@@ -119,12 +121,8 @@ def serve(
     """
     from workbench.server.serve import Limits, serve
 
-    serve(
-        host,
-        port,
-        workspace.expanduser(),
-        token,
-        allow_host,
-        max_upload_mb * 2**20,
-        Limits(workers, max_queue, job_seconds, job_mb),
-    )
+    limits = Limits(workers, max_queue, job_seconds, job_mb)
+    serve(host, port, workspace.expanduser(), token, allow_host, max_upload_mb * 2**20, limits)
+
+
+ALL = (serve, plugins, new_plugin, check_plugin, reference, samples)

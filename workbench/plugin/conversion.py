@@ -72,22 +72,29 @@ class Source:
     def to(self, wanted: type[T], *others: type[T]) -> T:
         """Return the data as the first of these types that it can be, reading and converting it as needed."""
         data = self._given
-        route = _route_for(data, (wanted, *others))
-        accepted = _options_of([route])
-        owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
-        given = {each.name: self.defaults[each.name] for each in accepted if each.name in self.defaults}
-        options = validate(accepted, given | dict(self.options), owner)
+        steps = _route_for(data, (wanted, *others))
+        options = self._options_for(steps)
         if isinstance(data, File) and self._hashing is None and data.size >= HASHED_MEANWHILE_BYTES:
             self._hashing = _in_background(data.sha256)  # For the provenance, while the file is read.
-        done = next((at for at in reversed(range(len(route))) if route[at] in self.made), None)
-        data = data if done is None else self.made[route[done]]
-        for step in route[0 if done is None else done + 1 :]:
+        for position, step in reversed(list(enumerate(steps))):
+            if step in self.made:
+                data, steps = self.made[step], steps[position + 1 :]
+                break
+        for step in steps:
             if not isinstance(data, step.data[0].annotation):
                 break
-            own = {each.name: options[each.name] for each in step.options if each.name in options}
-            data = self.made[step] = step.function(data, **own)
+            taken = {option.name: options[option.name] for option in step.options if option.name in options}
+            data = self.made[step] = step.function(data, **taken)
         # A step may give another of the types that it names, as a large log is left on a cluster.
         return cast(T, data) if isinstance(data, (wanted, *others)) else Source(data).to(wanted, *others)
+
+    def _options_for(self, steps: Route) -> dict[str, Any]:
+        data, accepted = self._given, _options_of([steps])
+        owner = f"The reader of {data.name}" if isinstance(data, File) else f"A loaded {type(data).__name__}"
+        defaults = {
+            option.name: self.defaults[option.name] for option in accepted if option.name in self.defaults
+        }
+        return validate(accepted, defaults | dict(self.options), owner)
 
     def origin(self, made: object) -> Origin:
         """Return the hash of the file that the data is or was read from, or else of what it was `made` into."""
@@ -120,27 +127,29 @@ def _in_background(work: Callable[[], T]) -> Future[T]:
 
 def readers_of(file: File) -> list[Reader]:
     """Choose a file's readers: by its suffix and, where that is unknown or shared, by its first bytes."""
-    installed = [each for each in readers.installed.values() if file.is_folder or each.many != "folder"]
+    installed = [reader for reader in readers.installed.values() if file.is_folder or reader.many != "folder"]
+    of_many = [reader for reader in installed if reader.many]
     within = file.suffixes_within()
-    for each in installed:
-        if each.many and 0 < len(within) <= 2 * sum(suffix in each.suffixes for suffix in within):
-            return [each]
+    for reader in of_many:
+        if 0 < len(within) <= 2 * sum(suffix in reader.suffixes for suffix in within):
+            return [reader]
     if file.is_folder and not within:
         raise InputError(f"{file.name} is an empty folder, or a name or a glob that matches no file.")
     if file.is_folder:
-        kinds = ", ".join(suffix for each in installed if each.many for suffix in each.suffixes)
-        raise InputError(
-            f"{file.name} must hold files of one sort out of {kinds}, but has {listing(sorted(set(within)))}."
-        )
+        kinds = ", ".join(suffix for reader in of_many for suffix in reader.suffixes)
+        held = listing(sorted(set(within)))
+        raise InputError(f"{file.name} must hold files of one sort out of {kinds}, but has {held}.")
+
     head = file.head()
     if not head.strip() and len(head) < 1024:
         raise InputError(f"{file.name} is empty.")
-    named = [each for each in installed if file.suffix in each.suffixes]
-    recognised = [each for each in installed if each.recognises and each.recognises(head)]
-    undiscerning = [each for each in named if not each.recognises]
-    if chosen := [each for each in named if each in recognised] or undiscerning or recognised or named:
+    named = [reader for reader in installed if file.suffix in reader.suffixes]
+    recognised = [reader for reader in installed if reader.recognises and reader.recognises(head)]
+    both = [reader for reader in named if reader in recognised]
+    by_suffix_alone = [reader for reader in named if not reader.recognises]
+    if chosen := both or by_suffix_alone or recognised or named:
         return chosen
-    suffixes = ", ".join(sorted({suffix for each in installed for suffix in each.suffixes}))
+    suffixes = ", ".join(sorted({suffix for reader in installed for suffix in reader.suffixes}))
     raise InputError(
         f"{file.name} is in no format that can be read. Known formats: {suffixes}, also in .gz or .zip."
     )
@@ -148,12 +157,11 @@ def readers_of(file: File) -> list[Reader]:
 
 def reader_options(*wanted: type) -> tuple[Parameter, ...]:
     """Return every option that reading some file as one of these types can take."""
-    firsts = [each.signature for each in readers.installed.values()]
     return _options_of(
-        (first, *rest)
-        for each in wanted
-        for first in firsts
-        if (rest := route(first.returns, each)) is not None
+        (reader.signature, *converting)
+        for kind in wanted
+        for reader in readers.installed.values()
+        if (converting := route(reader.signature.returns, kind)) is not None
     )
 
 
@@ -173,19 +181,22 @@ def route(given: type, wanted: type) -> Route | None:
 
 
 def _route_for(data: object, wanted: tuple[type, ...]) -> Route:
+    """Return the steps from the data to one of the wanted types, which for a file begin with a reader."""
     if isinstance(data, wanted):
         return ()
-    firsts: list[Route] = [(each.signature,) for each in readers_of(data)] if isinstance(data, File) else [()]
-    for first in firsts:
-        named = noun(first[0].returns) if first else ""  # What the file is by name comes first.
-        for each in sorted(wanted, key=lambda each: noun(each) != named):
-            if (rest := route(first[0].returns if first else type(data), each)) is not None:
-                return first + rest
-    given = firsts[0][0].returns if firsts[0] else type(data)
+    starts: list[tuple[Route, type]] = [((), type(data))]
+    if isinstance(data, File):
+        starts = [((reader.signature,), reader.signature.returns) for reader in readers_of(data)]
+    for reading, given in starts:
+        for kind in sorted(
+            wanted, key=lambda kind: noun(kind) != noun(given)
+        ):  # What it is by name comes first.
+            if (converting := route(given, kind)) is not None:
+                return reading + converting
+    given = starts[0][1]
     what = f"{data.name} holds" if isinstance(data, File) else "The data is"
-    raise InputError(
-        f"{what} {noun(given)}, but {noun(wanted[0])} is needed here. {getattr(given, 'remedy', '')}".strip()
-    )
+    remedy = getattr(given, "remedy", "")
+    raise InputError(f"{what} {noun(given)}, but {noun(wanted[0])} is needed here. {remedy}".strip())
 
 
 def noun(kind: type) -> str:
@@ -194,14 +205,16 @@ def noun(kind: type) -> str:
 
 
 def _options_of(routes: Iterable[Route]) -> tuple[Parameter, ...]:
-    return tuple({each.name: each for steps in routes for step in steps for each in step.options}.values())
+    return tuple(
+        {option.name: option for steps in routes for step in steps for option in step.options}.values()
+    )
 
 
 def _as_file(source: str | os.PathLike[str]) -> File:
     """Take text as the content itself if it is no file's path and a reader recognises it."""
     if isinstance(source, str) and (is_confined() or not os.path.exists(source)):
         typed = source.encode(errors="replace")
-        if any(each.recognises and each.recognises(typed) for each in readers.installed.values()):
+        if any(reader.recognises and reader.recognises(typed) for reader in readers.installed.values()):
             return File("The typed text", typed)
         if is_confined():
             raise refusal()

@@ -55,7 +55,7 @@ class Point(Generic[T]):
 
     def __getitem__(self, name: str) -> T:
         if name not in self.installed:
-            off = [each.name for each in plugins() if each.problems and not each.adds]
+            off = [plugin.name for plugin in plugins() if plugin.problems and not plugin.adds]
             hint = f" Off, and `workbench plugins` says why: {', '.join(off)}." if off else ""
             raise InputError(f"There is no {self.kind} '{name}'. {suggestion(name, self.installed)}{hint}")
         return self.installed[name]
@@ -106,6 +106,8 @@ class Plugin:
 _lock = RLock()
 _loaded: list[Plugin] = []
 _begun = Event()
+turned_off: dict[str, str] = {}
+"""By name, why a plugin is not to be loaded."""
 
 
 def plugins() -> tuple[Plugin, ...]:
@@ -128,41 +130,51 @@ def versions() -> Mapping[str, str]:
     return {plugin.distribution: plugin.version for plugin in plugins() if plugin.adds} | libraries
 
 
+def is_disabled(candidate: Candidate) -> bool:
+    return candidate.name in os.environ.get("WORKBENCH_DISABLE", "").replace(",", " ").split()
+
+
 def _load(candidate: Candidate) -> Plugin:
+    """Import a plugin, and add what it exports to the points."""
     adds, problems = [], []
     try:
-        if candidate.name in os.environ.get("WORKBENCH_DISABLE", "").replace(",", " ").split():
-            raise OffError("It is disabled, by --disable or WORKBENCH_DISABLE.")
-        if any(each.name == candidate.name for each in _loaded):
-            raise OffError("Another plugin has the same name. Rename it.")
-        extensions = list(_extensions(candidate.load()))
+        extensions = list(_extensions(_module_of(candidate)))
     except OffError as reason:
         extensions, problems = [], [str(reason)]
     for extension in extensions:
         point, name = extension.point, extension.name
         if name in point.reserved or name in point._installed:
-            owners = (
-                each for each in _loaded if any((own.point, own.name) == (point, name) for own in each.adds)
+            problems.append(
+                f"Its {point.kind} '{name}' is off: {_owner(point, name)} has that name. Rename it."
             )
-            owner = "the kernel" if name in point.reserved else f"the plugin '{next(owners, candidate).name}'"
-            problems.append(f"Its {point.kind} '{name}' is off: {owner} has that name. Rename it.")
         else:
             point._installed[name] = extension.value
             adds.append(extension)
-    return Plugin(
-        candidate.name,
-        candidate.module,
-        candidate.distribution,
-        candidate.version,
-        tuple(adds),
-        tuple(problems),
-    )
+    about = candidate.name, candidate.module, candidate.distribution, candidate.version
+    return Plugin(*about, tuple(adds), tuple(problems))
+
+
+def _module_of(candidate: Candidate) -> ModuleType:
+    if is_disabled(candidate):
+        raise OffError("It is disabled, by --disable or WORKBENCH_DISABLE.")
+    if candidate.name in turned_off:
+        raise OffError(turned_off[candidate.name])
+    if any(plugin.name == candidate.name for plugin in _loaded):
+        raise OffError("Another plugin has the same name. Rename it.")
+    return candidate.load()
+
+
+def _owner(point: Point[Any], name: str) -> str:
+    for plugin in _loaded:
+        if any(extension.point is point and extension.name == name for extension in plugin.adds):
+            return f"the plugin '{plugin.name}'"
+    return "the kernel" if name in point.reserved else "another of its own"
 
 
 def _extensions(module: ModuleType) -> Iterator[Extension]:
     """Yield what a module exports, without what it has only imported from another plugin."""
     package = module.__name__.partition(".")[0]
-    for member in {id(each): each for each in vars(module).values()}.values():
+    for member in {id(member): member for member in vars(module).values()}.values():
         extension = getattr(member, _MARK, None) if callable(member) else None
         if isinstance(extension, Extension) and member.__module__.partition(".")[0] == package:
             yield extension

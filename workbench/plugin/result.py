@@ -83,7 +83,7 @@ class Result:
     def __init_subclass__(cls) -> None:
         # `@dataclass` writes a `repr` with every field in full unless the class has its own.
         if "__repr__" not in vars(cls):
-            cls.__repr__ = cls.__repr__  # type: ignore[method-assign]
+            cls.__repr__ = lambda self: super(cls, self).__repr__()  # type: ignore[method-assign]
 
     def __repr__(self) -> str:
         fields = ", ".join(f"{name}={_brief(value)}" for name, value in self._own_fields().items())

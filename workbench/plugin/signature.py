@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from os import PathLike
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
 
 from annotated_types import Gt, Interval
 
@@ -15,7 +15,7 @@ from workbench.plugin.registry import Point
 from workbench.storage.confinement import is_confined, refusal
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
+    from pydantic import TypeAdapter
 
 Share = Annotated[float, Interval(ge=0, le=1)]
 """An option from 0 to 1."""
@@ -61,12 +61,34 @@ class Parameter:
     @cached_property
     def help(self) -> str:
         """The parameter's line under `Args:` in the docstring."""
-        from docstring_parser import parse
+        return _documented(self.function).get(self.name, "")
 
-        lines = {
-            each.arg_name: each.description for each in parse(inspect.getdoc(self.function) or "").params
-        }
-        return " ".join((lines.get(self.name) or "").split())
+    @cached_property
+    def accepted(self) -> Any:
+        """The annotation by which it is validated. Where a `tuple[X, ...]` is asked for, one X will do."""
+        from pydantic import BeforeValidator
+
+        if get_args(self.annotation)[1:] != (...,):
+            return self.annotation
+        return Annotated[self.annotation, BeforeValidator(_as_many)]
+
+    @cached_property
+    def _validator(self) -> "TypeAdapter[Any]":
+        from pydantic import TypeAdapter
+
+        return TypeAdapter(self.accepted)
+
+    def validated(self, value: object) -> Any:
+        """Return a value as the annotation asks for it, or say what is wrong with it."""
+        if value is self.default:
+            return value
+        from pydantic import ValidationError
+
+        try:
+            return self._validator.validate_python(value)
+        except ValidationError as error:
+            problems = ({**problem, "loc": (self.name, *problem["loc"])} for problem in error.errors())
+            raise InputError(explain(problems)) from None
 
 
 @dataclass(frozen=True)
@@ -86,22 +108,31 @@ class Signature:
             raise TypeError(f"{function.__name__} needs a type annotation for: {', '.join(missing)}")
         data: list[Parameter] = []
         options: list[Parameter] = []
-        for name, each in parameters.items():
-            kind = options if each.kind is each.KEYWORD_ONLY else data
-            kind.append(Parameter(name, hints[name], each.default, function))
-        returns = hints["return"]  # Of several, the first is the usual one.
-        return cls(
-            function,
-            tuple(data),
-            tuple(options),
-            get_args(returns)[0] if isinstance(returns, UnionType) else returns,
-        )
+        for name, parameter in parameters.items():
+            group = options if parameter.kind is parameter.KEYWORD_ONLY else data
+            group.append(Parameter(name, hints[name], parameter.default, function))
+        returns = hints["return"]
+        if isinstance(returns, UnionType):
+            returns = get_args(returns)[0]  # Of several, the first is the usual one.
+        return cls(function, tuple(data), tuple(options), returns)
 
     @property
     def description(self) -> str:
         """The docstring's prose: what stands before its arguments and examples."""
         prose = (inspect.getdoc(self.function) or "").split("\nArgs:")[0].split("\n>>>")[0]
         return "\n\n".join(" ".join(paragraph.split()) for paragraph in prose.strip().split("\n\n"))
+
+
+@cache
+def _documented(function: Callable[..., Any]) -> dict[str, str]:
+    from docstring_parser import parse
+
+    lines = parse(inspect.getdoc(function) or "").params
+    return {line.arg_name: " ".join((line.description or "").split()) for line in lines}
+
+
+def _as_many(given: object) -> object:
+    return given if isinstance(given, list | tuple | Set) else [given]
 
 
 def _names_a_place(annotation: Any) -> bool:
@@ -116,59 +147,40 @@ def choices_of(annotation: Any) -> Among | list[Any]:
     if get_origin(annotation) is Literal:
         return list(get_args(annotation))
     if isinstance(annotation, Among):
-        source = annotation.source
-        return (
-            [*sorted(source.reserved & {"auto"}), *source.installed]
-            if isinstance(source, Point)
-            else annotation
-        )
+        if isinstance(point := annotation.source, Point):
+            return [*sorted(point.reserved & {"auto"}), *point.installed]
+        return annotation
     return next(filter(None, map(choices_of, get_args(annotation))), [])
 
 
 def fields(options: Iterable[Parameter]) -> dict[str, Any]:
-    """Describe options as pydantic fields. Where a `tuple[X, ...]` is asked for, one X will do."""
-    from pydantic import BeforeValidator, Field
-
-    def lenient(annotation: Any) -> Any:
-        one_for_many = BeforeValidator(
-            lambda given: given if isinstance(given, list | tuple | Set) else [given]
-        )
-        return Annotated[annotation, one_for_many] if get_args(annotation)[1:] == (...,) else annotation
+    """Return options as the fields of a pydantic model, which validates them as `validate` does."""
+    from pydantic import Field
 
     return {
-        each.name: (
-            lenient(each.annotation),
-            Field(... if each.required else each.default, description=each.help),
+        option.name: (
+            option.accepted,
+            Field(... if option.required else option.default, description=option.help),
         )
-        for each in options
+        for option in options
     }
 
 
 def validate(options: tuple[Parameter, ...], given: Mapping[str, Any], owner: str) -> dict[str, Any]:
     """Return the given options as their annotations ask for them, or say what is wrong with them."""
-    known = {each.name: each for each in options}
+    known = {option.name: option for option in options}
     for name in given:
         if name not in known:
             raise InputError(f"{owner} has no option '{name}'. {suggestion(name, known)}")
         if is_confined() and known[name].names_a_place:
             raise refusal()
-    if all(
-        _is_exactly(given[name], each.annotation) if name in given else not each.required
-        for name, each in known.items()
-    ):
-        return dict(given)  # Importing pydantic would take longer than most analyses.
-
-    from pydantic import ValidationError
-
-    try:
-        checked = _model(options).model_validate(given)
-    except ValidationError as error:
-        raise InputError(explain(error.errors())) from None
-    return {name: getattr(checked, name) for name in given}
+    if missing := [option.name for option in options if option.required and option.name not in given]:
+        raise InputError(" ".join(f"'{name}' is required." for name in missing))
+    return {name: known[name].validated(value) for name, value in given.items()}
 
 
 def explain(problems: Iterable[Mapping[str, Any]]) -> str:
-    """Put pydantic's findings into sentences."""
+    """Return pydantic's findings as sentences."""
 
     def sentence(problem: Mapping[str, Any]) -> str:
         name = ".".join(map(str, problem["loc"]))
@@ -179,24 +191,3 @@ def explain(problems: Iterable[Mapping[str, Any]]) -> str:
         return f"'{name}' cannot be {problem['input']!r:.80}. {problem['msg']}."
 
     return " ".join(map(sentence, problems))
-
-
-def _is_exactly(value: object, annotation: Any) -> bool:
-    """Tell whether a value plainly is what an annotation asks for."""
-    origin, members = get_origin(annotation), get_args(annotation)
-    if annotation in (Share, Seconds):
-        return type(value) is float and (0 <= value <= 1 if annotation == Share else value > 0)
-    if annotation == Address:
-        return True
-    if origin is Annotated and isinstance(members[1], Among):
-        return type(value) is str
-    if origin in (Union, UnionType):
-        return any(_is_exactly(value, member) for member in members)
-    return isinstance(value, str) and value in members if origin is Literal else type(value) is annotation
-
-
-@cache
-def _model(options: tuple[Parameter, ...]) -> type["BaseModel"]:
-    from pydantic import create_model
-
-    return create_model("Options", **fields(options))

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Any
 
 from workbench.errors import InputError
@@ -46,20 +47,25 @@ def writer(
 
 def writers_of(result: object) -> dict[str, Writer]:
     """Return a result's writers by format: the one with the fewest conversions, the narrowest type, or the first."""
-    ranked = [
-        ((-len(steps), len(each.takes.__mro__)), each)
-        for each in reversed(list(writers.installed.values()))
-        if (steps := route(type(result), each.takes)) is not None
-        and not any(step.options for step in steps)  # Saving cannot ask which column is the case.
-        and (each.when is None or each.when(result))
-    ]
-    return {each.format: each for _, each in sorted(ranked, key=lambda pair: pair[0])}
+    ranked = []
+    for writer in writers.installed.values():
+        steps = route(type(result), writer.takes)
+        if steps is None or any(
+            step.options for step in steps
+        ):  # Saving cannot ask which column is the case.
+            continue
+        if writer.when is None or writer.when(result):
+            ranked.append(((len(steps), -len(writer.takes.__mro__)), writer))
+    best: dict[str, Writer] = {}
+    for _, writer in sorted(ranked, key=itemgetter(0)):
+        best.setdefault(writer.format, writer)
+    return best
 
 
 def writer_of(result: object, format: str) -> Writer:
     """Return the writer of a result in one format, or say which formats there are."""
     available = writers_of(result)
     if format not in available:
-        formats = ", ".join(f".{each}" for each in sorted(available))
+        formats = ", ".join(f".{name}" for name in sorted(available))
         raise InputError(f"This result cannot be saved as '.{format}'. Choose one of {formats}.")
     return available[format]

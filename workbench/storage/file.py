@@ -9,6 +9,7 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from glob import glob, has_magic
 from hashlib import file_digest, sha256
+from itertools import takewhile
 from pathlib import Path, PurePath
 from typing import IO, cast
 from zipfile import BadZipFile, ZipFile, ZipInfo
@@ -71,36 +72,28 @@ class File:
         They are in natural order: `part-2` comes before `part-10`.
         """
         if isinstance(self.content, Path) and self.is_folder:
-            parts = self.content.parts
-            fixed = (
-                len(parts)
-                if os.path.isdir(self.content)
-                else next(at for at, each in enumerate(parts) if has_magic(each))
-            )
-            root = Path(*parts[:fixed])
-            found = glob("/".join(parts[fixed:]) or "**", root_dir=root, recursive=True)
-            paths = {Path(each).as_posix(): root / each for each in found}
-            kept = (name for name in paths if not _PACKAGING.search(name) and paths[name].is_file())
-            return [File(name, paths[name]) for name in sorted(kept, key=_natural_order)]
+            return _files_in(self.content)
         if not self.name.lower().endswith(".zip"):
             return [self]
         with self._raw() as raw:
             archive = ZipFile(raw)
             entries = self._entries(archive)
-            self._check_unpacked(sum(each.file_size for each in entries), raw.seek(0, io.SEEK_END))
-            return [File(each.filename, archive.read(each)) for each in entries]
+            self._check_unpacked(sum(entry.file_size for entry in entries), raw.seek(0, io.SEEK_END))
+            return [File(entry.filename, archive.read(entry)) for entry in entries]
 
     def suffixes_within(self) -> list[str]:
         """Return the suffixes of the files in a folder or a zip file, without reading them."""
         if self.is_folder or not self.name.lower().endswith(".zip"):
-            return [each.suffix for each in self.members() if each is not self]
+            return [member.suffix for member in self.members() if member is not self]
         with self._raw() as raw:
-            return [PurePath(each.filename.lower()).suffix for each in self._entries(ZipFile(raw))]
+            return [PurePath(entry.filename.lower()).suffix for entry in self._entries(ZipFile(raw))]
 
     def sha256(self) -> str:
         """Return the hash of the file's own bytes; for a folder, that of its files' names and hashes."""
         if self.is_folder:
-            return sha256(ascii([(each.name, each.sha256()) for each in self.members()]).encode()).hexdigest()
+            return sha256(
+                ascii([(member.name, member.sha256()) for member in self.members()]).encode()
+            ).hexdigest()
         with self._raw() as raw:
             return file_digest(cast(io.BytesIO, raw), "sha256").hexdigest()
 
@@ -122,14 +115,12 @@ class File:
 
         content = self.read()
         distinct = _distinct_non_ascii(content)
+        rivals = _WESTERN if 0 < distinct < _TELLING_BYTES else None
+        telling = len(content) if distinct else 2**16
+        era = EncodingEra.MODERN_WEB
         found = (
             encoding
-            or detect(
-                content,
-                encoding_era=EncodingEra.MODERN_WEB,
-                include_encodings=_WESTERN if 0 < distinct < _TELLING_BYTES else None,
-                max_bytes=len(content) if distinct else 2**16,
-            )["encoding"]
+            or detect(content, encoding_era=era, include_encodings=rivals, max_bytes=telling)["encoding"]
         )
         if found is None:
             raise InputError(f"{self.name} is not a text file.")
@@ -189,15 +180,15 @@ class File:
             raise InputError(f"{self.name} cannot be opened: {error.strerror}.") from None
 
     def _entries(self, archive: ZipFile) -> list[ZipInfo]:
-        entries = [each for each in archive.infolist() if not _PACKAGING.search(each.filename)]
-        if any(each.flag_bits & 1 for each in entries):
+        entries = [entry for entry in archive.infolist() if not _PACKAGING.search(entry.filename)]
+        if any(entry.flag_bits & 1 for entry in entries):
             raise InputError(f"{self.name} is locked by a password. Unpack it yourself.")
-        return sorted(entries, key=lambda each: _natural_order(each.filename))
+        return sorted(entries, key=lambda entry: _natural_order(entry.filename))
 
     def _member(self, archive: ZipFile) -> IO[bytes]:
         members = self._entries(archive)
         if len(members) != 1:
-            held = listing(each.filename for each in members) or "no data"
+            held = listing(entry.filename for entry in members) or "no data"
             raise InputError(
                 f"{self.name} must hold one file, but holds {held}. Unpack the one that you want."
             )
@@ -213,6 +204,17 @@ class File:
         raise InputError(
             f"{self.name} unpacks to more than the limit of {limit}. If you trust it, unpack it yourself."
         )
+
+
+def _files_in(path: Path) -> list[File]:
+    """Return the files in a folder, or those that a glob matches, named from its last fixed folder on."""
+    fixed = (
+        path.parts if os.path.isdir(path) else list(takewhile(lambda part: not has_magic(part), path.parts))
+    )
+    root, pattern = Path(*fixed), "/".join(path.parts[len(fixed) :]) or "**"
+    names = (Path(name).as_posix() for name in glob(pattern, root_dir=root, recursive=True))
+    kept = {name for name in names if not _PACKAGING.search(name) and (root / name).is_file()}
+    return [File(name, root / name) for name in sorted(kept, key=_natural_order)]
 
 
 def _natural_order(name: str) -> tuple[list[str | int], str]:

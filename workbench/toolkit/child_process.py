@@ -83,10 +83,8 @@ class _Child:
         self.parent = os.getpid()
         self._exchange: Thread | None = None
         command = [sys.executable, "-P", "-c", _MAIN, *map(str, filter(None, sys.path))]
-        same_hashes = {
-            **os.environ,
-            "PYTHONHASHSEED": "0",
-        }  # Some libraries answer in the order of their sets.
+        # Some libraries answer in the order of their sets.
+        same_hashes = {**os.environ, "PYTHONHASHSEED": "0"}
         try:
             self.process = subprocess.Popen(
                 command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, env=same_hashes

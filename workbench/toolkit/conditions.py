@@ -50,11 +50,11 @@ def read_condition(log: EventLog, condition: str) -> tuple[str, pl.Series, bool]
     if not parts:
         raise InputError(f"'{condition}' is no condition such as 'resource = Ann | Bob' or 'amount > 500'.")
     name, sign, value = parts.groups()
-    columns = {each.name: each for each in (*log.events, log.cases["case"])}
-    of_cases = {f"case:{each.name}": each for each in log.cases[:, 1:]} | {"case": log.cases["case"]}
-    of_cases |= {each.name: each for each in log.cases if each.name not in columns}
-    known = columns | of_cases
-    found = [name] if name in known else [each for each in known if each.casefold() == name.casefold()]
+    of_events = {column.name: column for column in log.events}
+    of_cases = {f"case:{column.name}": column for column in log.cases[:, 1:]} | {"case": log.cases["case"]}
+    of_cases |= {column.name: column for column in log.cases if column.name not in of_events}
+    known = of_events | of_cases
+    found = [name] if name in known else [other for other in known if other.casefold() == name.casefold()]
     if len(found) != 1:
         raise InputError(f"The log has no attribute '{name}'. {suggestion(name, known)}")
     met = _meets(known[found[0]], sign, value, log.timezone).fill_null(False)
@@ -84,18 +84,16 @@ def _meets(column: pl.Series, sign: str, text: str, timezone: str) -> pl.Series:
         if sign not in _OPERATORS:
             return times.is_between(first, last)
         return _OPERATORS[sign](times, last if sign in ("<=", ">") else first)
-    values = [each.strip() for each in text.split("|")]
+    values = [value.strip() for value in text.split("|")]
     if column.dtype == pl.Duration:
-        column, values = (
-            column.dt.total_seconds(fractional=True),
-            [str(read_length(value)) for value in values],
-        )
+        column = column.dt.total_seconds(fractional=True)
+        values = [str(read_length(value)) for value in values]
     if is_opaque(column):
         raise InputError(f"'{column.name}' holds {column.dtype}, which cannot be compared.")
     if sign not in _OPERATORS and not column.dtype.is_numeric():
         texts = column.cast(pl.String).str.strip_chars()
         return texts.is_in(
-            [each.lower() for each in values] if column.dtype == pl.Boolean else [text, *values]
+            [value.lower() for value in values] if column.dtype == pl.Boolean else [text, *values]
         )
     # Files often hold their numbers as text.
     numbers = column if column.dtype.is_numeric() else column.cast(pl.String).cast(pl.Float64, strict=False)

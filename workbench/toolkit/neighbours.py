@@ -42,15 +42,13 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
     closeness = np.empty((min(step, len(queries)), lifted.shape[1]), lifted.dtype)
     for start in range(0, len(queries), step):
         block = slice(start, start + step)
-        own = np.ones((len(queries[block]), len(lifted)), lifted.dtype)
-        np.clip(queries[block], -FARTHEST, FARTHEST, out=own[:, :-1])
-        near = _largest(np.matmul(own, lifted, out=closeness[: len(own)]), k + rough)
+        padded = np.ones((len(queries[block]), len(lifted)), lifted.dtype)
+        np.clip(queries[block], -FARTHEST, FARTHEST, out=padded[:, :-1])
+        near = _largest(np.matmul(padded, lifted, out=closeness[: len(padded)]), k + 1 if rough else k)
         exact = np.linalg.norm(bank[near] - queries[block, None], axis=2)
         order = np.argsort(exact, kind="stable")[:, :k]
-        distances[block], rows[block] = (
-            np.take_along_axis(exact, order, 1),
-            np.take_along_axis(near, order, 1),
-        )
+        distances[block] = np.take_along_axis(exact, order, 1)
+        rows[block] = np.take_along_axis(near, order, 1)
     return distances, rows
 
 

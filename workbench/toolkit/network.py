@@ -27,15 +27,12 @@ class Network:
 
     @classmethod
     def of(cls, *layers: "tuple[Tensor, Tensor]") -> "Network":
-        weights, biases = (
-            [each.detach().cpu().numpy() for each in part] for part in zip(*layers, strict=True)
-        )
-        return cls(weights, biases)
+        weights = [weight.detach().cpu().numpy() for weight, _ in layers]
+        return cls(weights, [bias.detach().cpu().numpy() for _, bias in layers])
 
     def __call__(self, features: Floats) -> Floats:
-        return np.concatenate(
-            [self._forward(each) for each in np.array_split(features, 1 + len(features) // 20_000)]
-        )
+        batches = np.array_split(features, 1 + len(features) // 20_000)
+        return np.concatenate([self._forward(batch) for batch in batches])
 
     def _forward(self, values: Floats) -> Floats:
         for depth, (weight, bias) in enumerate(zip(self.weights, self.biases, strict=True)):
@@ -44,16 +41,15 @@ class Network:
 
 
 @contextmanager
-def seeded_torch(random: np.random.Generator) -> Iterator[Any]:
+def seeded_torch(random: "np.random.Generator") -> Iterator[Any]:
     """Yield torch, seeded and on a GPU where there is one. The caller's own random state is put back."""
     require("neural", "torch")
     import torch
 
     device = torch.accelerator.current_accelerator(check_available=True) or torch.device("cpu")
     threads = torch.get_num_threads()
-    torch.set_num_threads(
-        1
-    )  # Steps this small gain little from more, and crawl if another process wants a core.
+    # Steps this small gain little from more, and crawl if another process wants a core.
+    torch.set_num_threads(1)
     try:
         with torch.random.fork_rng(), device:
             torch.manual_seed(random.integers(2**31))

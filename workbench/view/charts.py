@@ -2,10 +2,9 @@
 
 >>> rows = pl.DataFrame({"machine": ["Saw", "Lathe"], "busy": [0.9, 0.4]})
 >>> panel(marks("bar", rows, Axis("busy", "Busy", "share"), Axis("machine")))["data"]
-{'values': [{'busy': 0.9, 'machine': 'Saw'}, {'busy': 0.4, 'machine': 'Lathe'}]}
+{'values': [{'x': 0.9, 'y': 'Saw'}, {'x': 0.4, 'y': 'Lathe'}]}
 """
 
-import re
 from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass
 from typing import Any, Literal
@@ -104,22 +103,21 @@ def marks(
     values: dict[str, pl.Series] = {}
     for channel, axis in (("x", x), ("y", y)):
         if axis:
-            encoding[channel], columns = _along(axis, rows)
-            values |= {column.name: column for column in columns}
-            if axis.until:
-                encoding[f"{channel}2"] = _field(axis.until)
+            encoding[channel], (values[channel], *ends) = _along(axis, rows)
+            if ends:
+                encoding[f"{channel}2"], values[f"{channel}2"] = {}, ends[0]
+    if isinstance(colour, Colours):
+        encoding["color"], values["color"] = _coloured(colour, rows[colour.column]), rows[colour.column]
+    elif colour:
+        mark["color"] = colour
+    for channel, column in (("shape", shape), ("text", text)):
+        if column:
+            encoding[channel], values[channel] = {"type": "nominal", "title": None}, rows[column]
+    # The data goes by the channels' names, since Vega would read a user's name of a column as an expression.
+    encoding = {channel: {"field": channel, **definition} for channel, definition in encoding.items()}
     if kind == "bins":
         encoding["y2"] = {"datum": 0}
         encoding["x"]["scale"] |= {"padding": 0, "nice": False}
-    if isinstance(colour, Colours):
-        encoding["color"] = _coloured(colour, rows[colour.column])
-        values.setdefault(colour.column, rows[colour.column])
-    elif colour:
-        mark["color"] = colour
-    for channel, name in (("shape", shape), ("text", text)):
-        if name:
-            encoding[channel] = _field(name) | {"type": "nominal", "title": None}
-            values[name] = rows[name]
     data = pl.DataFrame(values).with_columns(pl.selectors.float().fill_nan(None))
     return {"data": {"values": data.to_dicts()}, "mark": mark, "encoding": encoding}
 
@@ -140,14 +138,10 @@ def stacked(*panels: Spec) -> Spec:
     return {"vconcat": list(panels)}
 
 
-def _field(column: str) -> Spec:
-    return {"field": re.sub(r"([][.\\])", r"\\\1", column)}  # Else Vega reads these as a path.
-
-
 def _along(axis: Axis, rows: pl.DataFrame) -> tuple[Spec, list[pl.Series]]:
     """Return an axis' encoding, and its columns as they are drawn."""
     columns = [rows[name] for name in (axis.column, axis.until) if name]
-    encoding = _field(axis.column) | {"title": axis.title}
+    encoding: Spec = {"title": axis.title}
     if columns[0].dtype in (pl.Date, pl.Datetime):
         clocks = [
             column.dt.replace_time_zone(None) if column.dtype == pl.Datetime else column for column in columns
@@ -174,7 +168,7 @@ def _along(axis: Axis, rows: pl.DataFrame) -> tuple[Spec, list[pl.Series]]:
 
 
 def _coloured(colours: Colours, column: pl.Series) -> Spec:
-    encoding: Spec = _field(colours.column) | {
+    encoding: Spec = {
         "title": colours.title or None,
         "type": "nominal",
         "sort": None,

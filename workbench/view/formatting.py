@@ -133,14 +133,20 @@ def _cell(value: object, role: Role | None, unit_seconds: int = 1) -> str:
             return _rounded(min(100 * value, 99.99), 2) if 0.999 < value < 1 else _rounded(100 * value, 1)
         case "amount":
             return _rounded(value, 2)
-        case "score" | "estimate" | "exact" if abs(value) < 10 ** _DIGITS[role] or role == "exact":
-            return f"{value + 0:,.{_DIGITS[role]}g}"
-        case "score" | "estimate":
-            return _rounded(value, 0)
+        case "score" if 0.9999 < value < 1:  # Nor must one that is not quite perfect read as 1.
+            return as_text(min(value, 0.999999))
+        case "score" | "estimate" | "exact":
+            return _significant(value, _DIGITS[role])
         case "case" | "text":
             return str(value)
         case _:
             return as_text(value)
+
+
+def _significant(number: float, digits: int) -> str:
+    """A large number keeps all its whole digits."""
+    text = f"{number + 0:,.{digits}g}".replace("inf", "∞")
+    return f"{number:,.0f}" if "e+" in text and abs(number) < 1e15 else text
 
 
 def _rounded(number: float, decimals: int) -> str:

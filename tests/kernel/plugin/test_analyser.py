@@ -1,8 +1,12 @@
+import pickle
+import pydoc
 from dataclasses import dataclass
+from typing import Annotated
 
 import pandas as pd
 import polars as pl
 import pytest
+from annotated_types import MinLen
 
 import workbench as wb
 from sample_logs import TEXTBOOK
@@ -64,3 +68,30 @@ def test_every_function_and_module_of_the_kernel_is_a_reserved_name():
 
     own = {name for name, value in vars(wb).items() if name.islower() and name[0].isalpha()}
     assert own <= RESERVED
+
+
+def test_a_results_class_is_in_the_module_and_its_repr_is_short():
+    result = wb.summary(TEXTBOOK)
+    assert type(result) is wb.Summary
+    assert {"Summary", "summary"} <= set(dir(wb))
+    assert repr(result).startswith("<Summary: events=23, cases=6, activities=5, variants=3, first=None")
+    assert repr(Given("x" * 500, 2 / 3)) == "<Given: kinds='xxxxxxxxxxxx...xxxxxxxxxxxxx', share=0.666667>"
+
+
+def test_help_on_a_reader_lists_its_options():
+    text = pydoc.render_doc(wb.read_log, renderer=pydoc.plaintext)
+    assert "read_log(source, *, " in text
+    assert "case: The column of case ids." in text
+    assert pickle.loads(pickle.dumps(wb.read_log)) is wb.read_log
+
+
+@wb.analyser
+def constrained(*, column: Annotated[wb.Column, MinLen(2)] = "id", share: wb.Share = 0.5) -> Given:
+    return Given(column, share)
+
+
+@pytest.mark.parametrize("options", [{"column": "x"}, {"share": 1.5}, {"share": "half"}, {"column": None}])
+def test_an_option_is_refused_whatever_else_is_passed_with_it(options):
+    for others in ({}, {"column": "case", "share": 1}):
+        with pytest.raises(wb.InputError, match=f"'{next(iter(options))}' cannot be"):
+            constrained(**others | options)

@@ -1,10 +1,12 @@
 import json
+import re
 import subprocess
 import sys
 
 import pytest
 
 from sample_logs import TEXTBOOK
+from workbench.authoring import trial
 from workbench.plugin import loading
 
 CLASH = """
@@ -41,29 +43,37 @@ def say_hello(*, greeter: str) -> Greeting:
 """
 
 
-@pytest.mark.parametrize(
-    ("source", "said"),
-    [
-        ("def (", "SyntaxError"),
-        ("import absent_library", "needs 'absent_library'. Install"),
-        ("raise SystemExit(3)", "exits on import"),
-        ("import os; os._exit(0)", "exits on import"),
-        ("import faulthandler; faulthandler._sigsegv()", "exits on import"),
-        (
-            "from workbench import gone\nWORKBENCH_CONTRACT = 2",
-            "written for contract 2, and this Workbench has contract 1",
-        ),
-        ("print('Hello'); 1 / 0", "ZeroDivisionError"),
-        (CLASH, "'alpha' is off: the plugin 'discovery' has that name"),
-        (CLASH, "'serve' is off: the kernel has that name"),
-    ],
-)
-def test_a_broken_plugin_is_listed_with_the_reason_and_the_rest_work(install_plugin, run, source, said):
-    environment = install_plugin("a_broken_one", source)
+BROKEN = [
+    ("def (", "SyntaxError"),
+    ("import absent_library", "needs 'absent_library'. Install"),
+    ("raise SystemExit(3)", "exits on import"),
+    (
+        "from workbench import gone\nWORKBENCH_CONTRACT = 2",
+        "written for contract 2, and this Workbench has contract 1",
+    ),
+    ("print('Hello'); 1 / 0", "ZeroDivisionError"),
+    (CLASH, "'alpha' is off: the plugin 'discovery' has that name"),
+]
+
+
+def test_broken_plugins_are_listed_with_the_reason_and_the_rest_work(install_plugin, run):
+    for number, (source, _) in enumerate(BROKEN):
+        environment = install_plugin(f"broken_{number}", source)
     listing = run("plugins", env=environment).stdout
-    assert said in listing
+    for (_, said), about in zip(BROKEN, re.split(r"(?m)^broken_", listing)[1:], strict=True):
+        assert said in about
+    assert "'serve' is off: the kernel has that name" in listing
     assert "'dfg' is off" not in listing
     assert len(json.loads(run("alpha", TEXTBOOK, "--json", env=environment).stdout)["places"]) == 6
+
+
+@pytest.mark.parametrize("source", ["import os; os._exit(0)", "import faulthandler; faulthandler._sigsegv()"])
+def test_a_plugin_that_ends_the_process_is_found_and_can_be_disabled(install_plugin, run, source):
+    environment = install_plugin("fatal", source)
+    assert "exits on import" in run("plugins", env=environment).stdout
+    checked = run("check-plugin", "fatal", env=environment)
+    assert (checked.returncode, "exits on import" in checked.stdout) == (1, True)
+    assert "Variants" in run("summary", TEXTBOOK, "--disable", "fatal", env=environment).stdout
 
 
 def test_a_plugin_can_open_an_extension_point_of_its_own(install_plugin, run):
@@ -72,10 +82,12 @@ def test_a_plugin_can_open_an_extension_point_of_its_own(install_plugin, run):
     assert "Did you mean 'polite'" in run("say-hello", "--greeter", "polit", env=environment).stderr
 
 
-def test_a_plugin_that_hangs_on_import_is_off(write, monkeypatch):
-    monkeypatch.setattr(loading, "MAX_IMPORT_SECONDS", 1)
+def test_a_plugin_that_hangs_on_import_is_found(write, monkeypatch):
+    monkeypatch.setattr(trial, "MAX_IMPORT_SECONDS", 1)
     with pytest.raises(loading.OffError, match="took over 1 s"):
-        loading.Candidate("slow", "slow", "slow.py", "1", str(write("slow.py", "while True: pass"))).load()
+        trial.imports_of(
+            loading.Candidate("slow", "slow", "slow.py", "1", str(write("slow.py", "while True: pass")))
+        )
 
 
 def test_a_plugin_may_use_our_analysers_while_it_is_imported(run, write):

@@ -1,17 +1,19 @@
 import gzip
 import io
 import json
-from dataclasses import dataclass
+from dataclasses import dataclass, make_dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
 
 import numpy as np
+import polars as pl
 import pytest
 
 import workbench as wb
 from sample_logs import LOG_ANALYSERS
 from workbench.plugin import stored_results
+from workbench.storage.provenance import Provenance
 
 
 @dataclass(frozen=True)
@@ -47,6 +49,56 @@ def test_a_result_outlives_its_plugin():
     result = Gone(3, notes=("A note.",))
     again = stored_results.decode(stored(result))
     assert (again.to_dict(), again.blocks()) == (result.to_dict(), result.blocks())
+
+
+def plugin_class(name, fields, **how):
+    """Return another version of a plugin's result, as an update would bring it."""
+    return wb.stored("a_plugin.Tally", **how)(make_dataclass(name, fields, bases=(wb.Result,), frozen=True))
+
+
+def test_a_renamed_class_with_changed_fields_opens_through_its_upgrades():
+    first = stored(plugin_class("Tally", ["count", "minutes"])(3, 2))
+    upgrades = [wb.renamed(count="cases")]
+    second = stored(plugin_class("Tally", ["cases", "minutes"], upgrades=upgrades)(4, 1))
+
+    def in_seconds(fields):
+        return {"seconds": 60 * fields.pop("minutes"), **fields}
+
+    third = plugin_class("Totals", ["cases", "seconds"], upgrades=[*upgrades, in_seconds])
+    assert (stored_results.decode(first), stored_results.decode(second)) == (third(3, 120), third(4, 60))
+
+
+@pytest.mark.parametrize(
+    ("fields", "upgrades", "said"),
+    [
+        (["cases"], [dict], "does not fit the installed version"),
+        (["count", "more"], [dict], "does not fit the installed version"),
+        (["count"], [dict, lambda fields: 1 / 0], "does not fit the installed version"),
+        (["count"], [], "newer version"),
+    ],
+)
+def test_a_result_that_the_plugin_no_longer_fits_opens_as_its_view_and_is_not_called_damaged(
+    fields, upgrades, said
+):
+    result = plugin_class("Tally", ["count"], upgrades=[dict])(3, notes=("A note.",))
+    content = stored(result)
+    changed = plugin_class("Tally", fields, upgrades=upgrades)
+    again = stored_results.decode(content)
+    assert (type(again), again.to_dict(), str(again)) == (
+        stored_results.StoredView,
+        result.to_dict(),
+        str(result),
+    )
+    with pytest.raises(wb.InputError, match=said):
+        wb.decode_file(wb.File("saved.tally", content), changed)
+
+
+def test_a_result_whose_table_another_version_cannot_show_opens_as_its_view():
+    made = Provenance("tally", {}, {}, {"a-plugin": "0.1"})
+    result = plugin_class("Tally", ["rows"])(pl.DataFrame({"old": [1]}), provenance=made)
+    content = stored(result)
+    plugin_class("Tally", ["rows"]).view = lambda self: [wb.Table("Rows", self.rows.select("new"))]
+    assert str(stored_results.decode(content)) == str(result)
 
 
 def test_a_newer_format_is_refused():

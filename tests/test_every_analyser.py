@@ -1,0 +1,49 @@
+"""The rules that hold for all our analysers alike."""
+
+import gzip
+from pathlib import Path
+from typing import get_args
+
+import pytest
+
+import workbench as wb
+from workbench.plugin.analyser import analysers
+from workbench.plugin.conversion import reader_options
+from workbench.plugin.stored_results import decode
+from workbench.toolkit import saved_tables
+
+STORED = sorted((Path(__file__).parent / "kernel" / "storage" / "results-1").iterdir())
+USERS_COLUMNS = set()
+"""The tables that have columns which the user named."""
+
+
+@pytest.fixture(scope="module", params=STORED, ids=lambda path: path.stem)
+def result(request):
+    return decode(gzip.decompress(request.param.read_bytes()))
+
+
+def test_a_repr_is_a_line_or_two(result):
+    assert len(repr(result)) <= 200
+    assert "\n" not in repr(result)
+
+
+def test_tables_and_pictures_have_ids_and_our_columns_have_roles(result):
+    if isinstance(result, wb.Report):
+        result = wb.report(
+            wb.sample("machine_shop")
+        )  # A stored report keeps the blocks that it was made with.
+    ids = [
+        block.id for block in result.view() if isinstance(block, wb.Table | wb.Graph | wb.Chart | wb.Image)
+    ]
+    assert all(ids)
+    assert len(set(ids)) == len(ids)
+    for table in saved_tables(result.view()):
+        assert set(table.roles.values()) <= set(get_args(wb.Role))
+        assert table.id in USERS_COLUMNS or set(table.rows.columns) <= table.roles.keys()
+
+
+def test_no_option_has_the_name_of_a_readers_option_with_another_meaning():
+    options = {
+        option.name for analyser in analysers.installed.values() for option in analyser.signature.options
+    }
+    assert options & {option.name for option in reader_options(wb.EventLog)} == {"object_type"}
