@@ -1,23 +1,21 @@
 """Linear programs: read and write them, solve them with any solver, and check and explain the answer."""
 
 from workbench_optimise.compare import Comparison, compare_solvers
-from workbench_optimise.deadlines import end_of_turn, seconds_until
+from workbench_optimise.explain.sensitivity import sensitivity, solve_with_headroom
 from workbench_optimise.formats.algebra import read_algebra
 from workbench_optimise.formats.from_pulp import program_of_pulp
 from workbench_optimise.formats.mps import read_mps
-from workbench_optimise.formats.writing import write_lp, write_mps
-from workbench_optimise.graphical import Region, graphical
+from workbench_optimise.formats.writing import show_program, write_lp, write_mps
 from workbench_optimise.pages import optimise_pages
-from workbench_optimise.sensitivity import sensitivity, solve_with_headroom
-from workbench_optimise.show_program import show_program
+from workbench_optimise.simplex import simplex
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import solve
-from workbench_optimise.solver import Answer, SolverName, solver
+from workbench_optimise.solver import Answer, SolverName, end_of_turn, seconds_until, solver
 from workbench_optimise.solvers.cbc import cbc
 from workbench_optimise.solvers.highs import highs
 from workbench_optimise.solvers.ortools import glop, scip
-from workbench_optimise.solvers.simplex import simplex
-from workbench_optimise.tableau import Tableaux, tableau
+from workbench_optimise.teaching.graphical import Region, graphical
+from workbench_optimise.teaching.tableau import Tableaux, tableau
 
 __all__ = [
     "Answer",

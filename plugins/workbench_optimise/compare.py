@@ -20,11 +20,10 @@ from workbench import (
     stored,
 )
 from workbench_optimise.check import TOLERANCE
-from workbench_optimise.deadlines import end_of_turn
-from workbench_optimise.running import warm_up
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import TIME_LIMIT, checked, sense
-from workbench_optimise.solver import solvers
+from workbench_optimise.solver import end_of_turn, solvers
+from workbench_optimise.solvers.running import warm_up
 
 _COLUMNS = {
     "solver": pl.String,

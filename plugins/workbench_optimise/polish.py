@@ -7,8 +7,8 @@ import numpy as np
 
 from workbench import LinearProgram
 from workbench_optimise.check import Check, check_answer, check_values, rounded
-from workbench_optimise.running import TRY_SECONDS, is_large, run
 from workbench_optimise.solver import Answer, Floats, solvers
+from workbench_optimise.solvers.running import TRY_SECONDS, is_large, run
 
 DECIMALS = 6
 ROUNDING_ERROR = 1e-13

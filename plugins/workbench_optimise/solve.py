@@ -9,11 +9,11 @@ import polars as pl
 from workbench import InputError, LinearProgram, Seconds, analyser, child_process
 from workbench.toolkit import listing, suggestion
 from workbench_optimise.check import OF_OPTIMALITY, Check, objective_size, pressures, rounded, row_sizes
-from workbench_optimise.diagnose import diagnose
+from workbench_optimise.explain.diagnose import diagnose
 from workbench_optimise.polish import polished, polishing_seconds, snapped
-from workbench_optimise.running import run
 from workbench_optimise.solution import Solution, Status
 from workbench_optimise.solver import Answer, Floats, Solver, SolverName, solvers
+from workbench_optimise.solvers.running import run
 
 TIME_LIMIT = 300
 EXPLAINING_SECONDS = 10

@@ -1,9 +1,9 @@
 """The extension point for solvers."""
 
 from collections.abc import Callable, Iterator
-from contextvars import ContextVar
 from dataclasses import dataclass
-from typing import Annotated, Literal
+from time import monotonic
+from typing import Annotated, Literal, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -25,32 +25,54 @@ GAP = 1e-7
 
 @dataclass(frozen=True, eq=False)
 class Answer:
-    """What a solver says, before anyone has checked it."""
+    """What a solver says of the minimisation that it was given, before anyone has checked it.
+
+    Arrays are one-dimensional, in the order of `program.variables` and `program.constraints`.
+    """
 
     verdict: Verdict
+    """One that time cut short says "limit", with or without values; one that gave up says "failed"."""
     values: Floats | None = None
+    """One for each variable. "optimal" needs them, "limit" may give its best so far, and the others need none."""
     duals: Floats | None = None
+    """For each constraint of a continuous optimum, the change of the minimum for one more on the right: 0 or less
+    where `at_most` binds, 0 or more where `at_least` does. Without them, "optimal" is the solver's word."""
     bound: float | None = None
-    """What an integer program's objective was proved unable to go below."""
+    """What an integer program's `costs @ values` was proved unable to go below. Without it the gap is unknown."""
     basic: NDArray[np.bool_] | None = None
-    """Which variables, followed by which constraints' slacks, are in the final basis."""
+    """Which variables, followed by which constraints' slacks, are in the optimal basis: as many as there are
+    constraints. Without it and the duals, `sensitivity` turns to another solver."""
     iterations: int | None = None
+    """How many it took, if it counts them."""
     reason: str = ""
-    """Why it failed."""
+    """Why it failed, to follow "NAME failed: ". It is ignored with any other verdict."""
 
 
-Run = Callable[[LinearProgram, float], Answer]
-
-listener: ContextVar[Callable[[Answer], None] | None] = ContextVar("listener", default=None)
-"""Who wants each better answer as it is found, in case the solver is killed."""
+Report = Callable[[Answer], None]
+Function = TypeVar("Function", bound=Callable[..., Answer])
 
 
 @dataclass(frozen=True)
 class Solver:
+    """A solver's function, and what it has declared to `solver`."""
+
     name: str
-    run: Run
+    run: Callable[..., Answer]
     takes_integers: bool
     isolation: Isolation = "never"
+    needs_names: bool = True
+    needs_plugins: bool = True
+    reports: bool = False
+
+
+def seconds_until(deadline: float) -> float:
+    """Return the time that is left on the monotonic clock as a solver's limit, which cannot be 0."""
+    return max(deadline - monotonic(), 1e-3)
+
+
+def end_of_turn(deadline: float, turns: int) -> float:
+    """Return the deadline of the next of some turns that share the time that is left."""
+    return monotonic() + (deadline - monotonic()) / turns
 
 
 def search_seconds(program: LinearProgram, time_limit: float) -> float:
@@ -64,28 +86,17 @@ def _rules(tried: Solver) -> Iterator[str]:
     """Try a solver on small programs whose answers are in the textbooks."""
     program = LinearProgram.from_arrays
     toys = program([-3, -2], [[2, 1], [1, 1], [1, 0]], at_most=[100, 80, 40])
-    diet = program(
-        [2, 3, 1],
-        [[1, 1, 0], [1, 3, 0], [1, 0, -1]],
-        at_least=[4, 6, 5],
-        at_most=[np.inf, np.inf, 5],
-        lower=[0, 0, -9],
-    )
+    nutrients = [[1, 1, 0], [1, 3, 0], [1, 0, -1]]
+    diet = program([2, 3, 1], nutrients, at_least=[4, 6, 5], at_most=[np.inf, np.inf, 5], lower=[0, 0, -9])
     for lp, values, duals in ((toys, [20, 60], [-1, -1, 0]), (diet, [0, 4, -5], [3, 0, -1])):
         answer = tried.run(lp, 10)
-        if (
-            answer.verdict != "optimal"
-            or answer.values is None
-            or not np.isclose(lp.costs @ answer.values, lp.costs @ values)
-        ):
+        objective = np.nan if answer.values is None else lp.costs @ answer.values
+        if answer.verdict != "optimal" or not np.isclose(objective, lp.costs @ values):
             yield f"It says {answer.verdict} at {answer.values} where the optimum is {values}."
         elif answer.duals is not None and not np.allclose(answer.duals, duals, atol=1e-6):
             yield f"Its duals are {answer.duals}, not {duals}: the change of the minimum for one more on the right."
-    hopeless = {
-        "infeasible": program([1], [[1]], at_most=-1),
-        "unbounded": program([-1, 0], [[1, -1]], at_most=1),
-    }
-    for truth, lp in hopeless.items():
+    infeasible, unbounded = program([1], [[1]], at_most=-1), program([-1, 0], [[1, -1]], at_most=1)
+    for truth, lp in (("infeasible", infeasible), ("unbounded", unbounded)):
         if (verdict := tried.run(lp, 10).verdict) not in (truth, "infeasible or unbounded"):
             yield f"It calls an {truth} program {verdict}."
     if tried.takes_integers:
@@ -98,7 +109,14 @@ solvers: Point[Solver] = Point("solver", reserved=frozenset({"auto"}), rules=_ru
 SolverName = Annotated[str, Among(solvers)]
 
 
-def solver(*, takes_integers: bool = False, isolation: Isolation = "always") -> Callable[[Run], Run]:
+def solver(
+    *,
+    takes_integers: bool = False,
+    isolation: Isolation = "always",
+    needs_names: bool = True,
+    needs_plugins: bool = True,
+    reports: bool = False,
+) -> Callable[[Function], Function]:
     """Offer a function of a program and a time limit in seconds as a solver, under its own name.
 
     The program that it gets is always a minimisation without a constant, so no solver has signs to get wrong.
@@ -107,9 +125,14 @@ def solver(*, takes_integers: bool = False, isolation: Isolation = "always") -> 
         takes_integers: Whether it can keep variables whole.
         isolation: When it runs in a process of its own. "when slow" is for a solver that keeps to a short limit on a
             small program, and "never" for one that always keeps to its limit and hears Ctrl-C.
+        needs_names: Whether it reads the names in a program. Without them, one reaches that process much sooner.
+        needs_plugins: Whether that process must load the plugins. If not, it only imports the solver's module.
+        reports: Whether it takes an optional third argument, `report`, and calls that with each better answer. The
+            best of those counts if it is killed.
     """
 
-    def register(run: Run) -> Run:
-        return solvers.register(run, run.__name__, Solver(run.__name__, run, takes_integers, isolation))
+    def register(run: Function) -> Function:
+        declared = Solver(run.__name__, run, takes_integers, isolation, needs_names, needs_plugins, reports)
+        return solvers.register(run, declared.name, declared)
 
     return register

@@ -7,7 +7,7 @@ from math import inf
 
 import numpy as np
 
-from workbench import LinearProgram, writer
+from workbench import LinearProgram, analyser, writer
 from workbench_optimise.formats.dialect import HEADING, SENSE
 from workbench_optimise.formats.draft import unused
 
@@ -16,6 +16,16 @@ TERMS_A_LINE = 6
 
 _MPS_WORDS = "NAME|OBJSENSE|ROWS|COLUMNS|RHS|RANGES?|BOUNDS?|ENDATA|MARKER|SOS|SETS"
 _KEYWORD = re.compile(rf"(?i)(?:{HEADING}|{SENSE}|subject|such|st\.|s\.t\.|lazy|user)\n|inf|nan|[\d.]")
+
+
+@analyser
+def show_program(program: LinearProgram) -> LinearProgram:
+    """Show a program as it was read, or save it as .lp or .mps.
+
+    Args:
+        program: An LP or MPS file, or typed text such as "max 3x + 2y; x + y <= 80".
+    """
+    return program
 
 
 @writer(".lp", "text/plain; charset=utf-8")

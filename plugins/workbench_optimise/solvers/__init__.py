@@ -1,1 +1,1 @@
-"""The built-in solvers."""
+"""Running a solver within its limit, and the solvers that others have written."""

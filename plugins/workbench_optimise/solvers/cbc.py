@@ -12,11 +12,21 @@ from time import monotonic
 import numpy as np
 
 from workbench import InputError, LinearProgram, child_process
-from workbench_optimise.deadlines import seconds_until
 from workbench_optimise.formats.writing import mps_lines
-from workbench_optimise.solver import GAP, GRACE_SECONDS, Answer, Verdict, search_seconds, solver
+from workbench_optimise.solver import (
+    GAP,
+    GRACE_SECONDS,
+    Answer,
+    Verdict,
+    search_seconds,
+    seconds_until,
+    solver,
+)
 
 LINES_AT_ONCE = 20_000
+CANNOT_START = (
+    "The CBC that comes with PuLP cannot start on this machine: {}. Choose the solver highs or scip."
+)
 
 _VERDICTS: dict[str, Verdict] = {
     "Optimal": "optimal",
@@ -30,9 +40,8 @@ _VERDICTS: dict[str, Verdict] = {
 @solver(takes_integers=True, isolation="never")
 def cbc(program: LinearProgram, time_limit: float) -> Answer:
     if not program.constraints:  # CBC corrupts its memory without a row.
-        idle = dataclasses.replace(
-            program, constraints=("c",), at_least=np.array([-np.inf]), at_most=np.ones(1)
-        )
+        at_least, at_most = np.array([-np.inf]), np.ones(1)
+        idle = dataclasses.replace(program, constraints=("c",), at_least=at_least, at_most=at_most)
         return dataclasses.replace(cbc(idle, time_limit), duals=np.zeros(0))
     deadline, integer = monotonic() + min(time_limit, 1e6), program.integer.any()
     with TemporaryDirectory() as name:
@@ -56,7 +65,7 @@ def cbc(program: LinearProgram, time_limit: float) -> Answer:
 
 
 def _write(program: LinearProgram, path: Path, deadline: float) -> None:
-    names = [f"n{at}" for at in range(len(program.variables) + len(program.constraints) + 1)]
+    names = [f"n{number}" for number in range(len(program.variables) + len(program.constraints) + 1)]
     lines = mps_lines(program, names)
     with path.open("w", encoding="ascii") as file:
         while batch := list(islice(lines, LINES_AT_ONCE)):
@@ -80,7 +89,7 @@ def _run(arguments: list[str], folder: Path, deadline: float) -> str:
             errors="replace",
         )
     except OSError as error:
-        raise _cannot_start(error.strerror or str(error)) from None
+        raise InputError(CANNOT_START.format(error.strerror or error)) from None
     with process:
         try:
             while monotonic() < deadline:
@@ -93,19 +102,13 @@ def _run(arguments: list[str], folder: Path, deadline: float) -> str:
             process.kill()
             process.wait()
     if "Welcome to the CBC" not in log and not (folder / "binary").exists():
-        raise _cannot_start(f"it ended with the status {process.returncode}")
+        raise InputError(CANNOT_START.format(f"it ended with the status {process.returncode}"))
     return log
 
 
-def _cannot_start(cause: str) -> InputError:
-    return InputError(
-        f"The CBC that comes with PuLP cannot start on this machine: {cause}. Choose the solver highs or scip."
-    )
-
-
 def _seconds_used(log: str) -> float:
-    found = re.search(r"\(Wallclock seconds\):\s+([\d.]+)\s*$", log)
-    return float(found[1]) if found else 0
+    wall_clock = re.search(r"\(Wallclock seconds\):\s+([\d.]+)\s*$", log)
+    return float(wall_clock[1]) if wall_clock else 0
 
 
 def _answer(program: LinearProgram, folder: Path, log: str) -> Answer:

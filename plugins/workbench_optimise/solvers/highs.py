@@ -1,13 +1,12 @@
 """HiGHS: its dual simplex, its interior-point method for large programs, and its branch and cut."""
 
-from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench import LinearProgram
-from workbench_optimise.solver import GAP, Answer, Verdict, listener, solver
+from workbench_optimise.solver import GAP, Answer, Report, Verdict, solver
 
 INTERIOR_POINT_FROM = 4e7
 """Rows times coefficients, which is roughly the work of a simplex run."""
@@ -21,12 +20,12 @@ _VERDICTS: dict[str, Verdict] = {
 }
 
 
-@solver(takes_integers=True, isolation="when slow")
-def highs(program: LinearProgram, time_limit: float) -> Answer:
+@solver(takes_integers=True, isolation="when slow", needs_names=False, needs_plugins=False, reports=True)
+def highs(program: LinearProgram, time_limit: float, report: Report | None = None) -> Answer:
     model, integer = _load(program, time_limit), program.integer.any()
     if not integer and len(program.constraints) * len(program.coefficients) >= INTERIOR_POINT_FROM:
         model.setOptionValue("solver", "ipm")
-    if integer and (report := listener.get()):
+    if integer and report:
         _report_improvements(model, report)
     model.run()
     return _answer(model, program)
@@ -37,16 +36,12 @@ def _load(program: LinearProgram, time_limit: float) -> Any:
     import highspy
 
     model: Any = highspy.Highs()  # type: ignore[no-untyped-call]
-    options = {
-        "output_flag": False,
-        "time_limit": float(time_limit),
-        "mip_rel_gap": GAP,
-        "mip_abs_gap": 0.0,
-        "small_matrix_value": 1e-12,
-        "large_matrix_value": 1e20,
-    }
-    for name, value in options.items():
-        model.setOptionValue(name, value)
+    model.setOptionValue("output_flag", False)
+    model.setOptionValue("time_limit", float(time_limit))
+    model.setOptionValue("mip_rel_gap", GAP)
+    model.setOptionValue("mip_abs_gap", 0.0)
+    model.setOptionValue("small_matrix_value", 1e-12)
+    model.setOptionValue("large_matrix_value", 1e20)
     sizes = len(program.variables), len(program.constraints), len(program.coefficients)
     by_column, minimise, constant = 1, 1, 0.0
     bounds = program.lower, program.upper, program.at_least, program.at_most
@@ -84,7 +79,7 @@ def _basic(model: Any) -> NDArray[np.bool_]:
     return np.equal(statuses, int(highspy.HighsBasisStatus.kBasic))
 
 
-def _report_improvements(model: Any, report: Callable[[Answer], None]) -> None:
+def _report_improvements(model: Any, report: Report) -> None:
     """HiGHS can pass its limit by minutes, so hand over each better solution at once, and the bound each second."""
     reported = 0.0
 

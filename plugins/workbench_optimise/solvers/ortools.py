@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from workbench import LinearProgram
-from workbench_optimise.solver import GAP, Answer, Floats, Verdict, search_seconds, solver
+from workbench_optimise.solver import GAP, Answer, Verdict, search_seconds, solver
 
 _VERDICTS: dict[str, Verdict] = {
     "OPTIMAL": "optimal",
@@ -20,12 +20,12 @@ _VERDICTS: dict[str, Verdict] = {
 }
 
 
-@solver(isolation="when slow")
+@solver(isolation="when slow", needs_names=False, needs_plugins=False)
 def glop(program: LinearProgram, time_limit: float) -> Answer:
     return _solve(program, "SOLVER_TYPE_GLOP", time_limit)
 
 
-@solver(takes_integers=True, isolation="when slow")
+@solver(takes_integers=True, isolation="when slow", needs_names=False, needs_plugins=False)
 def scip(program: LinearProgram, time_limit: float) -> Answer:
     return _solve(program, "SOLVER_TYPE_GSCIP", time_limit, relative_gap_tolerance=GAP)
 
@@ -50,21 +50,17 @@ def _solve(program: LinearProgram, kind: str, time_limit: float, **settings: flo
             result = thread.submit(solve, *arguments).result()
     except StatusNotOk as error:
         # MathOpt chokes on the infinite objective that SCIP gives an unbounded program.
-        return Answer(
-            "infeasible or unbounded" if "found value: -inf" in str(error) else "failed", reason=str(error)
-        )
+        is_infinite = "found value: -inf" in str(error)
+        return Answer("infeasible or unbounded" if is_infinite else "failed", reason=str(error))
     ending = result.termination
     reason = result_pb2.TerminationReasonProto.Name(ending.reason).removeprefix("TERMINATION_REASON_")
     best = result.solutions[0] if result.solutions else solution_pb2.SolutionProto()
+    primal, dual = best.primal_solution, best.dual_solution
     statuses = [*best.basis.variable_status.values, *best.basis.constraint_status.values]
-
-    def dense(part: str, vector: Any) -> Floats | None:
-        return np.array(vector.values) if best.HasField(part) else None
-
     return Answer(
         _VERDICTS.get(reason, "failed"),
-        values=dense("primal_solution", best.primal_solution.variable_values),
-        duals=dense("dual_solution", best.dual_solution.dual_values),
+        values=np.array(primal.variable_values.values) if best.HasField("primal_solution") else None,
+        duals=np.array(dual.dual_values.values) if best.HasField("dual_solution") else None,
         bound=ending.objective_bounds.dual_bound if program.integer.any() else None,
         basic=np.array(statuses) == solution_pb2.BASIS_STATUS_BASIC if statuses else None,
         iterations=result.solve_stats.simplex_iterations,

@@ -71,9 +71,9 @@ def test_one_limit_covers_all_solvers_of_a_comparison(large):
 
 def test_the_best_values_outlive_a_solver_that_is_killed(monkeypatch):
     """A negative grace kills HiGHS long before its own limit."""
-    monkeypatch.setattr("workbench_optimise.running.LARGE_INTEGER", 0)
+    monkeypatch.setattr("workbench_optimise.solvers.running.LARGE_INTEGER", 0)
     wb.solve("max x; x <= 1; int x")  # Starts the worker.
-    monkeypatch.setattr("workbench_optimise.running.GRACE_SECONDS", -99)
+    monkeypatch.setattr("workbench_optimise.solvers.running.GRACE_SECONDS", -99)
     solution = wb.solve(market_split(), time_limit=100)
     assert solution.status == "feasible"
     assert 0 < solution.objective <= 900
@@ -137,7 +137,7 @@ def test_a_small_program_starts_no_process(new_children):
 
 
 def test_threads_do_not_mix_their_answers(monkeypatch):
-    monkeypatch.setattr("workbench_optimise.running.LARGE_CONTINUOUS", 0)
+    monkeypatch.setattr("workbench_optimise.solvers.running.LARGE_CONTINUOUS", 0)
     with ThreadPoolExecutor(2) as threads:
         solutions = threads.map(wb.sensitivity, [f"max x; x <= {limit}" for limit in range(1, 4)])
         assert [solution.constraints["rhs"][0] for solution in solutions] == [1, 2, 3]

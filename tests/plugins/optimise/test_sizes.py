@@ -7,7 +7,7 @@ from scipy.sparse import eye_array, kron, vstack
 
 import workbench as wb
 from sample_programs import by_scipy
-from workbench_optimise.running import LARGE_CONTINUOUS, LARGE_INTEGER, TINY
+from workbench_optimise.solvers.running import LARGE_CONTINUOUS, LARGE_INTEGER, TINY
 from workbench_optimise.solvers.highs import INTERIOR_POINT_FROM
 
 

@@ -5,8 +5,8 @@ Each constraint has a slack, so the program is: minimise `cost @ x` where `[A I]
 
 from typing import NamedTuple
 
-from workbench_optimise.revised.elimination import Sparse
-from workbench_optimise.revised.factors import (
+from workbench_optimise.simplex.elimination import Sparse
+from workbench_optimise.simplex.factors import (
     Factors,
     Integers,
     compiled,

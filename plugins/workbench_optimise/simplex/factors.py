@@ -52,9 +52,8 @@ def empty_factors(height: int, capacity: int) -> Factors:
         return Etas(np.zeros(1, np.int32), *heads, np.empty(entries, np.uint32), np.empty(entries))
 
     growth = MAX_UPDATES * height
-    return Factors(
-        etas(height, capacity), etas(MAX_UPDATES, growth), etas(height + MAX_UPDATES, capacity + growth)
-    )
+    upper = etas(height + MAX_UPDATES, capacity + growth)
+    return Factors(etas(height, capacity), etas(MAX_UPDATES, growth), upper)
 
 
 @compiled

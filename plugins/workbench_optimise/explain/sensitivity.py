@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from workbench import InputError, LinearProgram, Seconds, analyser, child_process
-from workbench_optimise.basis import Basis
-from workbench_optimise.running import is_large, without_names
+from workbench_optimise.explain.basis import Basis
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import TIME_LIMIT, checked, continuous, minimisation, sense
 from workbench_optimise.solver import GRACE_SECONDS, Answer, Floats, SolverName
+from workbench_optimise.solvers.running import is_large, without_names
 
 T = TypeVar("T")
 

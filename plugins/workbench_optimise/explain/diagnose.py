@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 
 from workbench import Entries, LinearProgram, progress
 from workbench_optimise.check import Check, check_answer, check_contradiction, check_ray, row_sizes
-from workbench_optimise.running import run
 from workbench_optimise.solver import Answer, Floats, Solver, Verdict
+from workbench_optimise.solvers.running import run
 
 Rows = NDArray[np.intp]
 Ask = Callable[[LinearProgram], Answer]

@@ -4,13 +4,11 @@ A small program gets a brief try in this process, which settles most. Anything e
 """
 
 import dataclasses
-from collections.abc import Callable
-from contextlib import closing
+from contextlib import closing, suppress
 from time import monotonic
 
 from workbench import LinearProgram, child_process
-from workbench_optimise.deadlines import seconds_until
-from workbench_optimise.solver import GRACE_SECONDS, Answer, Run, Solver, listener, solvers
+from workbench_optimise.solver import GRACE_SECONDS, Answer, Report, Solver, seconds_until, solvers
 
 TRY_SECONDS = 0.5
 LARGE_CONTINUOUS, LARGE_INTEGER = 100_000, 10_000
@@ -68,39 +66,24 @@ def _run_in_worker(solver: Solver, program: LinearProgram, deadline: float) -> A
     answer, left = Answer("limit"), deadline - monotonic()
     if left <= 0:
         return answer
-    if solver.run.__module__.startswith("workbench_optimise."):
-        task: tuple[Run | str, LinearProgram] = solver.run, without_names(program)
-    else:  # Only the registry can find a plugin's solver, and loading that would delay our own.
-        task = solver.name, program
-    arguments = *task, deadline, min(left, TRY_SECONDS)
+    sent = program if solver.needs_names else without_names(program)
+    arguments = solver.name if solver.needs_plugins else solver, sent, deadline, min(left, TRY_SECONDS)
+    answers = child_process.call(_solve, *arguments, deadline=deadline + GRACE_SECONDS, label=solver.name)
     try:
-        with closing(
-            child_process.call(_solve, *arguments, deadline=deadline + GRACE_SECONDS, label=solver.name)
-        ) as answers:
+        with suppress(TimeoutError), closing(answers):
             for later in answers:
                 answer = _better(program, answer, later)
-    except TimeoutError:
-        pass
     except child_process.DiedError as error:
         return Answer("failed", reason=str(error))
     return answer
 
 
-def _solve(
-    send: Callable[[Answer], None],
-    solver: Run | str,
-    program: LinearProgram,
-    deadline: float,
-    at_least: float,
-) -> None:
-    """In a worker, send each better answer and then the last. Starting up must not use all of a short limit."""
-    function = solvers[solver].run if isinstance(solver, str) else solver
-    # A plugin's solver may solve other programs on its way, whose answers are not to this one.
-    token = listener.set(None if isinstance(solver, str) else send)
-    try:
-        send(function(program, max(deadline - monotonic(), at_least)))
-    finally:
-        listener.reset(token)
+def _solve(send: Report, solver: Solver | str, program: LinearProgram, deadline: float, least: float) -> None:
+    """In a worker, send each better answer and then the last. However late it starts, it gets the `least` seconds."""
+    if isinstance(solver, str):
+        solver = solvers[solver]
+    seconds = max(deadline - monotonic(), least)
+    send(solver.run(program, seconds, send) if solver.reports else solver.run(program, seconds))
 
 
 def _better(program: LinearProgram, earlier: Answer, later: Answer) -> Answer:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from workbench_optimise.revised.factors import Factors, Indices, Integers, close, compiled, signed
+from workbench_optimise.simplex.factors import Factors, Indices, Integers, close, compiled, signed
 from workbench_optimise.solver import Floats
 
 THRESHOLD = 0.1
@@ -43,13 +43,10 @@ class Active(NamedTuple):
 
 
 def empty_active(height: int, capacity: int) -> Active:
-    def integers(size: int) -> Integers:
-        return np.zeros(size, np.int32)
-
-    lines, pool = 3 * height + 2, 2 * capacity + 2 * SPARE * height
-    start, length, room, before, after = (integers(lines) for _ in range(5))
-    by_row = integers(height), integers(height), np.zeros(height)
-    return Active(start, length, room, before, after, integers(pool), np.empty(pool), *by_row)
+    pool = 2 * capacity + 2 * SPARE * height
+    start, length, room, before, after = (np.zeros(3 * height + 2, np.int32) for _ in range(5))
+    by_row = np.zeros(height, np.int32), np.zeros(height, np.int32), np.zeros(height)
+    return Active(start, length, room, before, after, np.zeros(pool, np.int32), np.empty(pool), *by_row)
 
 
 @compiled
@@ -116,9 +113,8 @@ def _load(columns: Sparse, basis: Integers, active: Active) -> int:
     for column in range(height):
         line = height + column
         start[line] = used
-        for at in range(
-            columns.start[basis[column]], columns.start[basis[column] + 1] * (pivot_row[column] < 0)
-        ):
+        stop = columns.start[basis[column] + 1] * (pivot_row[column] < 0)  # A singleton has nothing left.
+        for at in range(columns.start[basis[column]], stop):
             if not taken[columns.crossing[at]]:
                 crossing[used], value[used] = columns.crossing[at], columns.value[at]
                 length[columns.crossing[at]] += 1
@@ -193,10 +189,8 @@ def _grow(active: Active, line: int, used: int) -> int:
     if used < 0 or used + room[line] > len(crossing):
         return -1
     for offset in range(length[line]):
-        crossing[used + offset], value[used + offset] = (
-            crossing[start[line] + offset],
-            value[start[line] + offset],
-        )
+        crossing[used + offset] = crossing[start[line] + offset]
+        value[used + offset] = value[start[line] + offset]
     start[line] = used
     return int(used + room[line])
 

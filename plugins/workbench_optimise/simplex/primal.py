@@ -5,9 +5,9 @@ Pricing is by Devex, and the ratio test takes the largest pivot among near ties 
 
 import numpy as np
 
-from workbench_optimise.revised.elimination import Sparse
-from workbench_optimise.revised.factors import MAX_UPDATES, Factors, compiled
-from workbench_optimise.revised.state import (
+from workbench_optimise.simplex.elimination import Sparse
+from workbench_optimise.simplex.factors import MAX_UPDATES, Factors, compiled
+from workbench_optimise.simplex.state import (
     GO_ON,
     NO_LIMIT,
     OPTIMAL,
@@ -61,11 +61,8 @@ def _choose_entering(state: State, tolerance: float) -> int:
     best, steepest = -1, 0.0
     for variable in range(len(reduced)):
         gain = reduced[variable]
-        if (
-            abs(gain) > tolerance
-            and state.position[variable] < 0
-            and gain * gain > steepest * weight[variable]
-        ):
+        can_improve = abs(gain) > tolerance and state.position[variable] < 0
+        if can_improve and gain * gain > steepest * weight[variable]:
             ahead = state.lower[variable] if gain > 0 else state.upper[variable]
             if value[variable] != ahead:
                 best, steepest = variable, gain * gain / weight[variable]
@@ -82,9 +79,8 @@ def _choose_leaving(state: State, sign: float, smallest: float, tolerance: float
             size, variable = abs(column[position]), basis[position]
             if size > smallest:
                 falls = sign * column[position] > 0
-                room = max(
-                    0.0, value[variable] - lower[variable] if falls else upper[variable] - value[variable]
-                )
+                distance = value[variable] - lower[variable] if falls else upper[variable] - value[variable]
+                room = max(0.0, distance)
                 if not choosing:
                     reach = min(reach, (room + tolerance) / size)
                 elif room / size <= reach < np.inf and size > largest:
@@ -95,7 +91,8 @@ def _choose_leaving(state: State, sign: float, smallest: float, tolerance: float
 @compiled
 def _update_weights(state: State, leaving: int, entering: int) -> None:
     weight, row = state.weight, state.row
-    own = weight[entering] / row[entering] ** 2
+    scale = weight[entering] / row[entering] ** 2
+    restarts = not scale < LARGEST_WEIGHT
     for variable in range(len(row)):
-        weight[variable] = max(weight[variable], row[variable] ** 2 * own) if own < LARGEST_WEIGHT else 1.0
-    weight[leaving] = max(own, 1.0) if own < LARGEST_WEIGHT else 1.0
+        weight[variable] = 1.0 if restarts else max(weight[variable], row[variable] ** 2 * scale)
+    weight[leaving] = 1.0 if restarts else max(scale, 1.0)

@@ -8,9 +8,9 @@ import polars as pl
 
 from workbench import Block, Facts, InputError, LinearProgram, Note, Result, Table, analyser, stored
 from workbench_optimise.formats.draft import unused
-from workbench_optimise.pivoting import Outcome, Pivoting, Step
 from workbench_optimise.solve import continuous
-from workbench_optimise.standard_form import StandardForm, formula, standard_form
+from workbench_optimise.teaching.pivoting import Outcome, Pivoting, Step
+from workbench_optimise.teaching.standard_form import StandardForm, formula, standard_form
 
 MAX_ROWS = 50
 MAX_COLUMNS = 95

@@ -6,9 +6,9 @@ can flip to their other bound, and among near ties it takes the largest pivot (H
 
 import numpy as np
 
-from workbench_optimise.revised.elimination import Sparse
-from workbench_optimise.revised.factors import MAX_UPDATES, Factors, Integers, compiled, signed, solve
-from workbench_optimise.revised.state import (
+from workbench_optimise.simplex.elimination import Sparse
+from workbench_optimise.simplex.factors import MAX_UPDATES, Factors, Integers, compiled, signed, solve
+from workbench_optimise.simplex.state import (
     GO_ON,
     NO_LIMIT,
     OPTIMAL,
@@ -47,9 +47,8 @@ def iterate_dual(state: State, columns: Sparse, rows: Sparse, factors: Factors, 
             find_column(state, columns, factors, entering)
             if iteration or state.row[entering] * state.column[position] > 0:
                 break
-            state.row[entering] = (
-                0.0  # Even fresh factors cannot agree on its sign, so it is a rounding error.
-            )
+            # Even fresh factors cannot agree on its sign, so it is a rounding error.
+            state.row[entering] = 0.0
         if iteration and not is_accurate(state, position, entering):
             return GO_ON
 
@@ -108,11 +107,11 @@ def _choose_entering(
         if ratios[variable] <= reach:
             largest = max(largest, abs(row[variable]))
     # A shorter step is better than a small pivot.
-    best, rank = -1, (-np.inf, 0.0)
+    best, best_rank = -1, (-np.inf, 0.0)
     for variable in candidates:
-        own = min(ratios[variable], turning), abs(row[variable])
-        if ratios[variable] <= reach and own[1] >= min(0.1 * largest, 1.0) and own > rank:
-            best, rank = variable, own
+        rank = min(ratios[variable], turning), abs(row[variable])
+        if ratios[variable] <= reach and rank[1] >= min(0.1 * largest, 1.0) and rank > best_rank:
+            best, best_rank = variable, rank
     return best
 
 
@@ -136,13 +135,13 @@ def _count_passable(state: State, slope: float, candidates: Integers, ratios: Fl
                 below += 1
         candidates[high - 1] = candidates[below]
         candidates[below] = split
-        own = abs(row[split]) * (upper[split] - lower[split])
+        at_split = abs(row[split]) * (upper[split] - lower[split])
         if flattening >= slope:
             high = below
-        elif flattening + own >= slope:
+        elif flattening + at_split >= slope:
             return below
         else:
-            low, slope = below + 1, slope - flattening - own
+            low, slope = below + 1, slope - flattening - at_split
     return low
 
 
@@ -180,15 +179,14 @@ def _update_weights(
 ) -> None:
     """A basic variable's weight is the squared length of its row of B⁻¹."""
     weight, basis, column, inverse_row = state.weight, state.basis, state.column, state.inverse_row
-    own = 0.0
+    leaving_weight = 0.0
     for at in range(len(basis)):
         products[at] = inverse_row[at]
-        own += inverse_row[at] ** 2
+        leaving_weight += inverse_row[at] ** 2
     solve(factors, products, unused)
     for at in range(len(basis)):
         if column[at] != 0:
             ratio = column[at] / column[position]
-            weight[basis[at]] = max(
-                SMALLEST_WEIGHT, weight[basis[at]] + ratio * (ratio * own - 2 * products[at])
-            )
-    weight[entering] = max(SMALLEST_WEIGHT, own / column[position] ** 2)
+            updated = weight[basis[at]] + ratio * (ratio * leaving_weight - 2 * products[at])
+            weight[basis[at]] = max(SMALLEST_WEIGHT, updated)
+    weight[entering] = max(SMALLEST_WEIGHT, leaving_weight / column[position] ** 2)

@@ -6,7 +6,7 @@ from fractions import Fraction
 from typing import Literal
 
 from workbench import InputError, stored
-from workbench_optimise.standard_form import StandardForm
+from workbench_optimise.teaching.standard_form import StandardForm
 
 MAX_PIVOTS = 300
 

@@ -14,12 +14,12 @@ import numpy as np
 
 from workbench import LinearProgram, progress
 from workbench_optimise.check import check_answer
-from workbench_optimise.revised.dual import iterate_dual
-from workbench_optimise.revised.elimination import Sparse, empty_active, factorise
-from workbench_optimise.revised.factors import empty_factors, solve, solve_transposed
-from workbench_optimise.revised.primal import iterate_primal
-from workbench_optimise.revised.scaling import scales, unit
-from workbench_optimise.revised.state import GO_ON, NO_LIMIT, State, multiply
+from workbench_optimise.simplex.dual import iterate_dual
+from workbench_optimise.simplex.elimination import Sparse, empty_active, factorise
+from workbench_optimise.simplex.factors import empty_factors, solve, solve_transposed
+from workbench_optimise.simplex.primal import iterate_primal
+from workbench_optimise.simplex.scaling import scales, unit
+from workbench_optimise.simplex.state import GO_ON, NO_LIMIT, State, multiply
 from workbench_optimise.solver import Answer, Floats, Verdict
 
 TOLERANCES = (1e-7, 1e-9, 1e-11)
@@ -32,7 +32,7 @@ MAX_ITERATIONS_PER_VARIABLE = 100
 
 
 class _StoppedError(Exception):
-    pass
+    """The time or the iterations have run out."""
 
 
 def minimise(program: LinearProgram, time_limit: float) -> Answer:
@@ -41,7 +41,7 @@ def minimise(program: LinearProgram, time_limit: float) -> Answer:
         simplex.find_dual_feasible_basis(TOLERANCES[0])
         for tolerance in TOLERANCES:
             answer = simplex.answer(simplex.optimise(tolerance))
-            if answer.verdict != "optimal" or all(each.passed for each in check_answer(program, answer)):
+            if answer.verdict != "optimal" or all(check.passed for check in check_answer(program, answer)):
                 break
     except _StoppedError:
         return simplex.answer("limit" if monotonic() > simplex.deadline else "failed")
@@ -71,36 +71,30 @@ class _Simplex:
         self.cost = cost / self.cost_unit
 
         slacks = np.arange(height)
-        in_row, in_column = (
-            np.concatenate([program.rows, slacks]),
-            np.concatenate([program.columns, width + slacks]),
-        )
-        entries = np.concatenate(
-            [program.coefficients * rows[program.rows] * columns[program.columns], np.ones(height)]
-        )
+        in_row = np.concatenate([program.rows, slacks])
+        in_column = np.concatenate([program.columns, width + slacks])
+        scaled = program.coefficients * rows[program.rows] * columns[program.columns]
+        entries = np.concatenate([scaled, np.ones(height)])
         self.columns = _sparse(in_column, in_row, entries, width + height)
         self.rows = _sparse(in_row, in_column, entries, height)
         self._make_room(2 * len(entries) + 8 * height)
-
-        def zeros(size: int = height) -> Floats:
-            return np.zeros(size)
 
         total = width + height
         self.state = State(
             cost=self.cost.copy(),
             lower=self.lower.copy(),
             upper=self.upper.copy(),
-            value=zeros(total),
+            value=np.zeros(total),
             reduced=self.cost.copy(),
             weight=np.ones(total),
             noise=np.random.default_rng(0).uniform(1, 2, total),
             position=np.concatenate([np.full(width, -1), slacks]).astype(np.int32),
-            row=zeros(total),
+            row=np.zeros(total),
             basis=(width + slacks).astype(np.int32),
-            column=zeros(),
-            inverse_row=zeros(),
-            spike=zeros(),
-            partial=zeros(),
+            column=np.zeros(height),
+            inverse_row=np.zeros(height),
+            spike=np.zeros(height),
+            partial=np.zeros(height),
         )
 
     def optimise(self, tolerance: float) -> Verdict:
@@ -135,9 +129,8 @@ class _Simplex:
         state = self.state
         has_lower, has_upper = np.isfinite(self.lower), np.isfinite(self.upper)
         side = np.where(has_lower & has_upper, np.where(state.reduced < 0, -1, 1), has_lower * 1 - has_upper)
-        state.cost[:] = self.cost + size * side * state.noise * (1 + abs(self.cost)) * (
-            self.lower < self.upper
-        )
+        is_movable = self.lower < self.upper
+        state.cost[:] = self.cost + size * side * state.noise * (1 + abs(self.cost)) * is_movable
 
     def find_dual_feasible_basis(self, tolerance: float) -> None:
         """With every variable boxed as below, the optimum is the basis with the least sum of wrong signs."""

@@ -11,10 +11,10 @@ import polars as pl
 
 from workbench import Block, Chart, Facts, InputError, LinearProgram, Note, Result, Table, analyser, stored
 from workbench.toolkit import listing
-from workbench_optimise.pivoting import Outcome, Pivoting
-from workbench_optimise.plane import Plane, Point
 from workbench_optimise.solve import continuous
-from workbench_optimise.standard_form import comparisons, exact, standard_form
+from workbench_optimise.teaching.pivoting import Outcome, Pivoting
+from workbench_optimise.teaching.plane import Plane, Point
+from workbench_optimise.teaching.standard_form import comparisons, exact, standard_form
 
 MAX_CONSTRAINTS = 50
 

@@ -1,0 +1,1 @@
+"""Why a program has no optimum, and how far an optimum holds."""
