@@ -1,8 +1,9 @@
-"""This plugin's tabs on the page."""
+"""The tab of a log's strange cases."""
 
-from workbench import Page, pages
+from workbench import EventLog, Page, Panel, Tab, pages
 
 
 @pages
 def anomaly_pages() -> list[Page]:
-    return []
+    panel = Panel("anomalous_cases", "Strange cases", ["detector", "budget"])
+    return [Page(EventLog, [Tab("anomalies", "Anomalies", [panel], position=70)])]

@@ -1,8 +1,12 @@
-"""This plugin's tabs on the page."""
+"""The tab of the predictions for a log's cases."""
 
-from workbench import Page, pages
+from workbench import EventLog, Page, Panel, Tab, pages
 
 
 @pages
 def learning_pages() -> list[Page]:
-    return []
+    panels = [
+        Panel("predict_outcome", "An outcome", ["reaches", "outcome", "longer_than"], waits=True),
+        Panel("predict_remaining_time", "The remaining time", ["ends"], waits=True),
+    ]
+    return [Page(EventLog, [Tab("prediction", "Prediction", panels, position=80)])]

@@ -7,6 +7,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from importlib.metadata import version
 from pathlib import Path
+from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
@@ -15,13 +16,13 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
 from workbench.plugin.signature import explain
-from workbench.server import api, pages
-from workbench.server.failures import EXPECTED, answer_to
-from workbench.server.guard import Guard, Policy
-from workbench.server.schema import Problem
-from workbench.server.service import Service
-from workbench.server.workers import Limits, Workers
-from workbench.server.workspace import Workspace
+from workbench.server.http import api
+from workbench.server.http.guard import Guard, Policy
+from workbench.server.jobs.failures import EXPECTED, Failure, answer_to
+from workbench.server.jobs.service import Service
+from workbench.server.jobs.workers import Limits, Workers
+from workbench.server.web import routes as web
+from workbench.server.workspace.catalogue import Workspace
 
 # Windows' registry can say otherwise, and a browser runs no script that comes as text/plain.
 _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
@@ -30,9 +31,8 @@ _MEDIA_TYPES = {".js": "text/javascript", ".css": "text/css", ".svg": "image/svg
 def create_app(workspace: Workspace, policy: Policy, limits: Limits) -> FastAPI:
     @asynccontextmanager
     async def lifespan(app: FastAPI) -> AsyncIterator[None]:
-        tempfile.tempdir = str(
-            workspace.drafts
-        )  # Uploads stream there; the system's own folder may be memory.
+        # Uploads stream there; the system's own folder may be memory.
+        tempfile.tempdir = str(workspace.drafts)
         workers = Workers(limits, workspace.item_folder, workspace.scratch)
         try:
             app.state.service = service = Service(workspace, workers)
@@ -42,13 +42,8 @@ def create_app(workspace: Workspace, policy: Policy, limits: Limits) -> FastAPI:
             workers.close()
 
     # FastAPI's own documentation pages load their scripts from other sites.
-    app = FastAPI(
-        title="Workbench",
-        version=version("process-workbench"),
-        lifespan=lifespan,
-        docs_url=None,
-        redoc_url=None,
-    )
+    release = version("process-workbench")
+    app = FastAPI(title="Workbench", version=release, lifespan=lifespan, docs_url=None, redoc_url=None)
     app.add_middleware(Guard, policy=policy)
 
     @app.get("/healthz")
@@ -56,14 +51,13 @@ def create_app(workspace: Workspace, policy: Policy, limits: Limits) -> FastAPI:
         """Answer while the server lives. It needs no token."""
         return {"status": "ok"}
 
+    failures: dict[int | str, Any] = {status: {"model": Failure} for status in (404, 422, 429)}
     for router in (api.routes, api.analyser_routes()):
-        app.include_router(
-            router, prefix="/api", responses={status: {"model": Problem} for status in (404, 422, 429)}
-        )
-    app.include_router(pages.routes, include_in_schema=False)
+        app.include_router(router, prefix="/api", responses=failures)
+    app.include_router(web.routes, include_in_schema=False)
     for suffix, media_type in _MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
-    app.mount("/static", StaticFiles(directory=Path(__file__).with_name("static")))
+    app.mount("/static", StaticFiles(directory=Path(web.__file__).with_name("static")))
     for kind in (*EXPECTED, HTTPException, RequestValidationError, Exception):
         app.add_exception_handler(kind, _refuse)
     app.add_exception_handler(ClientDisconnect, lambda *_: Response(status_code=499))  # Nobody reads it.
@@ -71,25 +65,22 @@ def create_app(workspace: Workspace, policy: Policy, limits: Limits) -> FastAPI:
 
 
 async def _refuse(request: Request, error: Exception) -> Response:
-    headers = {}
-    if isinstance(error, RequestValidationError):
-        problems = [{**each, "loc": each["loc"][1:] or each["loc"]} for each in error.errors()]
-        unparsed = isinstance(error.body, bytes | str) or any(
-            each["type"] == "json_invalid" for each in problems
-        )
-        status, problem = (
-            422,
-            Problem(
-                detail="The body must be a JSON object, sent as application/json."
-                if unparsed
-                else explain(problems)
-            ),
-        )
-    elif isinstance(error, HTTPException) and not isinstance(error.__cause__, OSError):
-        status, problem, headers = error.status_code, Problem(detail=error.detail), dict(error.headers or {})
-    else:
-        status, problem = answer_to(error.__cause__ or error if isinstance(error, HTTPException) else error)
+    status, failure = _failure_of(error)
     if request.scope["path"] == "/":
-        return pages.page("error.html", status, detail=problem.detail)
-    headers |= {"retry-after": "2"} if status == 429 else {}
-    return Response(json.dumps(problem.model_dump()), status, headers, "application/json")
+        return web.render("error.html", status, detail=failure.detail)
+    headers = {"retry-after": "2"} if status == 429 else getattr(error, "headers", None)
+    return Response(json.dumps(failure.model_dump()), status, headers, "application/json")
+
+
+def _failure_of(error: Exception) -> tuple[int, Failure]:
+    match error:
+        case RequestValidationError():
+            faults = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
+            if isinstance(error.body, bytes | str) or faults[0]["type"] == "json_invalid":
+                return 422, Failure(detail="The body must be a JSON object, sent as application/json.")
+            return 422, Failure(detail=explain(faults))
+        case HTTPException(__cause__=OSError() as cause):  # The disk filled up under an upload.
+            return answer_to(cause)
+        case HTTPException():
+            return error.status_code, Failure(detail=error.detail)
+    return answer_to(error)

@@ -19,58 +19,58 @@ Call = dict[str, Any]
 
 
 def python(call: Call) -> str:
-    lines: list[str] = []
+    """Return a script that makes a call's result."""
+    variables: dict[str, str] = {}
 
-    def expression(call: Call, parameter: Parameter | None) -> str:
-        if "file" in call:
-            options = _reading(call, parameter)
-            read = "read_table" if parameter and pl.DataFrame in data_types(parameter) else "read_log"
-            return (
-                f"wb.{read}({', '.join([repr(call['file']), *_keywords(options)])})"
-                if options
-                else repr(call["file"])
-            )
+    def expression(call: Call) -> str:
         arguments = []
-        for each in _data(call):
-            given = expression(call["data"][each.name], each)
-            if given.startswith("wb."):
-                name = (
-                    f"{each.name}{len(lines) + 1}"
-                    if any(line.startswith(f"{each.name} =") for line in lines)
-                    else each.name
-                )
-                lines.append(f"{name} = {given}")
-                given = name
-            arguments.append(given if each.required else f"{each.name}={given}")
-        return f"wb.{call['analyser']}({', '.join([*arguments, *_keywords(call['options'])])})"
+        for parameter, given in _data(call):
+            is_file = "file" in given
+            value = _read_in_python(given, parameter) if is_file else expression(given)
+            if not is_file or _reading(given, parameter):
+                name = parameter.name
+                if name in variables:
+                    name += str(len(variables) + 1)
+                variables[name], value = value, name
+            arguments.append(value if parameter.required else f"{parameter.name}={value}")
+        return _function_call(call["analyser"], arguments, call["options"])
 
-    last = expression(call, None)
-    return "\n".join(["import workbench as wb", "", *lines, f"result = {last}"])
+    last = expression(call)
+    assignments = [f"{name} = {value}" for name, value in variables.items()]
+    return "\n".join(["import workbench as wb", "", *assignments, f"result = {last}"])
+
+
+def _read_in_python(call: Call, parameter: Parameter) -> str:
+    if options := _reading(call, parameter):
+        function = "read_table" if pl.DataFrame in data_types(parameter) else "read_log"
+        return _function_call(function, [repr(call["file"])], options)
+    return repr(call["file"])
+
+
+def _function_call(function: str, arguments: list[str], options: dict[str, Any]) -> str:
+    keywords = [f"{name}={value!r}" for name, value in options.items()]
+    return f"wb.{function}({', '.join(arguments + keywords)})"
 
 
 def command(call: Call) -> str:
-    lines: list[str] = []
+    """Return the commands that make a call's result, one on each line."""
+    lines: list[list[str]] = []
 
     def words(call: Call) -> list[str]:
         arguments, flags = [], list(_flags("", call["options"]))
-        for each in _data(call):
-            given = call["data"][each.name]
+        for parameter, given in _data(call):
             if "file" in given:
-                path = "./" * given["file"].startswith("-") + given["file"]
-                flags += _flags(f"{each.name}.", _reading(given, each))
+                path = f"./{given['file']}" if given["file"].startswith("-") else given["file"]
+                flags += _flags(f"{parameter.name}.", _reading(given, parameter))
             else:
                 earlier = words(given)
-                path = f"step{len(lines) + 1}.{_between(given['analyser'], each)}"
-                lines.append(_line([*earlier, "-o", path]))
-            arguments += [path] if each.required else [f"--{each.name}", path]
+                path = f"step{len(lines) + 1}.{_between(given['analyser'], parameter)}"
+                lines.append([*earlier, "-o", path])
+            arguments += [path] if parameter.required else [f"--{parameter.name}", path]
         return ["workbench", call["analyser"].replace("_", "-"), *arguments, *flags]
 
-    last = _line(words(call))
-    return "\n".join([*lines, last])
-
-
-def _line(words: list[str]) -> str:
-    return " ".join(map(_quoted, words))
+    lines.append(words(call))
+    return "\n".join(" ".join(map(_quoted, line)) for line in lines)
 
 
 def _quoted(word: str) -> str:
@@ -82,23 +82,23 @@ def _quoted(word: str) -> str:
     return shlex.quote(word)
 
 
-def _data(call: Call) -> list[Parameter]:
-    return [each for each in analysers[call["analyser"]].signature.data if each.name in call["data"]]
+def _data(call: Call) -> list[tuple[Parameter, Call]]:
+    parameters, given = analysers[call["analyser"]].signature.data, call["data"]
+    return [(parameter, given[parameter.name]) for parameter in parameters if parameter.name in given]
 
 
-def _reading(call: Call, parameter: Parameter | None) -> dict[str, Any]:
-    accepted = {each.name for each in reader_options(*data_types(parameter))} if parameter else ()
+def _reading(call: Call, parameter: Parameter) -> dict[str, Any]:
+    accepted = {option.name for option in reader_options(*data_types(parameter))}
     return {name: value for name, value in call["options"].items() if name in accepted}
-
-
-def _keywords(options: dict[str, Any]) -> list[str]:
-    return [f"{name}={value!r}" for name, value in options.items()]
 
 
 def _flags(prefix: str, options: dict[str, Any]) -> Iterator[str]:
     for name, given in options.items():
-        for value in given if isinstance(given, list) else [given] * (given is not None):
-            flag = f"--{prefix}{'no-' * (value is False)}{name}".replace("_", "-")
+        if given is None:
+            continue
+        for value in given if isinstance(given, list) else [given]:
+            negation = "no-" if value is False else ""
+            flag = f"--{prefix}{negation}{name}".replace("_", "-")
             text = value if isinstance(value, str) else json.dumps(value)
             if isinstance(value, bool):
                 yield flag
@@ -117,6 +117,6 @@ def _between(analyser: str, parameter: Parameter) -> str:
         if writer.takes is not Result and route(made, writer.takes) is not None
         for reader in readers.installed.values()
         if f".{writer.format}" in reader.suffixes
-        and any(route(reader.signature.returns, each) is not None for each in data_types(parameter))
+        and any(route(reader.signature.returns, wanted) is not None for wanted in data_types(parameter))
     ]
-    return next((each for each in ("parquet", "pnml", *formats) if each in formats), "csv")
+    return next((format for format in ("parquet", "pnml", *formats) if format in formats), "csv")

@@ -10,9 +10,9 @@ import uvicorn
 
 from workbench.errors import InputError
 from workbench.server.app import create_app
-from workbench.server.guard import Policy
-from workbench.server.workers import Limits
-from workbench.server.workspace import Workspace
+from workbench.server.http.guard import Policy
+from workbench.server.jobs.workers import Limits
+from workbench.server.workspace.catalogue import Workspace
 
 __all__ = ["Limits", "serve"]
 
@@ -27,14 +27,12 @@ def serve(
     limits: Limits,
 ) -> None:
     """Listen until interrupted. A server that others can reach, directly or through a proxy, needs a token."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
-        listener = socket.create_server(
-            (host, port), family=socket.AF_INET6 if ":" in host else socket.AF_INET
-        )
+        listener = socket.create_server((host, port), family=family)
     except (OSError, OverflowError) as error:
-        raise InputError(
-            f"Cannot listen on {host}, port {port} ({error}). Choose another --host or --port."
-        ) from None
+        detail = f"Cannot listen on {host}, port {port} ({error}). Choose another --host or --port."
+        raise InputError(detail) from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     address, port = ipaddress.ip_address(listener.getsockname()[0]), listener.getsockname()[1]
     exposed = not address.is_loopback
@@ -43,12 +41,10 @@ def serve(
     policy = Policy(token or made_up, tuple(name.lower() for name in names), exposed, max_upload_bytes)
     app = create_app(Workspace(folder), policy, limits)
 
-    shown = "localhost" if address.is_unspecified else f"[{host}]" if ":" in host else host
-    entry = f"?token={made_up or 'YOUR_TOKEN'}" if policy.token else ""
-    print(
-        f"Workbench is at http://{shown}:{port}/{entry}\nIts workspace is {folder}. Ctrl-C stops it.",
-        flush=True,
-    )
+    shown = f"[{host}]" if ":" in host else host
+    query = f"?token={made_up or 'YOUR_TOKEN'}" if policy.token else ""
+    url = f"http://{'localhost' if address.is_unspecified else shown}:{port}/{query}"
+    print(f"Workbench is at {url}\nIts workspace is {folder}. Ctrl-C stops it.", flush=True)
     # No access log: the address that opens the page holds the token.
     config = uvicorn.Config(app, log_level="warning", access_log=False, timeout_graceful_shutdown=3)
     uvicorn.Server(config).run([listener])

@@ -1,0 +1,1 @@
+"""The HTTP API: who may ask, its routes and their schemas."""

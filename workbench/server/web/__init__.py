@@ -1,0 +1,1 @@
+"""The browser client: its routes, forms, templates and scripts."""

@@ -1,0 +1,1 @@
+"""What the server keeps on disk, and how a worker reads it."""
