@@ -2,34 +2,38 @@
 
 import polars as pl
 
-from workbench_anomaly.cases import anomalous_cases
-from workbench_anomaly.compare import compare_detectors
-from workbench_anomaly.detector import Model, Scores, detector, detectors
-from workbench_anomaly.findings import Anomalies, detector_of_anomalies
+from workbench_anomaly.analysers.cases import anomalous_cases
+from workbench_anomaly.analysers.compare import DetectorComparison, compare_detectors
+from workbench_anomaly.analysers.images import ImageAnomalies, anomalous_images, write_heat_maps
+from workbench_anomaly.analysers.rows import anomalous_rows
+from workbench_anomaly.analysers.signal_alarms import SignalAnomalies, log_of_alarms
+from workbench_anomaly.analysers.signals import anomalous_signals
+from workbench_anomaly.anomalies import Anomalies, detector_of_anomalies
+from workbench_anomaly.detector import Model, Scores, detector
+from workbench_anomaly.detectors.autoencoder import autoencoder
+from workbench_anomaly.detectors.kmeans import kmeans
+from workbench_anomaly.detectors.knn import knn
+from workbench_anomaly.detectors.padim import padim
+from workbench_anomaly.detectors.patchcore import patchcore
+from workbench_anomaly.detectors.pca import pca
+from workbench_anomaly.detectors.simplenet import simplenet
+from workbench_anomaly.detectors.spade import spade
 from workbench_anomaly.fitting import FittedDetector, read_detector, write_detector
 from workbench_anomaly.image_files import SIDE, Images, read_images
-from workbench_anomaly.images import anomalous_images, write_heat_maps
-from workbench_anomaly.methods.autoencoder import autoencoder
-from workbench_anomaly.methods.kmeans import kmeans
-from workbench_anomaly.methods.knn import knn
-from workbench_anomaly.methods.padim import padim
-from workbench_anomaly.methods.patchcore import patchcore
-from workbench_anomaly.methods.pca import pca
-from workbench_anomaly.methods.simplenet import simplenet
-from workbench_anomaly.methods.spade import spade
 from workbench_anomaly.pages import anomaly_pages
 from workbench_anomaly.patches import Floats, Patches
-from workbench_anomaly.rows import anomalous_rows
-from workbench_anomaly.signals import anomalous_signals, log_of_alarms
 
 __all__ = [
     "Anomalies",
+    "DetectorComparison",
     "FittedDetector",
     "Floats",
+    "ImageAnomalies",
     "Images",
     "Model",
     "Patches",
     "Scores",
+    "SignalAnomalies",
     "anomalous_cases",
     "anomalous_images",
     "anomalous_rows",
@@ -39,7 +43,6 @@ __all__ = [
     "compare_detectors",
     "detector",
     "detector_of_anomalies",
-    "detectors",
     "kmeans",
     "knn",
     "log_of_alarms",

@@ -24,44 +24,42 @@ class Model(Protocol):
         """Return a score for each patch, of which an owner gets its highest, or both kinds of score."""
 
 
-Fit = Callable[[Patches, np.random.Generator], Model]
+Fit = Callable[[Patches, "np.random.Generator"], Model]
 Fitting = TypeVar("Fitting", bound=Fit)
 
 
 def _rules(fit: Fit) -> Iterator[str]:
-    """Try a detector on owners of four patches, of which the last has one far from all normal ones."""
+    """Yield the rules that a detector breaks on 100 owners of four patches, of which the last is far off."""
+
+    def fitted_on(patches: Patches) -> Model:
+        return fit(patches, np.random.default_rng(0))
+
     owner, position = np.divmod(np.arange(400), 4)
-    normal, new = (
-        Patches(np.random.default_rng(seed).normal(size=(400, 3)), position, owner, 0.1) for seed in (0, 1)
-    )
+    normal = Patches(np.random.default_rng(0).normal(size=(400, 3)), position, owner, resolution=0.1)
+    new = replace(normal, features=np.random.default_rng(1).normal(size=(400, 3)))
     new.features[-1] = 9
-    model = fit(normal, np.random.default_rng(0))
-    scores = scores_of(model, new)
-    if (scores.patches.shape, scores.owners.shape) != ((400,), (100,)) or not np.isfinite(
-        scores.patches
-    ).all():
+    model = fitted_on(normal)
+    by_patch, by_owner = scores_of(model, new)
+    if by_patch.shape != (400,) or by_owner.shape != (100,) or not np.isfinite(by_patch).all():
         yield "It must give a finite score for each patch."
         return
-    if scores.owners.argmax() != 99:
+    if by_owner.argmax() != 99:
         yield "A patch far from all normal ones must score highest."
-    if not np.allclose(scores_of(model, new.of(np.arange(100) < 9)).owners, scores.owners[:9], atol=1e-5):
+    if not np.allclose(scores_of(model, new.of(np.arange(100) < 9)).owners, by_owner[:9], atol=1e-5):
         yield "An owner's score must not depend on which others are scored with it."
-    if not np.allclose(
-        scores_of(fit(normal, np.random.default_rng(0)), new).owners, scores.owners, atol=1e-5
-    ):
+    if not np.allclose(scores_of(fitted_on(normal), new).owners, by_owner, atol=1e-5):
         yield "With the same source of randomness it must give the same scores."
-    if not np.allclose(
-        scores_of(decode_file(File("It", encode(_Saved(model))), _Saved).model, new).owners, scores.owners
-    ):
+    reopened = decode_file(File("It", encode(_SavedModel(model))), _SavedModel).model
+    if not np.allclose(scores_of(reopened, new).owners, by_owner):
         yield "Its model changes when it is saved and opened again."
-    still = replace(normal, features=np.zeros((400, 1)))
-    if not np.isfinite(scores_of(fit(still, np.random.default_rng(0)), still).owners).all():
+    constant = replace(normal, features=np.zeros((400, 1)))
+    if not np.isfinite(scores_of(fitted_on(constant), constant).owners).all():
         yield "Its scores must be finite for a single feature that never varies."
 
 
 @stored("workbench_anomaly._Saved")
 @dataclass(frozen=True)
-class _Saved(Result):
+class _SavedModel(Result):
     model: Model
 
 
@@ -75,7 +73,8 @@ def detector(fit: Fitting) -> Fitting:
 
 
 def scores_of(model: Model, patches: Patches) -> Scores:
+    """Return a model's scores of the patches and of their owners, in double precision."""
     scores = model.score(patches)
     if not isinstance(scores, Scores):
-        scores = Scores(scores, np.maximum.reduceat(scores, patches.starts))
-    return Scores(*(np.asarray(each, np.float64) for each in scores))
+        scores = Scores(scores, patches.highest(scores))
+    return Scores(np.asarray(scores.patches, np.float64), np.asarray(scores.owners, np.float64))

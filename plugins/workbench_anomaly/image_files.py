@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, File, InputError, Result, Table, progress, reader, stored
+from workbench import Block, Facts, File, InputError, Result, Role, Table, progress, reader, stored
 from workbench.toolkit import listing
 
 if TYPE_CHECKING:
@@ -18,6 +18,7 @@ SUFFIXES = ".png", ".jpg", ".jpeg", ".bmp", ".tif", ".tiff", ".webp"
 MAX_IMAGES = 5_000
 MAX_PIXELS = 80_000_000
 SIDE = 224
+ROLES: dict[str, Role] = {"image": "text", "width": "count", "height": "count"}
 
 
 @stored("workbench_anomaly.Images")
@@ -38,28 +39,28 @@ class Images(Result):
 
     def view(self) -> list[Block]:
         rows = [(name, *size) for name, size in zip(self.names, self.sizes, strict=True)]
-        table = pl.DataFrame(rows, ["Image", "Width", "Height"], orient="row")
-        return [Facts({"Images": len(self.names)}), Table("Images", table)]
+        table = pl.DataFrame(rows, list(ROLES), orient="row")
+        return [Facts({"Images": len(self.names)}), Table("Images", table, id="images", roles=ROLES)]
 
 
 @reader(*SUFFIXES, many="either")
 def read_images(file: File) -> Images:
     members = file.members()
-    files = [each for each in members if each.suffix in SUFFIXES]
+    files = [member for member in members if member.suffix in SUFFIXES]
     if len(files) > MAX_IMAGES:
         raise InputError(
             f"{file.name} holds {len(files):,} images; the limit is {MAX_IMAGES:,}. "
             "Save a detector that is fitted on some, and score the others in parts."
         )
     sizes, squares = [], []
-    for done, each in enumerate(files):
-        image = _opened(each)
+    for done, member in enumerate(files):
+        image = _opened(member)
         sizes.append(image.size)
         squares.append(image.resize((SIDE, SIDE)).tobytes())
         progress("Reading images", done + 1, len(files))
-    others = [each.name for each in members if each.suffix not in SUFFIXES]
+    others = [member.name for member in members if member.suffix not in SUFFIXES]
     notes = (f"Set aside as no images: {listing(others)}.",) if others else ()
-    return Images([each.name for each in files], sizes, squares, notes=notes)
+    return Images([member.name for member in files], sizes, squares, notes=notes)
 
 
 def _opened(file: File) -> "Image":
@@ -78,8 +79,6 @@ def _opened(file: File) -> "Image":
             upright = deep.point(lambda value: value * gain)
         return upright.convert("RGB")
     except Image.DecompressionBombError:
-        raise InputError(
-            f"{file.name} has more than the limit of {MAX_PIXELS:,} pixels. Shrink it."
-        ) from None
+        raise InputError(f"{file.name} is over the limit of {MAX_PIXELS:,} pixels. Shrink it.") from None
     except (OSError, ValueError, SyntaxError):
         raise InputError(f"{file.name} is damaged or is no image. Replace it or take it out.") from None

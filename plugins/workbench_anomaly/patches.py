@@ -52,19 +52,23 @@ class Patches:
         owner = (np.cumsum(chosen) - 1)[self.owner[kept]]
         return replace(self, features=self.features[kept], position=self.position[kept], owner=owner)
 
-    def at_most(self, most: int, random: np.random.Generator) -> "Patches":
+    def at_most(self, most: int, random: "np.random.Generator") -> "Patches":
         """Return random whole owners with about this many patches between them."""
         if len(self) <= most:
             return self
         return self.of(random.permutation(self.owners) < max(1, most * self.owners // len(self)))
 
-    def sample(self, most: int, random: np.random.Generator) -> Floats:
+    def sample(self, most: int, random: "np.random.Generator") -> Floats:
         """Return the features of at most this many random patches."""
         if len(self) <= most:
             return self.features
         return self.features[random.choice(len(self), most, replace=False)]
 
+    def highest(self, values: Floats) -> Floats:
+        """Return the highest value of each owner's patches."""
+        return np.maximum.reduceat(values, self.starts)
+
     def worst(self, scores: Floats) -> Integers:
         """Return each owner's first patch with its highest score."""
-        highest = np.flatnonzero(scores == np.maximum.reduceat(scores, self.starts)[self.owner])
+        highest = np.flatnonzero(scores == self.highest(scores)[self.owner])
         return highest[np.diff(self.owner[highest], prepend=-1) > 0]

@@ -1,10 +1,10 @@
 """A bridge to pm4py, which is under the AGPL: its objects as our data, ours as its, and its long tail of miners."""
 
 from workbench import File
+from workbench_pm4py.from_pm4py import log_of_pm4py, net_of_pm4py, tree_of_pm4py
 from workbench_pm4py.miners import heuristics, ilp
 from workbench_pm4py.ocel import ObjectLog, flatten, log_of_objects, read_ocel
-from workbench_pm4py.ours import log_of_pm4py, net_of_pm4py, tree_of_pm4py
-from workbench_pm4py.theirs import to_pm4py
+from workbench_pm4py.to_pm4py import to_pm4py
 
 __all__ = [
     "ObjectLog",

@@ -6,18 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from workbench import (
-    Arc,
-    InputError,
-    PetriNet,
-    Seconds,
-    Share,
-    Transition,
-    Variants,
-    analyser,
-    child_process,
-    needs,
-)
+import workbench as wb
 from workbench_pm4py.mining import mine, mine_in_child
 
 SMALL_ACTIVITIES, SMALL_EVENTS, AMPLE_SECONDS = 30, 200_000, 30
@@ -29,16 +18,16 @@ MAX_ILP_ACTIVITIES = 200
 MAX_ILP_PREFIXES = 20_000
 
 
-@analyser
-@needs("pm4py", "pm4py")
+@wb.analyser
+@wb.needs("pm4py", "pm4py")
 def heuristics(
-    log: Variants,
+    log: wb.Variants,
     *,
-    dependency: Share = 0.5,
-    parallel: Share = 0.65,
-    loops: Share = 0.5,
-    time_limit: Seconds = 60.0,
-) -> PetriNet:
+    dependency: wb.Share = 0.5,
+    parallel: wb.Share = 0.65,
+    loops: wb.Share = 0.5,
+    time_limit: wb.Seconds = 60.0,
+) -> wb.PetriNet:
     """Discover a net with pm4py's heuristics miner. It bears noise well, but its net is often not sound.
 
     Args:
@@ -52,9 +41,9 @@ def heuristics(
     return _mined(log, "heuristics", [dependency, parallel, loops], time_limit)
 
 
-@analyser
-@needs("pm4py", "pm4py")
-def ilp(log: Variants, *, noise: Share = 0.0, time_limit: Seconds = 60.0) -> PetriNet:
+@wb.analyser
+@wb.needs("pm4py", "pm4py")
+def ilp(log: wb.Variants, *, noise: wb.Share = 0.0, time_limit: wb.Seconds = 60.0) -> wb.PetriNet:
     """Discover a net with pm4py's ILP miner, which solves an integer program for each place.
 
     Args:
@@ -64,32 +53,32 @@ def ilp(log: Variants, *, noise: Share = 0.0, time_limit: Seconds = 60.0) -> Pet
     """
     _require_within(log, "ilp", MAX_ILP_ACTIVITIES)
     if _has_more_prefixes(log, MAX_ILP_PREFIXES):
-        raise InputError(
+        raise wb.InputError(
             f"The log has over {MAX_ILP_PREFIXES:,} distinct prefixes, the ILP miner's limit. Filter it by coverage."
         )
     return _mined(log, "ilp", [1 - noise], time_limit)
 
 
-def _require_within(log: Variants, miner: str, most_activities: int) -> None:
+def _require_within(log: wb.Variants, miner: str, most_activities: int) -> None:
     if not log.activities:
-        raise InputError("The log has no events.")
+        raise wb.InputError("The log has no events.")
     if len(log.activities) > most_activities:
-        raise InputError(
+        raise wb.InputError(
             f"The log has {len(log.activities):,} activities; {miner} takes {most_activities:,}. "
             "Check that the right column is the activity, or filter the log."
         )
     if len(log.steps) > MAX_EVENTS_IN_VARIANTS:
-        raise InputError(
+        raise wb.InputError(
             f"The log's variants have {len(log.steps):,} events; {miner} takes {MAX_EVENTS_IN_VARIANTS:,}. "
             "Filter it by coverage."
         )
 
 
-def _traces(log: Variants) -> list[list[int]]:
+def _traces(log: wb.Variants) -> list[list[int]]:
     return [log.steps[first:end].tolist() for first, end in pairwise(log.offsets.tolist())]
 
 
-def _has_more_prefixes(log: Variants, limit: int) -> bool:
+def _has_more_prefixes(log: wb.Variants, limit: int) -> bool:
     """Tell whether the traces have more proper prefixes than a limit. Each is a node of a tree, not a copy."""
     nodes: dict[tuple[int, int], int] = {}
     for trace in _traces(log):
@@ -101,20 +90,18 @@ def _has_more_prefixes(log: Variants, limit: int) -> bool:
     return False
 
 
-def _mined(log: Variants, miner: str, thresholds: list[float], time_limit: float) -> PetriNet:
+def _mined(log: wb.Variants, miner: str, thresholds: list[float], time_limit: float) -> wb.PetriNet:
     """Return the net of one of pm4py's miners. It sees numbers for activities, since it reserves some names."""
     request = miner, thresholds, _traces(log), log.cases.tolist()
     events = int(np.diff(log.offsets) @ log.cases)
     is_small = miner == "heuristics" and len(log.activities) <= SMALL_ACTIVITIES and events <= SMALL_EVENTS
     net = mine(*request) if is_small and time_limit >= AMPLE_SECONDS else _within_limits(request, time_limit)
-    transitions = [
-        Transition(name, None if step is None else log.activities[step])
-        for name, step in net["transitions"].items()
-    ]
-    return PetriNet(
+    labels = dict(enumerate(log.activities))
+    transitions = [wb.Transition(name, labels.get(step)) for name, step in net["transitions"].items()]
+    return wb.PetriNet(
         tuple(net["places"]),
         tuple(transitions),
-        tuple(Arc(*arc) for arc in net["arcs"]),
+        tuple(wb.Arc(*arc) for arc in net["arcs"]),
         net["initial"],
         net["final"],
         notes=(f"Mined by pm4py {net['version']}.",),
@@ -125,13 +112,13 @@ def _within_limits(request: tuple[Any, ...], time_limit: float) -> dict[str, Any
     """Return what `mine` does, from a child process that is ended at the limit of time or memory."""
     miner, remedy = request[0], "Filter the log by coverage, or use inductive"
     try:
-        [net] = child_process.call(
+        [net] = wb.child_process.call(
             mine_in_child, *request, deadline=monotonic() + time_limit, label=miner, max_bytes=MAX_BYTES
         )
     except TimeoutError:
-        raise InputError(
+        raise wb.InputError(
             f"{miner} passed its limit of {time_limit:g} s. {remedy}, or raise `time_limit`."
         ) from None
     except MemoryError:
-        raise InputError(f"{miner} passed its limit of {MAX_BYTES / 2**30:g} GB. {remedy}.") from None
+        raise wb.InputError(f"{miner} passed its limit of {MAX_BYTES / 2**30:g} GB. {remedy}.") from None
     return dict(net)

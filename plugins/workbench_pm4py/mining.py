@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any
 
 from workbench_pm4py.library import quiet_pm4py
+from workbench_pm4py.to_pm4py import log_of_traces
 
 
 def mine_in_child(send: Callable[[dict[str, Any]], None], *request: Any) -> None:
@@ -14,19 +15,10 @@ def mine_in_child(send: Callable[[dict[str, Any]], None], *request: Any) -> None
 
 def mine(miner: str, thresholds: list[float], traces: list[list[int]], cases: list[int]) -> dict[str, Any]:
     """Return the net as plain values. pm4py's names hold whole sets of activities, so its nodes are numbered."""
+    named = ([f"{step:04}" for step in trace] for trace in traces)
     with quiet_pm4py() as pm4py:
-        return _net(pm4py, miner, thresholds, traces, cases)
-
-
-def _net(
-    pm4py: Any, miner: str, thresholds: list[float], traces: list[list[int]], cases: list[int]
-) -> dict[str, Any]:
-    from pm4py.objects.log.obj import Event, EventLog, Trace
-
-    log = []
-    for trace, count in zip(traces, cases, strict=True):
-        log += [Trace([Event({"concept:name": f"{step:04}"}) for step in trace])] * count
-    net, initial, final = getattr(pm4py, f"discover_petri_net_{miner}")(EventLog(log), *thresholds)
+        log = log_of_traces(pm4py, zip(named, cases, strict=True))
+        net, initial, final = getattr(pm4py, f"discover_petri_net_{miner}")(log, *thresholds)
     places = sorted(net.places, key=lambda place: place.name)
     transitions = sorted(net.transitions, key=lambda transition: transition.name)
     ids = {place: f"p{number}" for number, place in enumerate(places, 1)}

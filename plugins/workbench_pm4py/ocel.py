@@ -8,21 +8,7 @@ from typing import Any, ClassVar
 
 import polars as pl
 
-from workbench import (
-    Block,
-    EventLog,
-    File,
-    InputError,
-    Result,
-    Table,
-    analyser,
-    conversion,
-    needs,
-    read_log,
-    read_table,
-    reader,
-    stored,
-)
+import workbench as wb
 from workbench.toolkit import listing, suggestion
 from workbench_pm4py.library import quiet_pm4py
 
@@ -36,9 +22,9 @@ _TIME_WITH_OFFSET = re.compile(rb"[12](?!970)\d{3}-\d\d-\d\d[T ]\d\d:\d\d:\d\d(?
 """All three formats hold their times as such text. 1970 marks an attribute's first value, not a moment."""
 
 
-@stored("workbench_pm4py.ObjectLog")
+@wb.stored("workbench_pm4py.ObjectLog")
 @dataclass(frozen=True, eq=False)
-class ObjectLog(Result):
+class ObjectLog(wb.Result):
     """Events, objects, and which event concerns which object."""
 
     noun: ClassVar[str] = "an object-centric log"
@@ -47,63 +33,59 @@ class ObjectLog(Result):
     objects: pl.DataFrame
     relations: pl.DataFrame
 
-    def view(self) -> list[Block]:
-        return [Table("Objects", self.objects.group_by(Type="ocel:type").len("Objects").sort("Type"))]
+    def view(self) -> list[wb.Block]:
+        types = self.objects.group_by(type="ocel:type").len("objects").sort("type")
+        return [wb.Table("Objects", types, id="object_types", roles={"type": "text", "objects": "count"})]
 
 
 def _format(head: bytes) -> str | None:
     return next((name for name, start in _FORMATS.items() if re.match(start, head)), None)
 
 
-@reader(".jsonocel", ".xmlocel", ".sqlite", ".json", ".xml", recognises=_format)
-@needs("pm4py", "pm4py")
-def read_ocel(file: File) -> ObjectLog:
+@wb.reader(".jsonocel", ".xmlocel", ".sqlite", ".json", ".xml", recognises=_format)
+@wb.needs("pm4py", "pm4py")
+def read_ocel(file: wb.File) -> ObjectLog:
     if not (format := _format(file.head())):
-        raise InputError(f"{file.name} is no OCEL 2.0 file, nor in any other format that can be read.")
+        raise wb.InputError(f"{file.name} is no OCEL 2.0 file, nor in any other format that can be read.")
     with quiet_pm4py() as pm4py, TemporaryDirectory() as folder:
         path = Path(folder, f"log.{format}")
         path.write_bytes(content := file.read().removeprefix(b"\xef\xbb\xbf"))
         try:
             log = getattr(pm4py, f"read_ocel2_{format}")(str(path))
         except Exception as error:  # pm4py has no error of its own for a bad file.
-            raise InputError(
+            raise wb.InputError(
                 f"{file.name} is a damaged OCEL 2.0 file: pm4py says {type(error).__name__}: {error}."
             ) from None
     if log.relations.empty:
-        raise InputError(f"{file.name} relates no event to an object.")
-    events, objects, relations = map(
-        _table, (log.events, log.objects, log.relations[["ocel:eid", "ocel:oid"]])
-    )
-    return ObjectLog(_in_own_zone(events, content), objects, relations)
+        raise wb.InputError(f"{file.name} relates no event to an object.")
+    events, relations = _table(log.events), _table(log.relations[["ocel:eid", "ocel:oid"]])
+    return ObjectLog(_in_own_zone(events, content), _table(log.objects), relations)
 
 
 def _in_own_zone(events: pl.DataFrame, content: bytes) -> pl.DataFrame:
     """Return the events in the zone of the file's offsets, or in none if it has none. pm4py gives all times in UTC."""
     in_utc = pl.col("ocel:timestamp").dt.replace_time_zone("UTC")
     starts = range(0, len(content), max(SAMPLE_BYTES, len(content) // SAMPLES))
-    written = [
-        time for start in starts for time in _TIME_WITH_OFFSET.findall(content, start, start + SAMPLE_BYTES)
-    ]
-    written = [time.decode() for time in written or _TIME_WITH_OFFSET.findall(content)]
+    sample = b"\n".join(content[start : start + SAMPLE_BYTES] for start in starts)
+    written = list(map(bytes.decode, _TIME_WITH_OFFSET.findall(sample) or _TIME_WITH_OFFSET.findall(content)))
     if not written:
         return events.with_columns(in_utc.dt.replace_time_zone(None))
     if all(time.endswith(("Z", "+00:00")) for time in written):
         return events.with_columns(in_utc)
     times = pl.DataFrame({"case": "all", "activity": "any", "timestamp": written})
-    return events.with_columns(in_utc.dt.convert_time_zone(read_log(times, bad_rows="skip").timezone))
+    return events.with_columns(in_utc.dt.convert_time_zone(wb.read_log(times, bad_rows="skip").timezone))
 
 
 def _table(frame: Any) -> pl.DataFrame:
-    return read_table(frame).with_columns(
-        pl.selectors.by_name("ocel:eid", "ocel:oid", require_all=False).cast(pl.String)
-    )
+    ids = pl.selectors.by_name("ocel:eid", "ocel:oid", require_all=False)
+    return wb.read_table(frame).with_columns(ids.cast(pl.String))
 
 
-@conversion
+@wb.conversion
 def log_of_objects(
     log: ObjectLog, *, object_type: str | None = None, timezone: str | None = None
-) -> EventLog:
-    """Each object of one type is a case, with every event that concerns it.
+) -> wb.EventLog:
+    """Return the log in which each object of one type is a case, with every event that concerns it.
 
     Args:
         object_type: In an OCEL file, the type of the objects that are the cases.
@@ -111,23 +93,20 @@ def log_of_objects(
     """
     types = log.objects["ocel:type"].unique().sort().to_list()
     if object_type is None and len(types) > 1:
-        raise InputError(f"The cases could be the objects of {listing(types)}.", options=["object_type"])
+        raise wb.InputError(f"The cases could be the objects of {listing(types)}.", options=["object_type"])
     if (chosen := object_type or types[0]) not in types:
-        raise InputError(
+        raise wb.InputError(
             f"There is no object type '{chosen}'. {suggestion(chosen, types)}", options=["object_type"]
         )
-    objects = (
-        log.objects.filter(pl.col("ocel:type") == chosen)
-        .drop("ocel:type")
-        .unique("ocel:oid", maintain_order=True)
-    )
+    objects = log.objects.filter(pl.col("ocel:type") == chosen).drop("ocel:type")
+    objects = objects.unique("ocel:oid", maintain_order=True)
     objects = objects.rename(lambda name: name if name == "ocel:oid" else f"case:{name}")
     related = log.events.join(log.relations.unique(maintain_order=True), "ocel:eid", maintain_order="left")
     rows = related.join(objects, "ocel:oid", maintain_order="left")
     if rows.is_empty():
-        raise InputError(f"No event concerns an object of '{chosen}'.", options=["object_type"])
-    rows = rows.select(each.name for each in rows if each.count())
-    flat = read_log(
+        raise wb.InputError(f"No event concerns an object of '{chosen}'.", options=["object_type"])
+    rows = rows.select(column.name for column in rows if column.count())
+    flat = wb.read_log(
         rows,
         case="ocel:oid",
         activity="ocel:activity",
@@ -145,9 +124,9 @@ def log_of_objects(
     return replace(flat, notes=(note,))
 
 
-@analyser
-@needs("pm4py", "pm4py")
-def flatten(log: ObjectLog, *, object_type: str | None = None) -> EventLog:
+@wb.analyser
+@wb.needs("pm4py", "pm4py")
+def flatten(log: ObjectLog, *, object_type: str | None = None) -> wb.EventLog:
     """Turn an OCEL 2.0 file into an event log whose cases are the objects of one type.
 
     Args:

@@ -30,7 +30,7 @@ class ImageEncoder:
     """Takes both layers to the width of one, which keeps distances and halves the memory."""
 
     @classmethod
-    def of(cls, random: np.random.Generator) -> "ImageEncoder":
+    def of(cls, random: "np.random.Generator") -> "ImageEncoder":
         axes, _ = np.linalg.qr(random.standard_normal((len(LAYERS) * WIDTH, WIDTH)))
         return cls(axes.astype(np.float32))
 
@@ -38,9 +38,8 @@ class ImageEncoder:
         count = len(images.names)
         features = np.empty((count, GRID**2, WIDTH), np.float32)
         for start in range(0, count, BATCH):
-            features[start : start + BATCH] = _features(
-                images.squares[start : start + BATCH], self.projection
-            )
+            batch = slice(start, start + BATCH)
+            features[batch] = _features(images.squares[batch], self.projection)
             progress("Looking at images", min(start + BATCH, count), count)
         owner, position = np.divmod(np.arange(count * GRID**2), GRID**2)
         return Patches(features.reshape(-1, WIDTH), position, owner, resolution=0.01, side=GRID)
@@ -51,12 +50,10 @@ def _features(squares: list[bytes], projection: Floats) -> Any:
 
     backbone = _backbone(os.environ.get("WORKBENCH_BACKBONE") or BACKBONE)
     pixels = np.frombuffer(b"".join(squares), np.uint8).reshape(-1, SIDE, SIDE, 3)
-    inputs = torch.from_numpy((pixels / 255 - MEAN) / DEVIATION).permute(0, 3, 1, 2)
+    inputs = torch.from_numpy((pixels / 255 - MEAN) / DEVIATION).permute(0, 3, 1, 2).to(backbone.dtype)
     with torch.inference_mode():
-        states = backbone(
-            inputs.to(backbone.dtype).to(backbone.device), output_hidden_states=True
-        ).hidden_states
-        layers = [torch.nn.functional.normalize(states[each][:, 1:].float(), dim=2) for each in LAYERS]
+        states = backbone(inputs.to(backbone.device), output_hidden_states=True).hidden_states
+        layers = [torch.nn.functional.normalize(states[layer][:, 1:].float(), dim=2) for layer in LAYERS]
         return (torch.cat(layers, 2).cpu() @ torch.tensor(projection)).numpy()
 
 

@@ -39,26 +39,16 @@ class RowEncoder:
         if not table.width:
             raise InputError("The table has no column of numbers or categories to look at.")
         numeric = [column.name for column in table if columns.is_number(column)]
-        values = _matrix(table, numeric, in_seconds=True)
-        known = [each[~np.isnan(each)] for each in values.T]
-        quantiles = np.array(
-            [np.quantile(each if len(each) else 0, [0.005, 0.05, 0.5, 0.95, 0.995]) for each in known]
-        )
-        scales = [_scale(each, *ends[[0, -1]]) for each, ends in zip(known, quantiles, strict=True)]
-        categories = {
-            column.name: dict(
-                _labels(column).alias("level").value_counts().sort("count", "level", descending=True).rows()
-            )
-            for column in table.drop(numeric)
-        }
-        return cls(
-            numeric,
-            quantiles.reshape(-1, 5).T[1:4],
-            np.array(scales),
-            categories,
-            table.height,
-            in_seconds=True,
-        )
+        quantiles, scales = np.zeros((3, len(numeric))), np.zeros(len(numeric))
+        for index, values in enumerate(_matrix(table, numeric, in_seconds=True).T):
+            if len(known := values[~np.isnan(values)]):
+                low, *quantiles[:, index], high = np.quantile(known, [0.005, 0.05, 0.5, 0.95, 0.995])
+                scales[index] = _winsorised_deviation(known, low, high)
+        categories = {}
+        for column in table.drop(numeric):
+            counts = _labels(column).alias("level").value_counts().sort("count", "level", descending=True)
+            categories[column.name] = dict(counts.rows())
+        return cls(numeric, quantiles, scales, categories, table.height, in_seconds=True)
 
     @property
     def columns(self) -> list[str]:
@@ -67,18 +57,15 @@ class RowEncoder:
         return self.numeric + [name for name, width in widths.items() for _ in range(width)]
 
     def encode(self, table: pl.DataFrame) -> Patches:
-        """A missing number is taken for the median. A category also has its rarity, so that a new one stands out."""
+        """Return a patch for each row. A missing number is the median; a category's rarity shows up a new one."""
         columns.require_fitted(table.columns, [*self.numeric, *self.categories])
         offsets = np.nan_to_num(_matrix(table, self.numeric, self.in_seconds) - self.quantiles[1])
         constant = self.scales == 0
         standard = np.where(constant, KNEE * np.sign(offsets), offsets / (self.scales + constant))
         parts = [KNEE * np.arcsinh(standard / KNEE)]
         for name, counts in self.categories.items():
-            codes = (
-                _labels(table[name], counts)
-                .replace_strict(list(counts), range(len(counts)), default=-1)
-                .to_numpy()
-            )
+            labels = _labels(table[name], counts)
+            codes = labels.replace_strict(list(counts), range(len(counts)), default=-1).to_numpy()
             frequencies = np.array([*counts.values(), 0]) + 0.5
             rarity = np.maximum(0, -np.log(frequencies * len(counts) / self.rows))
             parts += [codes[:, None] == np.arange(min(len(counts), MAX_INDICATORS)), rarity[codes, None]]
@@ -86,31 +73,28 @@ class RowEncoder:
         return Patches(np.hstack(parts, dtype=np.float32), np.zeros_like(rows), rows, resolution=0.2)
 
     def describe(self, cells: pl.Series) -> list[str]:
-        """Say how each of some cells compares with its column."""
+        """Return a sentence for each cell on how it compares with its column."""
         name = cells.name
         if name in self.categories:
             counts = self.categories[name]
             return [
-                f"{name} is {repr(each) if each else 'empty'}, as in {counts.get(each, 0):,} of {self.rows:,} rows"
-                for each in _labels(cells, counts)
+                f"{name} is {repr(label) if label else 'empty'}, as in {counts.get(label, 0):,} of {self.rows:,} rows"
+                for label in _labels(cells, counts)
             ]
         write = format_duration if cells.dtype == pl.Duration and self.in_seconds else columns.rounded
         low, _, high = map(write, self.quantiles[:, self.numeric.index(name)])
         usual = low if low == high else f"{low} to {high}"
-        values = columns.floats(cells, self.in_seconds).to_list()
-        return [
-            f"{name} is {'empty' if each is None or not isfinite(each) else write(each)}, usually {usual}"
-            for each in values
-        ]
+        values = columns.floats(cells, self.in_seconds).fill_null(np.nan)
+        return [f"{name} is {write(cell) if isfinite(cell) else 'empty'}, usually {usual}" for cell in values]
 
 
 def _matrix(table: pl.DataFrame, names: list[str], in_seconds: bool) -> Floats:
     return columns.numbers(table, names, in_seconds).to_numpy() if names else np.empty((table.height, 0))
 
 
-def _scale(values: Floats, low: float, high: float) -> float:
-    """The deviation without the wildest values, which would otherwise hide all others."""
-    if not len(values) or values.min() == values.max():
+def _winsorised_deviation(values: Floats, low: float, high: float) -> float:
+    """Return the deviation without the wildest values, which would otherwise hide all others."""
+    if values.min() == values.max():
         return 0.0
     return float((values if low == high else values.clip(low, high)).std())
 

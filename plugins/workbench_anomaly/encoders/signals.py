@@ -1,25 +1,27 @@
 """A moment of a signal as one patch: each channel's level and roughness in the window that ends there."""
 
-from collections.abc import Mapping
+import re
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 import polars as pl
 
-from workbench import InputError, columns, stored
+from workbench import InputError, Notes, columns, stored
 from workbench.toolkit import listing
 from workbench_anomaly.patches import Floats, Patches
-from workbench_anomaly.signal_roles import checked_times
 
 GAP = 10
 """A pause of so many usual steps starts a new window."""
 ROUGHNESS = 0.6
 """How much a channel's roughness counts beside its level."""
-DRIFT = 5
-CYCLIC = 3.0
+DRIFT_TOLERANCE, MAX_CYCLIC_TOLERANCE = 5, 3.0
 CHANGED_CONSTANT = 20.0
 """The feature of a channel that never moved, once it has moved for a whole window."""
+_TIME = re.compile(
+    r"(?i)(t|ts|(date[ _]?)?time([ _]?stamp)?|date|epoch|seconds?|step|cycle|tick|sample)([ _(\[].*)?"
+)
 
 
 @stored("workbench_anomaly.Baseline")
@@ -49,19 +51,35 @@ class SignalEncoder:
     in_seconds: bool = False
     """Whether durations count in seconds. A stored detector without this field has their column's unit."""
 
+    @classmethod
+    def of(
+        cls, table: pl.DataFrame, time: str | None, series: str | None, ignore: Collection[str], window: int
+    ) -> tuple["SignalEncoder", Notes]:
+        """Return an encoder of the table's channels, still without baselines, and notes on the columns."""
+        columns.require_known(table, [time, series])
+        candidates, notes = table.drop(ignore, strict=False), []
+        if not time:
+            time = _time_column(candidates)
+            in_order = "No column holds the time, so the rows are taken in order."
+            notes.append(f"The time is '{time}'." if time else in_order)
+        if not series and (series := _series_column(candidates, time)):
+            notes.append(f"Each '{series}' is a series of its own.")
+        measured, set_aside = columns.measurements(table, [*ignore, *filter(None, [time, series])])
+        notes += set_aside
+        channels = [cells.name for cells in measured if columns.is_number(cells) or cells.dtype == pl.Boolean]
+        if texts := measured.drop(channels).columns:
+            notes.append(f"Set aside as text: {listing(texts)}.")
+        if not channels:
+            raise InputError(f"The table has no channel of numbers among {listing(table.columns)}.")
+        return cls(channels, time, series, window, {}, in_seconds=True), tuple(notes)
+
     def split(self, table: pl.DataFrame) -> dict[str, pl.DataFrame]:
         """Return each series in the order of time: its `row` in the table, its `time`, and its `values`."""
         columns.require_fitted(table.columns, [*self.channels, *filter(None, [self.time, self.series])])
-        times = checked_times(table[self.time]) if self.time else pl.int_range(table.height, eager=True)
-        rows = pl.DataFrame(
-            {
-                "series": columns.texts(table[self.series], self.baselines).fill_null("")
-                if self.series
-                else "",
-                "time": times,
-                "values": columns.numbers(table, self.channels, self.in_seconds).to_numpy(),
-            }
-        ).with_row_index("row")
+        times = _checked_times(table[self.time]) if self.time else pl.int_range(table.height, eager=True)
+        names = columns.texts(table[self.series], self.baselines).fill_null("") if self.series else ""
+        values = columns.numbers(table, self.channels, self.in_seconds).to_numpy()
+        rows = pl.DataFrame({"series": names, "time": times, "values": values}).with_row_index("row")
         parts = rows.group_by("series", maintain_order=True)
         return {str(name): part.sort("time", maintain_order=True) for (name,), part in parts}
 
@@ -70,9 +88,9 @@ class SignalEncoder:
         step = float(np.median(steps[steps > 0])) if steps.any() else 1.0
         values = series["values"].to_numpy()
         windows, _ = self._windows(series, step)
-        centres, scales = np.array([_spread(each) for each in windows.T]).T
+        centres, scales = np.array([_mean_and_deviation(column) for column in windows.T]).T
         moved = np.tile(np.fmax.reduce(values) > np.fmin.reduce(values), 2)
-        tolerances = [*map(_wandering, values.T), *[1 / ROUGHNESS] * len(self.channels)]
+        tolerances = [*map(_drift_tolerance, values.T), *[1 / ROUGHNESS] * len(self.channels)]
         # Few windows can look steadier by luck than their noise allows, and a ramp's roughness has no spread at all.
         floors = np.tile(np.nan_to_num(centres[len(self.channels) :]), 2) / np.sqrt(2 * self.window)
         return Baseline(centres, np.maximum(scales, floors) * tolerances * moved, step)
@@ -83,9 +101,7 @@ class SignalEncoder:
             raise InputError(
                 f"The normal data has no series {listing(unknown)}. It has {listing(self.baselines)}."
             )
-        features = np.concatenate(
-            [self._features(part, self.baselines[name]) for name, part in parts.items()]
-        )
+        features = np.concatenate([self._features(parts[name], self.baselines[name]) for name in parts])
         codes = [list(self.baselines).index(name) for name in parts]
         positions = np.repeat(codes, [part.height for part in parts.values()])
         return Patches(features, positions, np.arange(len(features)), resolution=1.7)
@@ -120,24 +136,58 @@ class SignalEncoder:
         return means, counts / self.window
 
 
+def _time_column(table: pl.DataFrame) -> str | None:
+    """Return the column of dates with the most distinct ones, or else a rising one with a time's name."""
+    if dates := [column for column in table if column.dtype in (pl.Date, pl.Datetime) and column.count()]:
+        return max(dates, key=pl.Series.n_unique).name
+    named = (column for column in table if column.dtype.is_numeric() and _TIME.fullmatch(column.name))
+    for column in named:
+        if (columns.nan_as_null(column).diff() >= 0).sum() > 0.9 * len(column):
+            return column.name
+    return None
+
+
+def _checked_times(times: pl.Series) -> pl.Series:
+    """Return a column that can order the rows, or refuse it."""
+    if not (times.dtype.is_temporal() or times.dtype.is_numeric()):
+        raise InputError(
+            f"Column '{times.name}' holds neither times nor numbers, so it cannot order the rows."
+        )
+    known = times.abs() < columns.LARGEST if times.dtype.is_float() else times.is_not_null()
+    if (lacking := known.ne_missing(True).arg_true()).len():
+        raise InputError(
+            f"Column '{times.name}' has no time in row {lacking[0] + 1}. Fill it in, or `ignore` the column."
+        )
+    return times
+
+
+def _series_column(table: pl.DataFrame, time: str | None) -> str | None:
+    """Return the column that explains why many times occur twice. Two machines read as one would be nonsense."""
+    if time is None or time not in table.columns or table[time].n_unique() > 0.9 * table.height:
+        return None
+    texts = pl.String, pl.Categorical, pl.Enum
+    candidates = [column for column in table.drop(time) if column.dtype in texts or columns.is_whole(column)]
+    for column in sorted(candidates, key=pl.Series.n_unique):
+        has_long_series = 20 * column.n_unique() <= table.height
+        if has_long_series and table.n_unique([time, column.name]) > 0.99 * table.height:
+            return column.name
+    return None
+
+
 def _clock(series: pl.DataFrame) -> Floats:
+    """Return the times as numbers: dates in microseconds, whatever their column's unit."""
     times = series["time"]
-    if times.dtype.is_numeric():
-        return times.cast(pl.Float64).to_numpy()
-    return (
-        (times.cast(pl.Datetime("us")) if times.dtype in (pl.Date, pl.Datetime) else times)
-        .to_physical()
-        .cast(pl.Float64)
-        .to_numpy()
-    )
+    if times.dtype in (pl.Date, pl.Datetime):
+        times = times.cast(pl.Datetime("us"))
+    return times.cast(pl.Float64).to_numpy()
 
 
-def _spread(values: Floats) -> tuple[float, float]:
+def _mean_and_deviation(values: Floats) -> tuple[float, float]:
     known = values[~np.isnan(values)]
     return (known.mean(), known.std()) if len(known) else (np.nan, 0.0)
 
 
-def _wandering(values: Floats) -> float:
+def _drift_tolerance(values: Floats) -> float:
     """Return how many times further than so far a channel may stray, which is far for one that drifts.
 
     White noise has a variance of half its mean square step, and a drifting channel has much more. The ratio is taken
@@ -147,11 +197,10 @@ def _wandering(values: Floats) -> float:
     known = values[~np.isnan(values)]
     if len(known) < 8:
         return 1.0
-    ratios = [
-        2 * each.var() / (np.square(np.diff(each)).mean() or np.inf) for each in np.array_split(known, 4)
-    ]
-    tolerance = 1 + DRIFT * max(0.0, float(np.median(ratios)) - 1)
-    return min(tolerance, CYCLIC) if _is_cyclic(known) else tolerance
+    quarters = np.array_split(known, 4)
+    ratios = [2 * quarter.var() / (np.square(np.diff(quarter)).mean() or np.inf) for quarter in quarters]
+    tolerance = 1 + DRIFT_TOLERANCE * max(0.0, float(np.median(ratios)) - 1)
+    return min(tolerance, MAX_CYCLIC_TOLERANCE) if _is_cyclic(known) else tolerance
 
 
 def _is_cyclic(values: Floats) -> bool:

@@ -2,18 +2,21 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import numpy as np
 import polars as pl
 
-from workbench import EventLog, columns
+from workbench import EventLog, InputError, Timing, columns
 from workbench_anomaly.patches import Integers
 
 EDGE, UNKNOWN, EMPTY = -1, -2, -3
 """The codes of what lies outside a case, of a value that the normal log lacks, and of a missing one."""
 WAIT, WORK = "\0wait", "\0work"
 """Two amounts under names that no attribute has."""
+NEIGHBOURS = 3
+"""So many steps before and after an activity are its context."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,6 +24,16 @@ class Steps:
     log: EventLog
     activities: Sequence[str]
     """The names that the codes stand for."""
+    hours: str | None
+    holidays: tuple[date, ...]
+
+    @cached_property
+    def timing(self) -> Timing | None:
+        """None for a log without times, unless working hours ask for them."""
+        has_times = "timestamp" in self.log.events.columns and self.log.events["timestamp"].count() > 0
+        if has_times or self.hours or self.holidays:
+            return Timing.of(self.log, self.hours, self.holidays)
+        return None
 
     @cached_property
     def lengths(self) -> Integers:
@@ -50,39 +63,66 @@ class Steps:
 
     def column(self, name: str) -> pl.Series:
         """Return an attribute or a span in seconds. That of a case stands at its first step."""
-        events = self.log.events
         if name in (WAIT, WORK):
-            end = pl.col("timestamp")
-            start = pl.coalesce("start", end) if "start" in events.columns else end
-            wait = pl.when(pl.col("case") == pl.col("case").shift()).then(start - end.shift())
-            span = (wait if name == WAIT else end - pl.col("start")).dt.total_microseconds() / 1e6
-            return events.select(span.clip(0)).to_series().gather(self._events)
-        if name in events.columns:
-            return events[name].gather(self._events)
+            return self._seconds(name).gather(self._events)
+        if name in self.log.events.columns:
+            return self.log.events[name].gather(self._events)
         firsts = pl.Series(self.case).set(pl.Series(self.place > 0), None)
         return self.log.cases[name.removeprefix("case:")].gather(firsts)
 
+    def _seconds(self, span: str) -> pl.Series:
+        """Return each event's wait or work. One that rests on a missing time is null, so that it is no surprise."""
+        events = self.log.events
+        if self.timing is None:
+            return pl.repeat(None, events.height, dtype=pl.Float64, eager=True)
+        begun, ended = pl.col("begun"), pl.when(events["timestamp"].is_not_null()).then("ended")
+        if span == WAIT:
+            length = pl.when(pl.col("case") == pl.col("case").shift()).then(begun - ended.shift())
+        else:
+            length = pl.when(events["start"].is_not_null()).then(ended - begun)
+        return self.timing.events.select(length.clip(0) / 1e6).to_series()
+
     def codes(self, name: str, known: Sequence[str]) -> Integers:
+        """Return each step's value of an attribute as its position among the known ones, or as a negative code."""
         text = columns.texts(self.column(name), known)
-        found = (
-            text.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(UNKNOWN).to_numpy()
-        )
-        return np.where(self._remaining == 0, EDGE, np.where(text.is_null().to_numpy(), EMPTY, found)).astype(
-            np.int32
-        )
+        positions = text.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(UNKNOWN)
+        codes = np.where(text.is_null().to_numpy(), EMPTY, positions.to_numpy())
+        return np.where(self._remaining == 0, EDGE, codes).astype(np.int32)
 
     def shifted(self, codes: Integers, back: int) -> Integers:
         """Return the code of the step so many before each in its case, or after it if that is negative."""
         within = self.place >= back if back > 0 else self._remaining >= -back
         return np.where(within, np.roll(codes, back), np.int32(EDGE))
 
-    def done(self) -> Integers:
-        """Return a key for the set of activities before each step: the sum of a random number for each."""
-        first = (
-            pl.Series(self.case * (len(self.activities) + 3) + self.activity + 3)
-            .is_first_distinct()
-            .to_numpy()
-        )
+    def order_rows(self) -> tuple[pl.DataFrame, pl.DataFrame]:
+        """Return each activity with the three before it and the set of all before it; and with the three after it."""
+        before = after = pl.DataFrame({"value": self.activity})
+        for k in range(1, NEIGHBOURS + 1):
+            before = before.with_columns(pl.Series(str(k), self.shifted(self.activity, k)))
+            after = after.with_columns(pl.Series(str(k), self.shifted(self.activity, -k)))
+        return before.with_columns(done=self._activities_done()), after
+
+    def category_rows(self, name: str, values: list[str]) -> list[pl.DataFrame]:
+        """Return an attribute with its activity and its value one step before; and the same for one step after."""
+        codes = self.codes(name, values)
+        rows = pl.DataFrame({"value": codes, "activity": self.activity})
+        return [rows.with_columns(near=self.shifted(codes, back)) for back in (1, -1)]
+
+    def amount_rows(self, name: str) -> pl.DataFrame:
+        """Return an amount with its activity and, for a wait, with the activity before."""
+        column = self.column(name)
+        if not column.dtype.is_numeric() and column.count():
+            raise InputError(
+                f"The attribute '{name}' held numbers in the normal log, but not here. Correct or `ignore` it."
+            )
+        size = columns.numbers(column.to_frame("amount"), ["amount"]).to_series().abs()
+        rows = pl.DataFrame({"value": size, "activity": self.activity})
+        return rows.with_columns(previous=self.shifted(self.activity, 1)) if name == WAIT else rows
+
+    def _activities_done(self) -> Integers:
+        """Return a hash of the set of activities before each step: the sum of a random number for each."""
+        case_and_activity = self.case * (len(self.activities) - EMPTY) + self.activity - EMPTY
+        first = pl.Series(case_and_activity).is_first_distinct().to_numpy()
         keys = (self.activity + 4).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) * first
         sums = np.cumsum(keys) - keys

@@ -24,7 +24,7 @@ class Neighbours:
 
 
 @detector
-def knn(normal: Patches, random: np.random.Generator) -> Neighbours:
+def knn(normal: Patches, random: "np.random.Generator") -> Neighbours:
     """Score a patch by its mean distance to the five nearest normal ones (Angiulli and Pizzuti, 2002).
 
     At most 30,000 random normal patches are kept, so the time grows with the data and not with its square.

@@ -9,7 +9,7 @@ import numpy as np
 from workbench import needs, stored
 from workbench.toolkit import Network, seeded_torch
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.training import MAX_PATCHES, train
+from workbench_anomaly.detectors.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
 
 STEPS = 500
@@ -32,7 +32,7 @@ class Reconstruction:
 
 @detector
 @needs("neural", "torch")
-def autoencoder(normal: Patches, random: np.random.Generator) -> Reconstruction:
+def autoencoder(normal: Patches, random: "np.random.Generator") -> Reconstruction:
     """Score a patch by the error of its reconstruction by a network (Sakurada and Yairi, 2014).
 
     This is the paper's denoising form: the network learns to undo noise. With the few features of a log or a signal,
@@ -45,12 +45,12 @@ def autoencoder(normal: Patches, random: np.random.Generator) -> Reconstruction:
     with seeded_torch(random) as torch:
         sizes = width, hidden, int(np.clip(width // 2, 1, 64)), hidden, width
         layers = [torch.nn.Linear(*pair) for pair in pairwise(sizes)]
-        network = torch.nn.Sequential(
-            *(each for layer in layers for each in (torch.nn.LeakyReLU(Network.slope), layer))
-        )[1:]
+        network = torch.nn.Sequential(layers[0])
+        for layer in layers[1:]:
+            network.extend([torch.nn.LeakyReLU(Network.slope), layer])
 
         def loss(batch: Any) -> Any:
             return (network(batch + NOISE * torch.randn_like(batch)) - batch).square().mean()
 
-        train([{"params": network.parameters(), "lr": 3e-3}], loss, (features - mean) / scale, STEPS)
-    return Reconstruction(mean, scale, Network.of(*((each.weight, each.bias) for each in layers)))
+        train({network: 3e-3}, loss, (features - mean) / scale, STEPS)
+    return Reconstruction(mean, scale, Network.of(*((layer.weight, layer.bias) for layer in layers)))

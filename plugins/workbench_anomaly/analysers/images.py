@@ -2,17 +2,18 @@
 
 import io
 from dataclasses import dataclass
+from math import ceil
 from typing import TYPE_CHECKING
 from zipfile import ZipFile
 
 import numpy as np
 import polars as pl
 
-from workbench import Block, Image, Seed, Share, analyser, needs, stored, writer
+from workbench import Block, Image, Seed, Share, analyser, needs, stored, theme, writer
+from workbench_anomaly.anomalies import Anomalies
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.images import GRID, ImageEncoder
-from workbench_anomaly.findings import Anomalies
-from workbench_anomaly.fitting import FittedDetector, Recipe, require_enough
+from workbench_anomaly.fitting import FittedDetector, Fitter, require_enough
 from workbench_anomaly.image_files import SIDE, Images
 from workbench_anomaly.patches import Floats
 
@@ -43,27 +44,25 @@ class ImageAnomalies(Anomalies):
         cold = np.median(peaks[quiet]) if quiet.any() else np.quantile(self.heat, 0.9)
         hot = max(cold + (cold - np.median(self.heat)) / 2, peaks[image]) + 1e-9
         warmth = Bitmaps.fromarray(np.float32(200 * (self.heat[image] - cold) / (hot - cold)).clip(0))
-        preview.paste((230, 30, 20), mask=warmth.resize(preview.size).convert("L"))
+        preview.paste(theme.RED, mask=warmth.resize(preview.size).convert("L"))
         return preview
 
     def view(self) -> list[Block]:
         facts, *others = super().view()
-        return [facts, Image("The eight strangest, in the order of the table", self._sheet()), *others]
+        title = "The eight strangest, in the order of the table"
+        return [facts, Image(title, self._contact_sheet(), id="heat_maps"), *others]
 
-    def _sheet(self) -> bytes:
+    def _contact_sheet(self) -> bytes:
         from PIL import Image as Bitmaps
 
-        strangest = np.argsort(-self.scores["score"].to_numpy(), kind="stable")[: COLUMNS * ROWS]
+        strangest = np.argsort(-self.scores["score"].to_numpy(), kind="stable")[: COLUMNS * ROWS].tolist()
         cell = SIDE + MARGIN
-        sheet = Bitmaps.new(
-            "RGB", (min(COLUMNS, len(strangest)) * cell, -(-len(strangest) // COLUMNS) * cell), "white"
-        )
-        for place, each in enumerate(strangest.tolist()):
-            picture, (row, column) = self.heat_map(each), divmod(place, COLUMNS)
-            sheet.paste(
-                picture,
-                (column * cell + (cell - picture.width) // 2, row * cell + (cell - picture.height) // 2),
-            )
+        size = min(COLUMNS, len(strangest)) * cell, ceil(len(strangest) / COLUMNS) * cell
+        sheet = Bitmaps.new("RGB", size, "white")
+        for place, picture in enumerate(map(self.heat_map, strangest)):
+            row, column = divmod(place, COLUMNS)
+            corner = column * cell + (cell - picture.width) // 2, row * cell + (cell - picture.height) // 2
+            sheet.paste(picture, corner)
         return _saved(sheet, "PNG")
 
 
@@ -86,42 +85,40 @@ def anomalous_images(
         budget: The share of the normal images, or else of all, that may raise an alarm.
         seed: The same seed gives the same result.
     """
-    recipe = Recipe(detector, budget, seed)
     if isinstance(normal, FittedDetector):
         fitted, encoder = normal.reused(detector, budget), normal.encoder_of(ImageEncoder)
     else:
         require_enough(len((normal or folder).names), "images")
-        encoder = ImageEncoder.of(recipe.random())
+        encoder = ImageEncoder.of(np.random.default_rng(seed))
+    fitter = Fitter(encoder, detector, budget, seed)
     if normal is None:
-        fitted, scores = recipe.on_mixed(encoder, encoder.encode(folder))
+        fitted, scores = fitter.on_mixed(encoder.encode(folder))
     else:
         if isinstance(normal, Images):
-            fitted = recipe.on_normal(encoder, encoder.encode(normal))
+            fitted = fitter.on_normal(encoder.encode(normal))
         scores = scores_of(fitted.model, encoder.encode(folder))
-    table = pl.DataFrame(
-        {"image": folder.names, "score": scores.owners, "alarm": scores.owners > fitted.threshold}
-    )
+    alarms = scores.owners > fitted.threshold
+    table = pl.DataFrame({"image": folder.names, "score": scores.owners, "alarm": alarms})
     previews = list(map(_preview, folder.squares, folder.sizes))
     return ImageAnomalies(table, fitted, scores.patches.reshape(-1, GRID, GRID).astype(np.float32), previews)
 
 
 @writer(".zip", "application/zip")
-def write_heat_maps(found: ImageAnomalies) -> bytes:
-    """A name from a user's zip file may hold '..', which must not reach whoever unpacks ours."""
+def write_heat_maps(anomalies: ImageAnomalies) -> bytes:
+    """Return a zip file of all heat maps. A '..' in an uploaded name must not reach whoever unpacks it."""
     buffer = io.BytesIO()
     with ZipFile(buffer, "w") as archive:
-        for position, name in enumerate(found.scores["image"]):
-            parts = [
-                part for part in name.replace("\\", "/").replace(":", "_").split("/") if part.strip(". ")
-            ]
-            archive.writestr("/".join(parts) + ".png", _saved(found.heat_map(position), "PNG"))
+        for position, name in enumerate(anomalies.scores["image"]):
+            parts = name.replace("\\", "/").replace(":", "_").split("/")
+            path = "/".join(part for part in parts if part.strip(". "))
+            archive.writestr(f"{path}.png", _saved(anomalies.heat_map(position), "PNG"))
     return buffer.getvalue()
 
 
 def _preview(square: bytes, size: tuple[int, int]) -> bytes:
     from PIL import Image as Bitmaps
 
-    width, height = (max(1, SIDE * each // max(size)) for each in size)
+    width, height = (max(1, SIDE * length // max(size)) for length in size)
     return _saved(Bitmaps.frombytes("RGB", (SIDE, SIDE), square).resize((width, height)), "JPEG")
 
 

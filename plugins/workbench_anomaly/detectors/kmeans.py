@@ -4,7 +4,7 @@ import numpy as np
 
 from workbench import nearest
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.knn import MAX_BANK, Neighbours, without_copies
+from workbench_anomaly.detectors.knn import MAX_BANK, Neighbours, without_copies
 from workbench_anomaly.patches import Patches
 
 MAX_CLUSTERS = 32
@@ -12,7 +12,7 @@ PATCHES_A_CLUSTER = 20
 
 
 @detector
-def kmeans(normal: Patches, random: np.random.Generator) -> Neighbours:
+def kmeans(normal: Patches, random: "np.random.Generator") -> Neighbours:
     """Cluster the normal patches, and score a patch by its distance to the nearest centre.
 
     As in CBLOF (He, Xu and Deng, 2003), the small clusters that hold the last tenth of the patches have no centre:

@@ -6,7 +6,7 @@ import numpy as np
 
 from workbench import nearest, stored
 from workbench_anomaly.detector import Scores, detector
-from workbench_anomaly.methods.knn import without_copies
+from workbench_anomaly.detectors.knn import without_copies
 from workbench_anomaly.patches import Floats, Integers, Patches
 
 MAX_CANDIDATES = 40_000
@@ -23,29 +23,32 @@ class MemoryBank:
 
     def score(self, patches: Patches) -> Scores:
         features = locally_aware(patches).features
-        found, matches = nearest(self.bank, features)
-        distances = found[:, 0]
-        worst = patches.worst(distances)
-        return Scores(distances, self._weights(features[worst], matches[worst, 0]) * distances[worst])
+        distances, matches = nearest(self.bank, features)
+        worst = patches.worst(distances[:, 0])
+        weights = self._weights(features[worst], matches[worst, 0])
+        return Scores(distances[:, 0], weights * distances[worst, 0])
 
     def _weights(self, features: Floats, matches: Integers) -> Floats:
-        """The paper's equation 7: a match that is far from its own neighbours is rare itself, and excuses less."""
+        """Return the paper's equation 7: a match far from its own neighbours is rare itself, and excuses less."""
         around = nearest(self.bank, self.bank, NEIGHBOURS)[1][matches]
-        distances = np.stack([np.linalg.norm(self.bank[each] - features, axis=1) for each in around.T], 1)
+        distances = np.stack([np.linalg.norm(self.bank[rows] - features, axis=1) for rows in around.T], 1)
         softmax = np.exp(distances - distances.max(1, keepdims=True))
         weights: Floats = 1 - softmax[:, 0] / softmax.sum(1) if len(self.bank) > 1 else softmax[:, 0]
         return weights
 
 
 @detector
-def patchcore(normal: Patches, random: np.random.Generator) -> MemoryBank:
+def patchcore(normal: Patches, random: "np.random.Generator") -> MemoryBank:
     """Score a patch by its distance to a coreset of the normal ones, and reweight the worst (Roth et al., 2022).
 
     The coreset is a tenth of at most 40,000 random patches, and no fewer than 500.
     """
     candidates = without_copies(locally_aware(normal).sample(MAX_CANDIDATES, random), 1)
     size = min(len(candidates), max(MIN_CORESET, round(CORESET_SHARE * len(candidates))))
-    return MemoryBank(candidates[greedy_coreset(_projected(candidates, random), size)])
+    projected, width = candidates, candidates.shape[1]
+    if width > PROJECTED_FEATURES:
+        projected = candidates @ random.standard_normal((width, PROJECTED_FEATURES), np.float32)
+    return MemoryBank(candidates[greedy_coreset(projected, size)])
 
 
 def locally_aware(patches: Patches) -> Patches:
@@ -74,9 +77,3 @@ def greedy_coreset(features: Floats, size: int) -> list[int]:
         np.minimum(remoteness, squares - 2 * (features @ features[last]) + squares[last], out=remoteness)
         chosen.append(int(remoteness.argmax()))
     return chosen
-
-
-def _projected(features: Floats, random: np.random.Generator) -> Floats:
-    if features.shape[1] <= PROJECTED_FEATURES:
-        return features
-    return features @ random.standard_normal((features.shape[1], PROJECTED_FEATURES), np.float32)

@@ -30,7 +30,7 @@ class Components:
 
 
 @detector
-def pca(normal: Patches, random: np.random.Generator) -> Components:
+def pca(normal: Patches, random: "np.random.Generator") -> Components:
     """Score a patch by the error of its reconstruction from the components that hold 90% of the variance.
 
     That error is blind to a patch far out along a component, and is zero where there is one feature. So Hotelling's

@@ -3,11 +3,11 @@
 import numpy as np
 import polars as pl
 
-from workbench import Column, InputError, Seed, Share, analyser, columns
+from workbench import Column, InputError, Notes, Seed, Share, analyser, columns
+from workbench_anomaly.anomalies import Anomalies, to_explain
 from workbench_anomaly.detector import DetectorName, scores_of
 from workbench_anomaly.encoders.rows import RowEncoder
-from workbench_anomaly.findings import Anomalies, explained
-from workbench_anomaly.fitting import FittedDetector, Recipe, require_enough
+from workbench_anomaly.fitting import FittedDetector, Fitter, require_enough
 from workbench_anomaly.patches import Floats
 
 
@@ -33,39 +33,34 @@ def anomalous_rows(
     """
     if table.is_empty():
         raise InputError("The table has no rows.")
-    recipe, notes = Recipe(detector, budget, seed), list[str]()
+    notes: Notes = ()
     if isinstance(normal, FittedDetector):
         fitted, encoder = normal.reused(detector, budget), normal.encoder_of(RowEncoder)
     else:
         reference = table if normal is None else normal
         require_enough(reference.height, "rows")
         columns.require_known(table, (name for name in ignore if name not in reference.columns))
-        measured, set_aside = columns.measurements(reference, ignore)
-        notes += set_aside
+        measured, notes = columns.measurements(reference, ignore)
         encoder = RowEncoder.of(measured)
-    patches = encoder.encode(table)
+    fitter, patches = Fitter(encoder, detector, budget, seed), encoder.encode(table)
     if normal is None:
-        fitted, scores = recipe.on_mixed(encoder, patches)
+        fitted, scores = fitter.on_mixed(patches)
     else:
         if isinstance(normal, pl.DataFrame):
-            fitted = recipe.on_normal(encoder, encoder.encode(normal))
+            fitted = fitter.on_normal(encoder.encode(normal))
         scores = scores_of(fitted.model, patches)
-    strangest = explained(scores.owners, fitted.threshold)
+    strangest = to_explain(scores.owners, fitted.threshold)
     reasons = _reasons(encoder, table[strangest], fitted.departures(patches.features[strangest]))
-    found = pl.DataFrame({"score": scores.owners}).select(
-        row=pl.int_range(1, pl.len() + 1),
-        score="score",
-        alarm=pl.col("score") > fitted.threshold,
-        why=pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(strangest, reasons),
-    )
-    return Anomalies(found, fitted, notes=tuple(notes))
+    why = pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(strangest, reasons)
+    rows = pl.DataFrame({"row": np.arange(table.height) + 1, "score": scores.owners})
+    return Anomalies(rows.with_columns(alarm=scores.owners > fitted.threshold, why=why), fitted, notes=notes)
 
 
 def _reasons(encoder: RowEncoder, rows: pl.DataFrame, departures: Floats) -> pl.Series:
-    """Name the column in which each row differs most from the normal row that is most like it."""
+    """Return a sentence on the column in which each row differs most from the normal row that is most like it."""
     blamed = np.array(encoder.columns)[departures.argmax(1)]
     reasons = pl.repeat("", rows.height, eager=True)
     for name in np.unique(blamed):
-        own = np.flatnonzero(blamed == name)
-        reasons.scatter(own, encoder.describe(rows[name].gather(own)))
+        positions = np.flatnonzero(blamed == name)
+        reasons.scatter(positions, encoder.describe(rows[name].gather(positions)))
     return reasons

@@ -26,14 +26,14 @@ class Gaussians:
         known = {position: row for row, position in enumerate(self.positions.tolist())}
         distances = np.empty(len(patches))
         for position, rows in _by_position(patches):
-            own = known.get(position, -1)
-            centred = patches.features[rows][:, self.columns] - self.means[own]
-            distances[rows] = np.linalg.norm(centred @ self.whiteners[own], axis=1)
+            gaussian = known.get(position, -1)
+            centred = patches.features[rows][:, self.columns] - self.means[gaussian]
+            distances[rows] = np.linalg.norm(centred @ self.whiteners[gaussian], axis=1)
         return distances
 
 
 @detector
-def padim(normal: Patches, random: np.random.Generator) -> Gaussians:
+def padim(normal: Patches, random: "np.random.Generator") -> Gaussians:
     """Score a patch by its Mahalanobis distance from the normal patches at its position (Defard et al., 2020).
 
     Of an image's features a random 128 are used, as in the paper; other data keeps all. In a log the position is the
@@ -50,9 +50,8 @@ def padim(normal: Patches, random: np.random.Generator) -> Gaussians:
         covariance = np.cov(features[rows].T, bias=True) + normal.resolution**2 * np.eye(len(columns))
         means.append(features[rows].mean(0))
         whiteners.append(np.linalg.inv(np.linalg.cholesky(covariance)).T)
-    return Gaussians(
-        columns, np.array(list(groups), int), np.array(means), np.array(whiteners, features.dtype)
-    )
+    positions = np.array(list(groups), int)
+    return Gaussians(columns, positions, np.array(means), np.array(whiteners, features.dtype))
 
 
 def _by_position(patches: Patches) -> Iterator[tuple[int, Integers]]:

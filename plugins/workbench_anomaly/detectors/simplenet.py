@@ -8,8 +8,8 @@ import numpy as np
 from workbench import needs, stored
 from workbench.toolkit import Network, seeded_torch
 from workbench_anomaly.detector import detector
-from workbench_anomaly.methods.patchcore import locally_aware
-from workbench_anomaly.methods.training import MAX_PATCHES, train
+from workbench_anomaly.detectors.patchcore import locally_aware
+from workbench_anomaly.detectors.training import MAX_PATCHES, train
 from workbench_anomaly.patches import Floats, Patches
 
 STEPS = 600
@@ -30,7 +30,7 @@ class Discriminator:
 
 @detector
 @needs("neural", "torch")
-def simplenet(normal: Patches, random: np.random.Generator) -> Discriminator:
+def simplenet(normal: Patches, random: "np.random.Generator") -> Discriminator:
     """Train a discriminator to tell adapted features from the same with Gaussian noise (Liu et al., 2023).
 
     The adaptor is linear without a bias, the discriminator has two layers, and the loss is the truncated L1 at ±0.5.
@@ -44,29 +44,19 @@ def simplenet(normal: Patches, random: np.random.Generator) -> Discriminator:
     with seeded_torch(random) as torch:
         adaptor = torch.nn.Linear(width, width, bias=False)
         torch.nn.init.eye_(adaptor.weight)
-        first, norm, last = (
-            torch.nn.Linear(width, HIDDEN),
-            torch.nn.BatchNorm1d(HIDDEN),
-            torch.nn.Linear(HIDDEN, 1),
-        )
+        first, last = torch.nn.Linear(width, HIDDEN), torch.nn.Linear(HIDDEN, 1)
+        norm = torch.nn.BatchNorm1d(HIDDEN)
         discriminator = torch.nn.Sequential(first, norm, torch.nn.LeakyReLU(Network.slope), last)
 
         def loss(batch: Any) -> Any:
             adapted = adaptor(batch)
-            true, fake = discriminator(
-                torch.cat([adapted, adapted + noise * torch.randn_like(adapted)])
-            ).chunk(2)
+            noisy = adapted + noise * torch.randn_like(adapted)
+            true, fake = discriminator(torch.cat([adapted, noisy])).chunk(2)
             return (MARGIN - true).clamp(min=0).mean() + (MARGIN + fake).clamp(min=0).mean()
 
-        groups = [
-            {"params": adaptor.parameters(), "lr": 1e-4},
-            {"params": discriminator.parameters(), "lr": 2e-3},
-        ]
-        train(groups, loss, (features - mean) / scale, STEPS)
+        train({adaptor: 1e-4, discriminator: 2e-3}, loss, (features - mean) / scale, STEPS)
         # The adaptor, the first layer and its normalisation are all linear, so they fold into one.
         gain = norm.weight / (norm.running_var + norm.eps).sqrt()
-        folded = (
-            gain[:, None] * first.weight @ adaptor.weight,
-            gain * (first.bias - norm.running_mean) + norm.bias,
-        )
-    return Discriminator(mean, scale, Network.of(folded, (last.weight, last.bias)))
+        weight = gain[:, None] * first.weight @ adaptor.weight
+        bias = gain * (first.bias - norm.running_mean) + norm.bias
+    return Discriminator(mean, scale, Network.of((weight, bias), (last.weight, last.bias)))

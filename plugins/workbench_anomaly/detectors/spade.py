@@ -24,14 +24,14 @@ class Gallery:
             return Scores(distances[:, 0], distances.mean(1))
         gallery = np.split(self.normal.features, self.normal.starts[1:])
         correspondences = [
-            nearest(np.concatenate([gallery[each] for each in similar]), own)[0][:, 0]
-            for own, similar in zip(np.split(patches.features, patches.starts[1:]), samples, strict=True)
+            nearest(np.concatenate([gallery[sample] for sample in similar]), queries)[0][:, 0]
+            for queries, similar in zip(np.split(patches.features, patches.starts[1:]), samples, strict=True)
         ]
         return Scores(np.concatenate(correspondences), distances.mean(1))
 
 
 @detector
-def spade(normal: Patches, random: np.random.Generator) -> Gallery:
+def spade(normal: Patches, random: "np.random.Generator") -> Gallery:
     """Score a sample by its mean distance to the K nearest normal ones (Cohen and Hoshen, 2020).
 
     A sample is the mean of its patches. Each patch is then scored by the nearest patch of those K samples, which
@@ -43,5 +43,6 @@ def spade(normal: Patches, random: np.random.Generator) -> Gallery:
 
 
 def _pooled(patches: Patches) -> Floats:
+    """Return the mean of each owner's patches."""
     sums: Floats = np.add.reduceat(patches.features, patches.starts)
     return sums / patches.sizes[:, None].astype(sums.dtype)

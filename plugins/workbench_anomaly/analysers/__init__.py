@@ -1,0 +1,1 @@
+"""An analyser for each kind of data, and one that compares the detectors."""
