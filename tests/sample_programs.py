@@ -1,8 +1,10 @@
+import threading
 from pathlib import Path
 
 import numpy as np
 
 import workbench as wb
+from workbench_optimise import Answer
 
 MASKS = Path(__file__).parents[1] / "examples" / "mask_workshop.lp"
 SOLVERS = ["auto", "simplex", "glop", "highs", "scip", "cbc"]
@@ -89,3 +91,20 @@ def by_scipy(program, rows=slice(None), aimless=False):
         return "infeasible", None
     best = run(sign * program.costs * (not aimless))
     return ("unbounded", None) if best.status else ("optimal", sign * best.fun + program.constant)
+
+
+# Solvers for a worker, which cannot import a test's module.
+
+
+def never_returns(program, time_limit):
+    threading.Event().wait()
+
+
+def fails_with_a_name(program, time_limit):
+    return Answer("failed", reason=program.variables[0])
+
+
+def reports_three(program, time_limit, report):
+    for value, bound in ((2.0, -9), (5.0, -8), (3.0, -8.5)):
+        report(Answer("limit", np.array([value]), bound=bound))
+    return Answer("limit")

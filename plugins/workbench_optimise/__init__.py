@@ -1,6 +1,6 @@
 """Linear programs: read and write them, solve them with any solver, and check and explain the answer."""
 
-from workbench_optimise.compare import Comparison, compare_solvers
+from workbench_optimise.compare import SolverComparison, compare_solvers
 from workbench_optimise.explain.sensitivity import sensitivity, solve_with_headroom
 from workbench_optimise.formats.algebra import read_algebra
 from workbench_optimise.formats.from_pulp import program_of_pulp
@@ -14,14 +14,14 @@ from workbench_optimise.solver import Answer, SolverName, end_of_turn, seconds_u
 from workbench_optimise.solvers.cbc import cbc
 from workbench_optimise.solvers.highs import highs
 from workbench_optimise.solvers.ortools import glop, scip
-from workbench_optimise.teaching.graphical import Region, graphical
+from workbench_optimise.teaching.graphical import FeasibleRegion, graphical
 from workbench_optimise.teaching.tableau import Tableaux, tableau
 
 __all__ = [
     "Answer",
-    "Comparison",
-    "Region",
+    "FeasibleRegion",
     "Solution",
+    "SolverComparison",
     "SolverName",
     "Tableaux",
     "cbc",

@@ -13,7 +13,7 @@ OF_OPTIMALITY = ("dual feasibility", "duality gap", "gap to the bound")
 
 @stored("workbench_optimise.Check")
 @dataclass(frozen=True)
-class Check:
+class AnswerCheck:
     """One check, with its worst relative `error` and where that was."""
 
     name: str
@@ -22,10 +22,10 @@ class Check:
     worst: str = ""
 
 
-def check_answer(program: LinearProgram, answer: Answer) -> list[Check]:
+def check_answer(program: LinearProgram, answer: Answer) -> list[AnswerCheck]:
     """Run every check that an answer has the parts for: those of its values, and those of a claim to be optimal."""
     if answer.values is None or not np.isfinite(answer.values).all():
-        return [Check("values", False, 1.0)]
+        return [AnswerCheck("values", False, 1.0)]
     values = rounded(program, answer.values)
     checks = check_values(program, values)
     if program.integer.any():
@@ -42,7 +42,7 @@ def rounded(program: LinearProgram, values: Floats) -> Floats:
     return np.where(program.integer, np.round(values), values)
 
 
-def check_values(program: LinearProgram, values: Floats) -> list[Check]:
+def check_values(program: LinearProgram, values: Floats) -> list[AnswerCheck]:
     """Check that values satisfy the constraints, each relative to its size, and the bounds."""
     activities = program.activities(values)
     excess = np.maximum(program.at_least - activities, activities - program.at_most)
@@ -53,7 +53,7 @@ def check_values(program: LinearProgram, values: Floats) -> list[Check]:
     ]
 
 
-def check_duals(program: LinearProgram, values: Floats, duals: Floats) -> list[Check]:
+def check_duals(program: LinearProgram, values: Floats, duals: Floats) -> list[AnswerCheck]:
     """Check the proof of optimality: that the duals give a bound on the objective, and the values reach it.
 
     A positive dual or reduced cost presses on a lower bound and a negative one on an upper bound. Where that bound
@@ -64,49 +64,42 @@ def check_duals(program: LinearProgram, values: Floats, duals: Floats) -> list[C
     distance = abs(levels - _pressed_bounds(program, pressure))
     real = (relative > TOLERANCE) & np.isfinite(distance)
     gap = abs(pressure[real]) @ distance[real] / objective_size(program, values)
-    return [
-        _worst(
-            "dual feasibility",
-            np.where(np.isinf(distance), relative, 0),
-            program.variables + program.constraints,
-        ),
-        Check("duality gap", bool(gap <= TOLERANCE), float(gap)),
-    ]
+    names = program.variables + program.constraints
+    feasibility = _worst("dual feasibility", np.where(np.isinf(distance), relative, 0), names)
+    return [feasibility, AnswerCheck("duality gap", bool(gap <= TOLERANCE), float(gap))]
 
 
-def check_bound(program: LinearProgram, values: Floats, bound: float) -> Check:
+def check_bound(program: LinearProgram, values: Floats, bound: float) -> AnswerCheck:
     """Check that an integer program's objective has reached the bound that the solver proved."""
     gap = abs(program.costs @ values - bound) / objective_size(program, values)
-    return Check("gap to the bound", bool(gap <= TOLERANCE), float(gap))
+    return AnswerCheck("gap to the bound", bool(gap <= TOLERANCE), float(gap))
 
 
-def check_ray(program: LinearProgram, ray: Floats) -> Check:
+def check_ray(program: LinearProgram, ray: Floats) -> AnswerCheck:
     """Check that the objective falls along a direction that no constraint or bound stands in."""
     moves = np.concatenate([ray, program.activities(ray) / row_sizes(program, ray)])
     blocked = np.isfinite(_pressed_bounds(program, -moves))
     worst = _worst("improving ray", abs(moves) * blocked, program.variables + program.constraints)
     falls = program.costs @ ray < -TOLERANCE * abs(program.costs) @ abs(ray)
-    return worst if falls else Check(worst.name, False, 1.0)
+    return worst if falls else AnswerCheck(worst.name, False, 1.0)
 
 
-def check_contradiction(program: LinearProgram, weights: Floats) -> Check:
+def check_contradiction(program: LinearProgram, weights: Floats) -> AnswerCheck:
     """Check Farkas's proof of infeasibility: constraints that, weighted, add up to what the bounds rule out."""
     pressure, relative = pressures(program, weights)
     bounds = _pressed_bounds(program, pressure)
-    worst = _worst(
-        "contradiction", np.where(np.isinf(bounds), relative, 0), program.variables + program.constraints
-    )
+    errors = np.where(np.isinf(bounds), relative, 0)
+    worst = _worst("contradiction", errors, program.variables + program.constraints)
     terms = pressure * np.where(np.isinf(bounds), 0, bounds)
-    return worst if terms.sum() > 1e-12 * abs(terms).sum() else Check(worst.name, False, 1.0)
+    return worst if terms.sum() > 1e-12 * abs(terms).sum() else AnswerCheck(worst.name, False, 1.0)
 
 
 def pressures(program: LinearProgram, duals: Floats) -> tuple[Floats, Floats]:
     """Return the reduced costs followed by the duals, and the size of each relative to the terms around it."""
     worth = abs(program.coefficients * duals[program.rows])
     costs = abs(program.costs)
-    floor = np.minimum(
-        min(1, costs.max()) or 1, np.where(costs > 0, 1000 * costs, 1)
-    )  # No cost is negligible.
+    # No cost is negligible.
+    floor = np.minimum(min(1, costs.max()) or 1, np.where(costs > 0, 1000 * costs, 1))
     sizes = np.maximum(floor, costs + np.bincount(program.columns, worth, len(program.variables)))
     of_rows = np.zeros(len(duals))
     np.maximum.at(of_rows, program.rows, worth / sizes[program.columns])
@@ -118,9 +111,8 @@ def row_sizes(program: LinearProgram, values: Floats) -> Floats:
     """Return each constraint's largest term. No term counts as less than 1, or than its coefficient if smaller."""
     magnitudes = abs(program.coefficients)
     sizes = np.zeros(len(program.constraints))
-    np.maximum.at(
-        sizes, program.rows, np.maximum(np.minimum(magnitudes, 1), magnitudes * abs(values[program.columns]))
-    )
+    terms = np.maximum(np.minimum(magnitudes, 1), magnitudes * abs(values[program.columns]))
+    np.maximum.at(sizes, program.rows, terms)
     return np.where(sizes > 0, sizes, 1)
 
 
@@ -129,13 +121,11 @@ def objective_size(program: LinearProgram, values: Floats) -> float:
 
 
 def _pressed_bounds(program: LinearProgram, pressure: Floats) -> Floats:
-    lower, upper = (
-        np.concatenate([program.lower, program.at_least]),
-        np.concatenate([program.upper, program.at_most]),
-    )
+    lower = np.concatenate([program.lower, program.at_least])
+    upper = np.concatenate([program.upper, program.at_most])
     return np.where(pressure > 0, lower, upper)
 
 
-def _worst(name: str, errors: Floats, names: tuple[str, ...]) -> Check:
+def _worst(name: str, errors: Floats, names: tuple[str, ...]) -> AnswerCheck:
     error = float(errors.max(initial=0))  # NaN wins here, and then does not pass.
-    return Check(name, error <= TOLERANCE, error, names[errors.argmax()] if error else "")
+    return AnswerCheck(name, error <= TOLERANCE, error, names[errors.argmax()] if error else "")

@@ -1,89 +1,57 @@
 """Every installed solver on one program."""
 
+from collections import Counter
 from dataclasses import dataclass
 from itertools import combinations
 from time import monotonic
 
 import polars as pl
 
-from workbench import (
-    Block,
-    Chart,
-    Facts,
-    InputError,
-    LinearProgram,
-    Result,
-    Seconds,
-    Table,
-    analyser,
-    progress,
-    stored,
-)
+import workbench as wb
+from workbench import InputError, LinearProgram, Seconds, charts, theme
 from workbench_optimise.check import TOLERANCE
 from workbench_optimise.solution import Solution
 from workbench_optimise.solve import TIME_LIMIT, checked, sense
 from workbench_optimise.solver import end_of_turn, solvers
 from workbench_optimise.solvers.running import warm_up
 
-_COLUMNS = {
-    "solver": pl.String,
-    "status": pl.String,
-    "objective": pl.Float64,
-    "seconds": pl.Float64,
-    "iterations": pl.Int64,
-    "disagrees": pl.Boolean,
-}
+COLUMNS = pl.Schema(
+    {"solver": str, "status": str, "objective": float, "seconds": float, "iterations": int, "disagrees": bool}
+)
+ROLES: dict[str, wb.Role] = dict.fromkeys(COLUMNS, "text")
+ROLES |= {"objective": "exact", "seconds": "duration", "iterations": "count"}
 
 
-@stored("workbench_optimise.Comparison")
+@wb.stored("workbench_optimise.Comparison")
 @dataclass(frozen=True, eq=False)
-class Comparison(Result):
+class SolverComparison(wb.Result):
+    """Every solver's answer to one program."""
+
     solvers: pl.DataFrame
     """Where answers contradict each other, `disagrees` marks the solvers that clash with the most others."""
     agree: bool
 
-    def view(self) -> list[Block]:
-        timed = self.solvers.drop_nulls("seconds").with_columns(milliseconds=1000 * pl.col("seconds"))
-        bars = {
-            "data": {"values": timed.select("solver", "milliseconds", "status", "disagrees").to_dicts()},
-            "width": 420,
-            "encoding": {
-                "y": {"field": "solver", "type": "nominal", "sort": None, "title": None},
-                "x": {"field": "milliseconds", "type": "quantitative", "title": "Milliseconds"},
-            },
-            "transform": [
-                {"calculate": "datum.status + (datum.disagrees ? ', disagrees' : '')", "as": "label"}
-            ],
-            "layer": [
-                {
-                    "mark": "bar",
-                    "encoding": {"color": {"condition": {"test": "datum.disagrees", "value": "#b5403a"}}},
-                },
-                {
-                    "mark": {"type": "text", "align": "left", "dx": 5},
-                    "encoding": {"text": {"field": "label"}},
-                },
-            ],
-        }
-        rows = self.solvers.with_columns(
-            pl.Series(
-                "objective", [None if each is None else f"{each:,.10g}" for each in self.solvers["objective"]]
-            ),
-            pl.col("seconds").round_sig_figs(3),
-            pl.when("disagrees").then(pl.lit("DISAGREES")).alias("disagrees"),
-        )
-        rows = rows.drop("disagrees") if self.agree else rows
+    def view(self) -> list[wb.Block]:
+        hidden, headings = ("disagrees",) if self.agree else (), {"seconds": "Time"}
         return [
-            Facts({"The solvers agree": self.agree}),
-            Table("Solvers", rows.rename(str.capitalize)),
-            Chart("Time", bars),
+            wb.Facts({"The solvers agree": self.agree}),
+            wb.Table("Solvers", self.solvers, id="solvers", roles=ROLES, headings=headings, hidden=hidden),
+            wb.Chart("Time", self._times(), id="time"),
         ]
 
+    def _times(self) -> charts.Spec:
+        answer = pl.when("disagrees").then(pl.lit("disagrees")).otherwise(pl.lit("agrees"))
+        label = pl.format("{}: {}", "solver", "status")
+        timed = self.solvers.drop_nulls("seconds").with_columns(answer=answer, label=label)
+        axes = charts.Axis("seconds", "Time", "duration"), charts.Axis("label")
+        colours = charts.Colours("answer", {"agrees": theme.BLUE, "disagrees": theme.RED})
+        return charts.panel(charts.marks("bar", timed, *axes, colour="" if self.agree else colours))
 
-@analyser
+
+@wb.analyser
 def compare_solvers(
     program: LinearProgram, *, time_limit: Seconds = TIME_LIMIT, relax: bool = False
-) -> Comparison:
+) -> SolverComparison:
     """Solve a program with every installed solver, and compare status, objective, time and iterations.
 
     Args:
@@ -92,12 +60,11 @@ def compare_solvers(
         relax: Let the whole-number variables take fractions.
     """
     program = program.relaxed() if relax else program
-    able = [
-        name for name, each in solvers.installed.items() if each.takes_integers or not program.integer.any()
-    ]
+    is_continuous = not program.integer.any()
+    able = [name for name in sorted(solvers.installed) if solvers[name].takes_integers or is_continuous]
     deadline, solutions = monotonic() + time_limit, []
     for done, name in enumerate(able):
-        progress(f"Solving with {name}", done, len(able))
+        wb.progress(f"Solving with {name}", done, len(able))
         turn_ends = end_of_turn(deadline, len(able) - done)
         try:
             loading = warm_up(solvers[name], program, turn_ends)  # Loading a solver is not solving.
@@ -108,23 +75,17 @@ def compare_solvers(
         except Exception as error:  # A stranger's solver must not cost the others their rows.
             solutions.append(Solution("failed", name, notes=(f"{name} raised {error!r}.",)))
 
-    answered = [each for each in solutions if each.status not in ("limit", "failed")]
-    clashes = [
-        each
-        for one, other in combinations(answered, 2)
-        if _refutes(one, other, sense(program)) or _refutes(other, one, sense(program))
-        for each in (one, other)
-    ]
-    most = max(map(clashes.count, clashes), default=-1)
-    rows: list[tuple[object, ...]] = [
-        (each.solver, each.status, each.objective, each.seconds, each.iterations, clashes.count(each) == most)
-        for each in solutions
-    ]
-    rows += [
-        (name, "takes no integers", None, None, None, False) for name in solvers.installed if name not in able
-    ]
-    notes = tuple(note for each in solutions for note in each.notes)
-    return Comparison(pl.DataFrame(rows, _COLUMNS, orient="row"), not clashes, notes=notes)
+    clashes = Counter[str]()
+    answered = [solution for solution in solutions if solution.status not in ("limit", "failed")]
+    for one, other in combinations(answered, 2):
+        if _refutes(one, other, sense(program)) or _refutes(other, one, sense(program)):
+            clashes.update([one.solver, other.solver])
+    most = max(clashes.values(), default=-1)
+    rows = [vars(solution) | {"disagrees": clashes[solution.solver] == most} for solution in solutions]
+    unable = sorted(solvers.installed.keys() - able)
+    rows += [{"solver": name, "status": "takes no integers", "disagrees": False} for name in unable]
+    notes = tuple(note for solution in solutions for note in solution.notes)
+    return SolverComparison(pl.DataFrame(rows, COLUMNS), not clashes, notes=notes)
 
 
 def _refutes(one: Solution, other: Solution, sign: int) -> bool:
@@ -133,6 +94,5 @@ def _refutes(one: Solution, other: Solution, sign: int) -> bool:
         return one.status != "infeasible"
     if other.bound is None or one.status == "infeasible":
         return False
-    return one.objective is None or sign * (other.bound - one.objective) > 2 * TOLERANCE * max(
-        1, abs(other.bound)
-    )
+    margin = 2 * TOLERANCE * max(1, abs(other.bound))
+    return one.objective is None or sign * (other.bound - one.objective) > margin

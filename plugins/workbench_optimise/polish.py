@@ -6,7 +6,7 @@ from time import monotonic
 import numpy as np
 
 from workbench import LinearProgram
-from workbench_optimise.check import Check, check_answer, check_values, rounded
+from workbench_optimise.check import AnswerCheck, check_answer, check_values, rounded
 from workbench_optimise.solver import Answer, Floats, solvers
 from workbench_optimise.solvers.running import TRY_SECONDS, is_large, run
 
@@ -15,7 +15,7 @@ ROUNDING_ERROR = 1e-13
 SECONDS_A_COEFFICIENT = 2e-5
 
 
-def polished(program: LinearProgram, answer: Answer, deadline: float) -> tuple[Answer, list[Check]]:
+def polished(program: LinearProgram, answer: Answer, deadline: float) -> tuple[Answer, list[AnswerCheck]]:
     """Return an answer to a minimisation with clean values, and its checks.
 
     An integer solver lets continuous variables overstep by its tolerance, as in 863.999999 for 864. So the whole
@@ -67,10 +67,10 @@ def _fitted(program: LinearProgram, values: Floats, deadline: float) -> Floats |
     fixed = dataclasses.replace(program.relaxed(), lower=lower, upper=upper)
     if not is_large(fixed):
         deadline = max(deadline, monotonic() + TRY_SECONDS)
-    found = run(solvers["highs"], fixed, deadline)
-    if found.verdict != "optimal" or found.values is None:
+    refitted = run(solvers["highs"], fixed, deadline)
+    if refitted.verdict != "optimal" or refitted.values is None:
         return None
-    fitted = snapped(found.values)
+    fitted = snapped(refitted.values)
     for candidate in (np.where(abs(fitted) < 100 * ROUNDING_ERROR, 0.0, fitted), fitted):
         if all(check.passed for check in check_values(program, candidate)):
             return candidate

@@ -8,15 +8,14 @@ import polars as pl
 
 from workbench import InputError, LinearProgram, Seconds, analyser, child_process
 from workbench.toolkit import listing, suggestion
-from workbench_optimise.check import OF_OPTIMALITY, Check, objective_size, pressures, rounded, row_sizes
+from workbench_optimise.check import OF_OPTIMALITY, AnswerCheck, objective_size, pressures, rounded, row_sizes
 from workbench_optimise.explain.diagnose import diagnose
 from workbench_optimise.polish import polished, polishing_seconds, snapped
-from workbench_optimise.solution import Solution, Status
+from workbench_optimise.solution import CONSTRAINTS, VARIABLES, Solution, Status
 from workbench_optimise.solver import Answer, Floats, Solver, SolverName, solvers
 from workbench_optimise.solvers.running import run
 
 TIME_LIMIT = 300
-EXPLAINING_SECONDS = 10
 NOISE = 1e-11
 """Relative to the terms around it, a smaller number is a rounding error, and is reported as 0."""
 AT_BOUND = 1e-7
@@ -83,9 +82,9 @@ def _attempt(program: LinearProgram, solver: Solver, deadline: float) -> tuple[S
     answer = run(solver, posed, deadline - polishing_seconds(program, deadline - began))
     seconds = monotonic() - began
     if answer.verdict in ("optimal", "limit"):
-        solution = _judge(program, solver.name, *polished(posed, answer, deadline))
+        solution = _solution(program, solver.name, *polished(posed, answer, deadline))
     else:
-        solution = _explained(program, solver.name, answer, deadline)
+        solution = diagnose(posed, solver.name, answer, deadline)
     return dataclasses.replace(solution, iterations=answer.iterations, seconds=seconds), answer
 
 
@@ -100,17 +99,18 @@ def minimisation(program: LinearProgram) -> LinearProgram:
 
 
 def sense(program: LinearProgram) -> int:
+    """Return the factor that makes the objective one to minimise."""
     return -1 if program.maximise else 1
 
 
 def _chosen(program: LinearProgram, name: str) -> list[Solver]:
     integers = int(program.integer.sum())
     if name == "auto":
-        return [solvers[each] for each in (AUTO_INTEGER if integers else AUTO_CONTINUOUS)]
+        return [solvers[choice] for choice in (AUTO_INTEGER if integers else AUTO_CONTINUOUS)]
     if name not in solvers.installed:
         raise InputError(f"There is no solver '{name}'. {suggestion(name, ['auto', *solvers.installed])}")
     if integers and not solvers[name].takes_integers:
-        able = listing(each.name for each in solvers.installed.values() if each.takes_integers)
+        able = listing(sorted(solver.name for solver in solvers.installed.values() if solver.takes_integers))
         raise InputError(
             f"The program has {integers:,} whole-number variable(s), which '{name}' cannot take. "
             f"Choose one of the solvers {able}, or allow fractions with the option relax."
@@ -118,19 +118,16 @@ def _chosen(program: LinearProgram, name: str) -> list[Solver]:
     return [solvers[name]]
 
 
-def _judge(program: LinearProgram, solver: str, answer: Answer, checks: list[Check]) -> Solution:
-    failed = [each for each in checks if not each.passed]
-    is_feasible = all(each.name in OF_OPTIMALITY for each in failed)
+def _solution(program: LinearProgram, solver: str, answer: Answer, checks: list[AnswerCheck]) -> Solution:
+    """Return what its checks leave of an answer that claims an optimum, or that time cut short."""
+    failed = [check for check in checks if not check.passed]
+    notes = tuple(_failure(solver, check) for check in failed)
+    if answer.values is None or any(check.name not in OF_OPTIMALITY for check in failed):
+        if answer.verdict == "limit":
+            return Solution("limit", solver, notes=(f"{solver} reached the time limit without an answer.",))
+        return Solution("failed", solver, checks=tuple(checks), notes=notes)
     if answer.verdict == "limit":
-        missing = "a proof that its answer is optimal" if is_feasible else "an answer"
-        notes = [f"{solver} reached the time limit without {missing}."]
-    else:
-        notes = [_failure(solver, each) for each in failed]
-    if answer.values is None or not is_feasible:
-        status: Status = "limit" if answer.verdict == "limit" else "failed"
-        return Solution(
-            status, solver, checks=tuple(checks) if status == "failed" else (), notes=tuple(notes)
-        )
+        notes = (f"{solver} reached the time limit without a proof that its answer is optimal.",)
 
     is_optimal = answer.verdict == "optimal" and not failed
     values = rounded(program, answer.values) + 0.0
@@ -140,52 +137,17 @@ def _judge(program: LinearProgram, solver: str, answer: Answer, checks: list[Che
     if not is_optimal and answer.bound is not None and abs(answer.bound) < 1e20:
         bound = sense(program) * answer.bound + program.constant
         gap = abs(objective - bound) / (abs(objective) or objective_size(program, values))
-    tables = tabulate(program, values, None if duals is None else sense(program) * duals)
-    return Solution(
-        "optimal" if is_optimal else "feasible",
-        solver,
-        objective,
-        *tables,
-        bound,
-        gap,
-        tuple(checks),
-        notes=tuple(notes),
-    )
+    tables = _rows(program, values, None if duals is None else sense(program) * duals)
+    status: Status = "optimal" if is_optimal else "feasible"
+    return Solution(status, solver, objective, *tables, bound, gap, tuple(checks), notes=notes)
 
 
-def _failure(solver: str, check: Check) -> str:
+def _failure(solver: str, check: AnswerCheck) -> str:
     where = f" at '{check.worst}'" if check.worst else ""
     return f"The answer of {solver} failed the check of {check.name}{where}, by {check.error:.2g}."
 
 
-def _explained(program: LinearProgram, solver: str, answer: Answer, deadline: float) -> Solution:
-    """Our simplex explains its own verdicts. For the others HiGHS does, since not all of them give duals."""
-    explainer = solvers[solver if solver == "simplex" else "highs"]
-    deadline = min(deadline, monotonic() + EXPLAINING_SECONDS)
-    found = diagnose(minimisation(program), answer.verdict, explainer, deadline)
-    solution = Solution(found.status, solver, checks=tuple(found.checks))
-    if found.conflict is not None:
-        names = [program.constraints[row] for row in found.conflict]
-        conflict = dict(zip(names, program.formulas(found.conflict), strict=True))
-        return dataclasses.replace(solution, conflict=conflict, minimal=found.minimal)
-    if found.ray is not None:
-        return dataclasses.replace(
-            solution, ray={program.variables[at]: float(found.ray[at]) for at in np.flatnonzero(found.ray)}
-        )
-    lack = (
-        "no evidence bears that out" if found.status == "failed" else "the time for finding the cause ran out"
-    )
-    said = (
-        f"failed: {answer.reason}"
-        if answer.verdict == "failed"
-        else f"calls the program {answer.verdict}, but {lack}"
-    )
-    return dataclasses.replace(solution, notes=(f"{solver} {said}.",))
-
-
-def tabulate(
-    program: LinearProgram, values: Floats, duals: Floats | None
-) -> tuple[pl.DataFrame, pl.DataFrame]:
+def _rows(program: LinearProgram, values: Floats, duals: Floats | None) -> tuple[pl.DataFrame, pl.DataFrame]:
     """Return the tables of the variables and of the constraints."""
     activities, sizes = snapped(program.activities(values)), row_sizes(program, values)
     slack = np.minimum(activities - program.at_least, program.at_most - activities)
@@ -195,18 +157,11 @@ def tabulate(
     else:
         pressure, relative = pressures(program, duals)
         prices = pl.Series(np.where(relative > NOISE, pressure, 0.0))
-    names = pl.Series(program.variables + program.constraints, dtype=pl.String)
-    width = len(values)
-    constraints = {
-        "name": names[width:],
-        "activity": np.where(abs(activities) > NOISE * sizes, activities, 0.0),
-        "slack": np.where(binding, 0.0, snapped(slack)),
-        "binding": binding,
-        "dual": prices[width:],
-    }
-    return pl.DataFrame(
-        {"name": names[:width], "value": values, "reduced_cost": prices[:width]}
-    ), pl.DataFrame(constraints)
+    activities = np.where(abs(activities) > NOISE * sizes, activities, 0.0)
+    slack = np.where(binding, 0.0, snapped(slack))
+    variables = pl.DataFrame([program.variables, values, prices[: len(values)]], VARIABLES, orient="col")
+    constraints = [program.constraints, activities, slack, binding, prices[len(values) :]]
+    return variables, pl.DataFrame(constraints, CONSTRAINTS, orient="col")
 
 
 def continuous(program: LinearProgram, relax: bool, what: str) -> LinearProgram:

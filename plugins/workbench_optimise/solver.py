@@ -75,11 +75,11 @@ def end_of_turn(deadline: float, turns: int) -> float:
     return monotonic() + (deadline - monotonic()) / turns
 
 
-def search_seconds(program: LinearProgram, time_limit: float) -> float:
+def search_seconds(program: LinearProgram, deadline: float) -> float:
     """Return the limit to give a solver that hands over its best whole numbers only when it has wound up."""
-    if not program.integer.any():
-        return time_limit
-    return time_limit - min(time_limit / 3, WINDING_UP_SECONDS * len(program.coefficients))
+    left = seconds_until(deadline)
+    winding_up = WINDING_UP_SECONDS * len(program.coefficients) if program.integer.any() else 0
+    return left - min(left / 3, winding_up)
 
 
 def _rules(tried: Solver) -> Iterator[str]:

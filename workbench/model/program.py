@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike, NDArray
 from workbench.errors import InputError, listing
 from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
-from workbench.view.blocks import Block, Facts, Table
+from workbench.view.blocks import Block, Facts, Role, Table
 
 Floats = NDArray[np.float64]
 
@@ -21,6 +21,8 @@ INFINITE = 1e20
 """From here on a bound counts as none, as it does in every solver."""
 SHOWN_CONSTRAINTS = 200
 SHOWN_TERMS = 12
+ROLES: dict[str, Role] = dict.fromkeys(["name", "constraint", "integer"], "text")
+ROLES |= dict.fromkeys(["cost", "lower", "upper"], "number")
 
 
 @stored("workbench.LinearProgram")
@@ -85,35 +87,29 @@ class LinearProgram(Result):
             bool(maximise),
             float(constant),
         )
-        program._refuse_nonsense()
+        program._check_numbers()
+        _check_bounds("variable", program.variables, program.lower, program.upper)
+        _check_bounds("constraint", program.constraints, program.at_least, program.at_most)
         return program
 
-    def _refuse_nonsense(self) -> None:
+    def _check_numbers(self) -> None:
         if not self.variables:
             raise InputError("The program has no variables.")
         numbers = np.concatenate([self.costs, self.coefficients, [self.constant]])
-        for at in np.flatnonzero(~(abs(numbers) < INFINITE))[:1]:
-            entry = at - len(self.costs)
-            if entry < 0:
-                what = f"The objective's coefficient of '{self.variables[at]}'"
-            elif entry < len(self.rows):
-                variable, constraint = self.variables[self.columns[entry]], self.constraints[self.rows[entry]]
-                what = f"The coefficient of '{variable}' in '{constraint}'"
-            else:
-                what = "The objective's constant"
-            raise InputError(
-                f"{what} is {_number(numbers[at])}; it must be a number below {INFINITE:g} in size."
-            )
-        for kind, names, low, high in (
-            ("variable", self.variables, self.lower, self.upper),
-            ("constraint", self.constraints, self.at_least, self.at_most),
-        ):
-            for at in np.flatnonzero(~(low <= high) | (low == np.inf) | (high == -np.inf))[:1]:
-                fault = "a bound that is NaN" if np.isnan([low[at], high[at]]).any() else "crossed bounds"
-                raise InputError(
-                    f"The {kind} '{names[at]}' has {fault}: "
-                    f"at least {_number(low[at])} and at most {_number(high[at])}."
-                )
+        is_usable = abs(numbers) < INFINITE
+        if is_usable.all():
+            return
+        first = is_usable.argmin()
+        entry = first - len(self.costs)
+        if entry < 0:
+            what = f"The objective's coefficient of '{self.variables[first]}'"
+        elif entry < len(self.rows):
+            variable, constraint = self.variables[self.columns[entry]], self.constraints[self.rows[entry]]
+            what = f"The coefficient of '{variable}' in '{constraint}'"
+        else:
+            what = "The objective's constant"
+        number = _number(numbers[first])
+        raise InputError(f"{what} is {number}; it must be a number below {INFINITE:g} in size.")
 
     @property
     def starts(self) -> NDArray[np.intp]:
@@ -127,9 +123,8 @@ class LinearProgram(Result):
 
     def reduced_costs(self, duals: Floats) -> Floats:
         """Return each variable's cost less the worth, at these prices, of what it uses."""
-        return self.costs - np.bincount(
-            self.columns, self.coefficients * duals[self.rows], len(self.variables)
-        )
+        worth = self.coefficients * duals[self.rows]
+        return self.costs - np.bincount(self.columns, worth, len(self.variables))
 
     def relaxed(self) -> "LinearProgram":
         """Return the program without its demands for whole numbers."""
@@ -159,11 +154,12 @@ class LinearProgram(Result):
             "Coefficients": len(self.coefficients),
         }
         shown = self.constraints[:SHOWN_CONSTRAINTS]
-        rows = pl.DataFrame({"Name": shown, "Constraint": self.formulas(np.arange(len(shown)))})
+        rows = pl.DataFrame({"name": shown, "constraint": self.formulas(np.arange(len(shown)))})
+        title = "Constraints" if shown == self.constraints else "First constraints"
         return [
             Facts(facts),
-            Table("Constraints" if shown == self.constraints else "First constraints", rows, excerpt=True),
-            Table("Variables", self._variables().rename(str.capitalize)),
+            Table(title, rows, excerpt=True, id="constraints", roles=ROLES),
+            Table("Variables", self._variables(), id="variables", roles=ROLES),
         ]
 
     def formula(self, row: int) -> str:
@@ -185,20 +181,22 @@ class LinearProgram(Result):
             for row, start, end in zip(wanted, starts, ends, strict=True)
         ]
 
-    def _formula(self, row: int, own: NDArray[np.intp]) -> str:
-        left = self._sum(self.columns[own], self.coefficients[own])
+    def _formula(self, row: int, entries: NDArray[np.intp]) -> str:
+        left = self._sum(self.columns[entries], self.coefficients[entries])
         low, high = self.at_least[row], self.at_most[row]
         if low == high or high == np.inf:
             return f"{left} {'=' if low == high else '≥'} {_number(low)}"
         return f"{left} ≤ {_number(high)}" if low == -np.inf else f"{_number(low)} ≤ {left} ≤ {_number(high)}"
 
     def _sum(self, columns: NDArray[np.intp], coefficients: Floats, constant: float = 0) -> str:
-        terms = [
-            f"{'-' if value < 0 else '+'} {'' if abs(value) == 1 else _number(abs(value)) + ' '}{self.variables[at]}"
-            for at, value in zip(columns[:SHOWN_TERMS], coefficients, strict=False)
-        ]
-        terms += [f"+ … ({len(columns):,} terms)"] * (len(columns) > SHOWN_TERMS)
-        terms += [f"{'-' if constant < 0 else '+'} {_number(abs(constant))}"] * (constant != 0)
+        terms = []
+        for column, value in zip(columns[:SHOWN_TERMS], coefficients, strict=False):
+            factor = "" if abs(value) == 1 else f"{_number(abs(value))} "
+            terms.append(f"{'-' if value < 0 else '+'} {factor}{self.variables[column]}")
+        if len(columns) > SHOWN_TERMS:
+            terms.append(f"+ … ({len(columns):,} terms)")
+        if constant:
+            terms.append(f"{'-' if constant < 0 else '+'} {_number(abs(constant))}")
         return " ".join(terms).removeprefix("+ ") or "0"
 
     def _variables(self) -> pl.DataFrame:
@@ -218,9 +216,8 @@ class Entries:
     def by_column(self) -> tuple[NDArray[np.intp], NDArray[np.intp], Floats]:
         """Return the rows, columns and coefficients in order, each place once and without zeros."""
         shape = self.shape[1], max(self.shape[0], 1)
-        places = np.ravel_multi_index(
-            (np.asarray(self.columns, np.intp), np.asarray(self.rows, np.intp)), shape
-        )
+        indices = np.asarray(self.columns, np.intp), np.asarray(self.rows, np.intp)
+        places = np.ravel_multi_index(indices, shape)
         order = np.argsort(places, kind="stable")
         firsts = np.flatnonzero(np.diff(places[order], prepend=-1))
         sums = np.add.reduceat(np.asarray(self.coefficients, float)[order], firsts)
@@ -258,8 +255,17 @@ def _bounds(given: ArrayLike, size: int, name: str) -> Floats:
     return np.where(abs(vector) >= INFINITE, np.copysign(np.inf, vector), vector)
 
 
+def _check_bounds(kind: str, names: Sequence[str], lower: Floats, upper: Floats) -> None:
+    has_room = (lower <= upper) & (lower < np.inf) & (upper > -np.inf)
+    if not has_room.all():
+        first = int(has_room.argmin())
+        fault = "a bound that is NaN" if np.isnan([lower[first], upper[first]]).any() else "crossed bounds"
+        limits = f"at least {_number(lower[first])} and at most {_number(upper[first])}"
+        raise InputError(f"The {kind} '{names[first]}' has {fault}: {limits}.")
+
+
 def _names(given: Sequence[str] | None, size: int, letter: str, kind: str) -> tuple[str, ...]:
-    names = tuple(f"{letter}{at + 1}" for at in range(size)) if given is None else tuple(map(str, given))
+    names = tuple(f"{letter}{n + 1}" for n in range(size)) if given is None else tuple(map(str, given))
     if len(names) != size:
         raise InputError(f"'{kind}' has {len(names):,} names, but the matrix asks for {size:,}.")
     if len(set(names)) < size:

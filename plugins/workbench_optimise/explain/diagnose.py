@@ -2,61 +2,69 @@
 
 import dataclasses
 from collections.abc import Callable
-from dataclasses import dataclass, field
 from time import monotonic
-from typing import Literal
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench import Entries, LinearProgram, progress
-from workbench_optimise.check import Check, check_answer, check_contradiction, check_ray, row_sizes
-from workbench_optimise.solver import Answer, Floats, Solver, Verdict
+from workbench_optimise.check import AnswerCheck, check_answer, check_contradiction, check_ray, row_sizes
+from workbench_optimise.solution import Solution
+from workbench_optimise.solver import Answer, Floats, solvers
 from workbench_optimise.solvers.running import run
+
+EXPLAINING_SECONDS = 10
 
 Rows = NDArray[np.intp]
 Ask = Callable[[LinearProgram], Answer]
 
 
-@dataclass(frozen=True, eq=False)
-class Diagnosis:
-    status: Literal["infeasible", "unbounded", "limit", "failed"]
-    checks: list[Check] = field(default_factory=list)
-    conflict: Rows | None = None
-    minimal: bool = False
-    ray: Floats | None = None
-
-
-def diagnose(program: LinearProgram, verdict: Verdict, solver: Solver, deadline: float) -> Diagnosis:
-    """Find the evidence for a solver's verdict on a minimisation, or against it, with more runs of a solver."""
-    out_of_time = Diagnosis(verdict if verdict == "infeasible" or verdict == "unbounded" else "limit")
-    if monotonic() >= deadline:
-        return out_of_time
+def diagnose(program: LinearProgram, solver: str, answer: Answer, deadline: float) -> Solution:
+    """Return the evidence for a solver's verdict on a minimisation, or against it, or a note that there is none."""
+    # Our simplex explains its own verdicts. For the others HiGHS does, since not all of them give duals.
+    explainer = solvers[solver if solver == "simplex" else "highs"]
+    deadline = min(deadline, monotonic() + EXPLAINING_SECONDS)
 
     def ask(question: LinearProgram) -> Answer:
-        return run(solver, question, deadline) if monotonic() < deadline else Answer("limit")
+        return run(explainer, question, deadline) if monotonic() < deadline else Answer("limit")
 
-    aimless = dataclasses.replace(program, costs=np.zeros_like(program.costs))
-    weights = _contradiction(aimless, ask)
-    if (proof := check_contradiction(aimless, weights)).passed:
-        weighted = abs(weights) * row_sizes(program, np.ones_like(program.costs))
-        return Diagnosis("infeasible", [proof], *_shrink(aimless, np.flatnonzero(weighted), ask))
+    solution = _evidence(program, solver, ask) if monotonic() < deadline else Solution("limit", solver)
+    if solution.status in ("infeasible", "unbounded"):
+        return solution
+    if answer.verdict == "failed":
+        return solution.with_note(f"{solver} failed: {answer.reason}.")
+    claim = f"{solver} calls the program {answer.verdict}"
+    if solution.status == "failed":
+        return solution.with_note(f"{claim}, but no evidence bears that out.")
+    if answer.verdict == "infeasible" or answer.verdict == "unbounded":
+        solution = Solution(answer.verdict, solver)
+    return solution.with_note(f"{claim}, but the time for finding the cause ran out.")
 
-    somewhere = ask(aimless)
-    if somewhere.verdict.startswith("infeasible"):
-        return Diagnosis("infeasible", [], *_shrink(aimless, np.arange(len(program.constraints)), ask))
-    direction = ask(_directions(program)) if somewhere.verdict == "optimal" else somewhere
-    if direction.verdict == "limit":
-        return out_of_time
+
+def _evidence(program: LinearProgram, solver: str, ask: Ask) -> Solution:
+    """Return a conflict or a ray, or else the status "limit" or "failed"."""
+    without_costs = dataclasses.replace(program, costs=np.zeros_like(program.costs))
+
+    def conflict_among(suspects: Rows, *checks: AnswerCheck) -> Solution:
+        rows, minimal = _shrink(without_costs, suspects, ask)
+        conflict = dict(zip((program.constraints[row] for row in rows), program.formulas(rows), strict=True))
+        return Solution("infeasible", solver, checks=checks, conflict=conflict, minimal=minimal)
+
+    weights = _contradiction(without_costs, ask)
+    if (proof := check_contradiction(without_costs, weights)).passed:
+        return conflict_among(np.flatnonzero(weights), proof)
+    feasible = ask(without_costs)
+    if feasible.verdict.startswith("infeasible"):
+        return conflict_among(np.arange(len(program.constraints)))
+    direction = ask(_directions(program)) if feasible.verdict == "optimal" else feasible
     if direction.verdict != "optimal" or direction.values is None:
-        return Diagnosis("failed")
+        return Solution("limit" if direction.verdict == "limit" else "failed", solver)
     ray = direction.values * (abs(direction.values) > 1e-13)
-    checks = [*check_answer(aimless, Answer("limit", somewhere.values)), check_ray(program, ray)]
-    return (
-        Diagnosis("unbounded", checks, ray=ray)
-        if all(each.passed for each in checks)
-        else Diagnosis("failed")
-    )
+    checks = *check_answer(without_costs, Answer("limit", feasible.values)), check_ray(program, ray)
+    if not all(check.passed for check in checks):
+        return Solution("failed", solver)
+    rates = {name: rate for name, rate in zip(program.variables, ray.tolist(), strict=True) if rate}
+    return Solution("unbounded", solver, checks=checks, ray=rates)
 
 
 def _contradiction(program: LinearProgram, ask: Ask) -> Floats:
@@ -70,12 +78,10 @@ def _contradiction(program: LinearProgram, ask: Ask) -> Floats:
     signs = np.repeat([1, -1], [floors.sum(), ceilings.sum()])
     sizes, width = row_sizes(program, np.ones_like(program.costs)), len(program.variables)
     low, high = floors[program.rows], ceilings[program.rows]
-    rows = [
-        (floors.cumsum() - 1)[program.rows[low]],
-        (floors.sum() + ceilings.cumsum() - 1)[program.rows[high]],
-    ]
+    floor_rows = (floors.cumsum() - 1)[program.rows[low]]
+    ceiling_rows = (floors.sum() + ceilings.cumsum() - 1)[program.rows[high]]
     entries = Entries(
-        np.concatenate([*rows, np.arange(len(owners))]),
+        np.concatenate([floor_rows, ceiling_rows, np.arange(len(owners))]),
         np.concatenate([program.columns[low], program.columns[high], np.full(len(owners), width)]),
         np.concatenate([program.coefficients[low], -program.coefficients[high], sizes[owners]]),
         (len(owners), width + 1),
@@ -88,10 +94,10 @@ def _contradiction(program: LinearProgram, ask: Ask) -> Floats:
         upper=np.append(program.upper, np.inf),
     )
     answer = ask(elastic)
-    duals = (
-        answer.duals if answer.verdict == "optimal" and answer.duals is not None else np.zeros(len(owners))
-    )
-    return np.bincount(owners, signs * duals * (duals * sizes[owners] > 1e-13), len(sizes)).astype(float)
+    if answer.verdict != "optimal" or answer.duals is None:
+        return np.zeros(len(sizes))
+    duals = answer.duals * (answer.duals * sizes[owners] > 1e-13)
+    return np.bincount(owners, signs * duals, len(sizes)).astype(float)
 
 
 def _shrink(program: LinearProgram, rows: Rows, ask: Ask) -> tuple[Rows, bool]:

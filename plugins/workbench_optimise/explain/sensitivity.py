@@ -1,18 +1,18 @@
 """How far a cost or a right-hand side can move before the optimal basis changes."""
 
-import dataclasses
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from time import monotonic
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from workbench import InputError, LinearProgram, Seconds, analyser, child_process
+from workbench import InputError, LinearProgram, Notes, Seconds, analyser, child_process
 from workbench_optimise.explain.basis import Basis
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import TIME_LIMIT, checked, continuous, minimisation, sense
-from workbench_optimise.solver import GRACE_SECONDS, Answer, Floats, SolverName
+from workbench_optimise.solve import TIME_LIMIT, checked, continuous
+from workbench_optimise.solver import GRACE_SECONDS, Floats, SolverName
 from workbench_optimise.solvers.running import is_large, without_names
 
 T = TypeVar("T")
@@ -20,6 +20,8 @@ T = TypeVar("T")
 MAX_TABLEAU = 4e9
 LARGE_TABLEAU = 5e7
 """In entries. Fewer are ranged within a second, so they need no worker."""
+DEGENERATE = "The optimum is degenerate, so a shadow price may hold in one direction only: see its range."
+TIED = "A variable or slack outside the basis costs nothing to raise, so other optima may exist."
 
 
 @analyser
@@ -52,17 +54,13 @@ def sensitivity(
             f"{MAX_TABLEAU:,.0f} entries. solve gives the shadow prices at any size."
         )
     solution, ranges = _ranged(program, solver, time_limit, _all_ranges, height)
-    if ranges is None:
+    if ranges is None and solution.variables.height:
         return solution
-
-    cost_changes, (rhs, rhs_from, rhs_to), notes = ranges
-    cost_from, cost_to = np.sort(program.costs + sense(program) * cost_changes, axis=0)
-    return dataclasses.replace(
-        solution,
-        variables=solution.variables.with_columns(cost=program.costs, cost_from=cost_from, cost_to=cost_to),
-        constraints=solution.constraints.with_columns(rhs=rhs, rhs_from=rhs_from, rhs_to=rhs_to),
-        notes=(*solution.notes, *notes),
-    )
+    no_rows = np.zeros((3, 0))
+    (cost, cost_from, cost_to), (rhs, rhs_from, rhs_to), notes = ranges or (no_rows, no_rows, ())
+    variables = solution.variables.with_columns(cost=cost, cost_from=cost_from, cost_to=cost_to)
+    constraints = solution.constraints.with_columns(rhs=rhs, rhs_from=rhs_from, rhs_to=rhs_to)
+    return replace(solution, variables=variables, constraints=constraints, notes=solution.notes + notes)
 
 
 def solve_with_headroom(
@@ -76,17 +74,13 @@ def solve_with_headroom(
     return solution, np.zeros(0) if headroom is None else headroom
 
 
-def _all_ranges(basis: Basis) -> tuple[Floats, Floats, list[str]]:
-    notes = []
+def _all_ranges(basis: Basis) -> tuple[Floats, Floats, Notes]:
+    notes: Notes = ()
     if basis.is_degenerate():
-        notes.append(
-            "The optimum is degenerate, so a shadow price may hold in one direction only: see its range."
-        )
+        notes += (DEGENERATE,)
     if basis.has_ties():
-        notes.append(
-            "A variable or slack outside the basis costs nothing to raise, so other optima may exist."
-        )
-    return basis.cost_changes(), basis.right_sides(np.arange(basis.height)), notes
+        notes += (TIED,)
+    return basis.cost_ranges(), basis.right_sides(np.arange(basis.height)), notes
 
 
 def _headroom(rows: np.ndarray, basis: Basis) -> Floats:
@@ -103,29 +97,22 @@ def _ranged(
     solution, basic = _with_basis(program, solver, deadline)
     if basic is None:
         return solution, None
-    parts = without_names(minimisation(program)), solution, basic, sense(program)
+    parts = without_names(program), solution, basic
     if not is_large(program) and rows * len(basic) < LARGE_TABLEAU:
         return solution, read(Basis(*parts))
     try:
         if monotonic() >= deadline:
             raise TimeoutError
-        [found] = child_process.call(_read, read, *parts, deadline=deadline + GRACE_SECONDS, label="ranges")
+        [ranges] = child_process.call(_read, read, *parts, deadline=deadline + GRACE_SECONDS, label="ranges")
     except TimeoutError:
-        return _noted(solution, "The time limit passed before the ranges were found."), None
+        return solution.with_note("The time limit passed before the ranges were found."), None
     except child_process.DiedError as error:
-        return _noted(solution, f"The search for the ranges failed: {error}."), None
-    return solution, found
+        return solution.with_note(f"The search for the ranges failed: {error}."), None
+    return solution, ranges
 
 
-def _read(
-    send: Callable[[T], None],
-    read: Callable[[Basis], T],
-    program: LinearProgram,
-    solution: Solution,
-    basic: np.ndarray,
-    sign: int,
-) -> None:
-    send(read(Basis(program, solution, basic, sign)))
+def _read(send: Callable[[T], None], read: Callable[[Basis], T], *parts: Any) -> None:
+    send(read(Basis(*parts)))
 
 
 def _with_basis(program: LinearProgram, solver: str, deadline: float) -> tuple[Solution, np.ndarray | None]:
@@ -133,19 +120,12 @@ def _with_basis(program: LinearProgram, solver: str, deadline: float) -> tuple[S
     solution, answer = checked(program, solver, deadline - monotonic())
     if solution.status != "optimal":
         return solution, None
-    if _has_basis(answer, len(program.constraints)):
+    height = len(program.constraints)
+    if answer.basic is not None and answer.duals is not None and answer.basic.sum() == height:
         return solution, answer.basic
     lender = "highs" if len(program.coefficients) and solution.solver != "highs" else "simplex"
     lack = f"{solution.solver} gives no basis, which ranges need"
     borrowed, answer = checked(program, lender, deadline - monotonic())
     if borrowed.status != "optimal":
-        return _noted(solution, f"{lack}, and {lender} found none ({borrowed.status})."), None
-    return _noted(borrowed, f"{lack}, so this is the answer of {lender}."), answer.basic
-
-
-def _noted(solution: Solution, note: str) -> Solution:
-    return dataclasses.replace(solution, notes=(*solution.notes, note))
-
-
-def _has_basis(answer: Answer, height: int) -> bool:
-    return answer.basic is not None and answer.duals is not None and answer.basic.sum() == height
+        return solution.with_note(f"{lack}, and {lender} found none ({borrowed.status})."), None
+    return borrowed.with_note(f"{lack}, so this is the answer of {lender}."), answer.basic

@@ -7,31 +7,13 @@ only its `Bounds` change a variable's bounds. A textbook has one constraint a li
 import re
 from math import inf
 
-from workbench import File, InputError, LinearProgram, reader
-from workbench.toolkit import listing
-from workbench_optimise.formats.dialect import (
-    ENDING,
-    HEADING,
-    KIND,
-    KINDS,
-    LAST_KIND,
-    SENSE,
-    SUBJECT_TO,
-    Dialect,
-    dialects,
-    from_lp_solve,
-    without_comments,
-)
-from workbench_optimise.formats.draft import Draft
+from workbench import File, InputError, LinearProgram, Notes, reader
+from workbench_optimise.formats import slips
+from workbench_optimise.formats.dialect import Dialect, dialects, from_lp_solve, without_comments
+from workbench_optimise.formats.draft import Draft, note_on
 from workbench_optimise.formats.expression import COMPARISON, TYPED_NAME, WRITTEN_NAME, Cursor, Interval, Sum
+from workbench_optimise.formats.keywords import ENDING, HEADING, KIND, KINDS, LAST_KIND, SENSE, SUBJECT_TO
 from workbench_optimise.formats.lindo import from_lindo, read_statement
-from workbench_optimise.formats.slips import (
-    refuse_arithmetic,
-    refuse_dangling_signs,
-    refuse_misspelt_heading,
-    refuse_slips,
-    refuse_variables_as_labels,
-)
 from workbench_optimise.formats.spelling import respell, with_plain_spaces
 
 REMARK = r"[ \t]+\(([^\W\d][\w ]*|\d+)\)"
@@ -63,35 +45,33 @@ def read_algebra(file: File, *, encoding: str | None = None) -> LinearProgram:
     Args:
         encoding: The encoding of the text, such as cp1252. Recognised by default.
     """
-    content, guessed = file.utf8(encoding)
-    text, notes = content.decode(), list(guessed)
-    text, faults = with_plain_spaces(text), []
+    content, encoding_notes = file.utf8(encoding)
+    text, faults = with_plain_spaces(content.decode()), []
     for dialect in dialects(file.name, text):
-        draft = Draft(file.name, [*notes])
+        draft = Draft(file.name)
         try:
-            cursor = _cursor(draft, text, dialect)
-            _Reading(draft, cursor, dialect).read()
+            cursor, notes = _cursor(file.name, text, dialect)
+            notes += _Reading(draft, cursor, dialect).read()
         except InputError as fault:
             faults.append(fault)
         else:
-            refuse_slips(cursor, draft, dialect)
-            return draft.finish()
+            return draft.finish(encoding_notes + notes + slips.check_for_slips(cursor, draft, dialect))
     raise faults[0]
 
 
-def _cursor(draft: Draft, text: str, dialect: Dialect) -> Cursor:
-    """Return a cursor at the start of the text, which is respelled as the grammar has it."""
+def _cursor(source: str, text: str, dialect: Dialect) -> tuple[Cursor, Notes]:
+    """Return a cursor at the start of the text, which is respelled as the grammar has it, and the notes on that."""
     gap = rf"[ \t]*\n\s*(?!{HEADING}|{SUBJECT_TO}|[^\s:]+[ \t]*:)" if dialect.has_sections else ""
     if not dialect.typed:
         stop = r"(?i)[ \t]+(?:[^\s:]+:|(?:subject\s+to|such\s+that)\s)"
-        return Cursor(draft.source, without_comments(text, typed=False) + "\n", WRITTEN_NAME, stop, gap)
-    text = respell(draft.source, text, draft.notes)
+        return Cursor(source, without_comments(text, typed=False) + "\n", WRITTEN_NAME, stop, gap), ()
+    text, notes = respell(source, text)
     if dialect.is_lindo:
         text = from_lindo(text)
     elif dialect.is_lp_solve:
         text = from_lp_solve(text)
     stop = rf"(?i)[ \t]*(?:{SUBJECT_TO}|(?:and|for|where|with)\s|{LAST_KIND})|{REMARK}{ENDING}|[ \t]+\w+:"
-    return Cursor(draft.source, text + "\n", TYPED_NAME, stop, gap)
+    return Cursor(source, text + "\n", TYPED_NAME, stop, gap), notes
 
 
 class _Reading:
@@ -103,19 +83,21 @@ class _Reading:
         self.labels: set[str] = set()
         self.remarks: list[re.Match[str]] = []
         # 'x >= 5' is a constraint, but the limits of a semi-continuous variable must be its bounds.
-        self.has_semi = not self.has_sections and bool(
-            re.search(rf"(?i)\b(?:{KINDS['semi']})\b", cursor.text)
-        )
+        self.has_semi = not self.has_sections and re.search(rf"(?i)\b(?:{KINDS['semi']})\b", cursor.text)
 
-    def read(self) -> None:
+    def read(self) -> Notes:
+        """Fill the draft, and return the notes on what was assumed."""
         cursor, draft, section = self.cursor, self.draft, "constraints"
-        refuse_dangling_signs(cursor, self.dialect)
+        slips.refuse_dangling_signs(cursor, self.dialect)
+        notes = self._title()
         self._objective()
         between = r"(?:[\s;,]|\.(?!\d)|(?:and|where|with)\s)*" if self.typed else r"\s*"
         while cursor.take(between) and cursor.position < len(cursor.text):
             if self.has_sections and self._plain_lines(section):
                 continue
-            if section == "end" and self.dialect.is_lindo and read_statement(cursor, draft):
+            is_lindos_end = section == "end" and self.dialect.is_lindo
+            if is_lindos_end and (statement_notes := read_statement(cursor, draft)) is not None:
+                notes += statement_notes
                 continue
             if heading := self._heading(section):
                 section = heading
@@ -127,20 +109,26 @@ class _Reading:
                 raise cursor.expected("nothing after 'End'")
             else:
                 self._comparison(section)
-        refuse_variables_as_labels(cursor, draft, self.remarks)
-        if not self.typed:
-            refuse_arithmetic(cursor, draft)
-        elif unsigned := listing(name for name, at in draft.variables.items() if at not in draft.lower):
-            draft.notes.append(f"Taken as 0 or more, since no other lower bound is given: {unsigned}.")
+        slips.refuse_variables_as_labels(cursor, draft, self.remarks)
+        if self.typed:
+            unsigned = (name for name, column in draft.variables.items() if column not in draft.lower)
+            notes += note_on(unsigned, "Taken as 0 or more, since no other lower bound is given")
+        else:
+            slips.refuse_arithmetic(cursor, draft)
+        return tuple(dict.fromkeys(notes))
+
+    def _title(self) -> Notes:
+        """Move past the lines above the objective, and return a note on them."""
+        start = rf"[ \t]*(?:objective:?[ \t]*)?(?={SENSE})"
+        title = self.cursor.take(rf"(?:(?!{start})[^<>=\n]*\n)*+{start}")
+        words = title[0].rpartition("\n")[0].strip() if title else ""
+        return (f"The text above the objective is taken as a title: {words[:80]}",) if words else ()
 
     def _objective(self) -> None:
-        cursor, start = self.cursor, rf"[ \t]*(?:objective:?[ \t]*)?(?={SENSE})"
-        title = cursor.take(rf"(?:(?!{start})[^<>=\n]*\n)*+{start}")
-        if not title or not (sense := cursor.take(rf"{SENSE}\.?[ \t]*:?\s*")):
+        cursor = self.cursor
+        if not (sense := cursor.take(rf"{SENSE}\.?[ \t]*:?\s*")):
             cursor.take(r"\s*")
             raise cursor.expected("'max' or 'min'")
-        if words := title[0].rpartition("\n")[0].strip():
-            self.draft.notes.append(f"The text above the objective is taken as a title: {words[:80]}")
         self.draft.maximise = sense[1].lower() == "max"
         typed_label = r"[^\W\d][\w ]*(?:\([\w, ]*\))?[ \t]*[=:]\s*|\d+\)"
         if not cursor.sees(HEADING):
@@ -157,8 +145,8 @@ class _Reading:
     def _plain_lines(self, section: str) -> bool:
         """Nearly all of a large file is plain constraints and bounds, and a match or two takes each of those."""
         cursor, draft, began = self.cursor, self.draft, self.cursor.position
-        while section == "constraints" and (plain := cursor.plain_constraint()):
-            name, expression, interval, cursor.position = plain
+        while section == "constraints" and (plain := cursor.take_plain_constraint()):
+            name, expression, interval = plain
             draft.constrain(name, self._columns(expression), *interval.closed())
         while section == "bounds" and (bound := cursor.take_plain_bound()):
             self._bound(draft.variable(bound[0]), bound[1], section)
@@ -171,9 +159,8 @@ class _Reading:
         if section in KINDS and heading[0] in self.draft.variables and cursor.text[heading.end() :].strip():
             return None
         if heading.lastgroup == "foreign":
-            raise cursor.fault(
-                f"the section '{heading[0].strip()}' is not part of a linear or mixed-integer program."
-            )
+            name = heading[0].strip()
+            raise cursor.fault(f"the section '{name}' is not part of a linear or mixed-integer program.")
         cursor.position = heading.end()
         return heading.lastgroup
 
@@ -220,9 +207,9 @@ class _Reading:
         return True
 
     def _names(self) -> list[str]:
-        if not (found := self.cursor.take(TYPED_NAMES if self.typed else WRITTEN_NAME)):
+        if not (names := self.cursor.take(TYPED_NAMES if self.typed else WRITTEN_NAME)):
             raise self.cursor.expected("the name of a variable")
-        return re.findall(TYPED_NAME, found[0]) if self.typed else [found[0]]
+        return re.findall(TYPED_NAME, names[0]) if self.typed else [names[0]]
 
     def _kinds(self, names: list[str]) -> None:
         while self.typed and (kind := self.cursor.take(rf"[ \t:,]*{LAST_KIND}")):
@@ -235,7 +222,7 @@ class _Reading:
     def _known(self, name: str) -> int:
         """A solver may declare a variable that it never uses; a person has mistyped one."""
         if name not in self.draft.variables:
-            refuse_misspelt_heading(self.cursor, name)
+            slips.refuse_misspelt_heading(self.cursor, name)
             if self.typed:
                 raise self.cursor.unknown(name, self.draft.variables)
         return self.draft.variable(name)
@@ -243,18 +230,15 @@ class _Reading:
     def _comparison(self, section: str) -> None:
         cursor, draft = self.cursor, self.draft
         label = cursor.take(TYPED_LABEL if self.typed else WRITTEN_LABEL)
-        label = label or (
-            None if self.has_sections else cursor.take(r"(\d+)\.[ \t]+(?![<>=])")
-        )  # A numbered list.
+        if not label and not self.has_sections:
+            label = cursor.take(r"(\d+)\.[ \t]+(?![<>=])")  # A numbered list.
         name, start = label[label.lastindex or 0] if label else "", cursor.position
         if self.dialect.is_lp_solve and name and cursor.sees(COMPARISON):
             self._other_side(name)
             return
         wraps = r"\s*(?=[-+<>=])" if self.has_sections else r"\s*(?=[+<>=])"
         expression, interval = cursor.comparison(wraps=wraps, may_be_empty=self.has_sections and bool(name))
-        sides = [
-            side.strip().removeprefix("+") for side in re.split("[<>=]", cursor.text[start : cursor.position])
-        ]
+        written = cursor.text[start : cursor.position]
         if self.typed and (remark := cursor.take(REMARK)):
             self.remarks.append(remark)
             name = name or remark[1]
@@ -262,27 +246,15 @@ class _Reading:
             raise cursor.fault(f"the constraint name '{name}' is repeated.", start)
         self.labels.add(name)
 
-        alone = [
-            (each, factor)
-            for each, factor in expression.terms.items()
-            if len(expression.terms) == 1 and factor
-        ]
-        if section == "bounds" and not alone:
+        terms = expression.terms
+        variable = next(iter(terms)) if len(terms) == 1 and all(terms.values()) else ""
+        if section == "bounds" and not variable:
             raise cursor.fault("a bound is on one variable. Put this among the constraints.", start)
-        is_bound = False
-        if alone:
-            variable, factor = alone[0]
-            # 'floor: x >= -5' means to let x go below 0, and 'closed: x <= 0' or '5 + x >= 0' do not.
-            bound = interval.over(factor)
-            is_negative_floor = -inf < bound.closed()[0] < 0 and not {variable, f"-{variable}"}.isdisjoint(
-                sides
-            )
-            lifts = is_negative_floor or (not name and (variable in sides or self.dialect.is_lp_solve))
-            is_bound = self._is_bound(variable, bound, section, named=bool(name), may_lift=lifts)
-        if not is_bound:
+        bound = interval.over(terms.get(variable, 1))
+        if not (variable and self._take_as_bound(variable, bound, section, name, written)):
             draft.constrain(name, self._columns(expression), *interval.closed())
-        if alone:
-            self._kinds([alone[0][0]])
+        if variable:
+            self._kinds([variable])
         if not cursor.sees(rf"{ENDING}|[ \t]+(?:and\s|[^\s:]+:)"):
             raise cursor.expected("the end of the constraint")
 
@@ -300,22 +272,21 @@ class _Reading:
         if interval.high is not None:
             draft.at_most[row] = interval.high
 
-    def _is_bound(
-        self, variable: str, interval: Interval, section: str, *, named: bool, may_lift: bool
-    ) -> bool:
-        """Take a comparison of one variable as its bound, if it is one rather than a constraint.
-
-        Only with `may_lift` does it let the variable go below 0.
-        """
+    def _take_as_bound(self, variable: str, interval: Interval, section: str, label: str, text: str) -> bool:
+        """Take the comparison `text` of one variable as its bound and return True, unless it is a constraint."""
         draft, (low, high) = self.draft, interval.closed()
         if section == "bounds":
             self._bound(draft.variable(variable), interval, section)
             return True
-        if self.has_sections or (named and self.dialect.is_lp_solve):
+        if self.has_sections or (label and self.dialect.is_lp_solve):
             return False
+        # 'floor: x >= -5' means to let x go below 0, and 'closed: x <= 0' or '5 + x >= 0' do not.
+        sides = {side.strip().removeprefix("+") for side in re.split("[<>=]", text)}
+        is_negative_floor = -inf < low < 0 and not sides.isdisjoint({variable, f"-{variable}"})
+        may_lift = is_negative_floor or (not label and (variable in sides or self.dialect.is_lp_solve))
         if -inf < low < 0 and not may_lift:
             return False
-        if self.has_semi and not named and low != high:
+        if self.has_semi and not label and low != high:
             self._bound(draft.variable(variable), interval, "bounds")
             return True
         if (high if interval.low is None else low) > 0:
@@ -328,7 +299,7 @@ class _Reading:
             return True
         if not may_lift:
             return False
-        if named or low == high:  # It stays a constraint, but the default of 0 or more must not overrule it.
+        if label or low == high:  # It stays a constraint, but the default of 0 or more must not overrule it.
             if low < 0:
                 draft.lower.setdefault(draft.variable(variable), -inf)
             return False

@@ -2,21 +2,20 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import inf
 
 import numpy as np
 
-from workbench import Entries, InputError, LinearProgram
+from workbench import Entries, InputError, LinearProgram, Notes
 from workbench.toolkit import listing
 
 INFINITE = 1e20
 
 
 class Draft:
-    def __init__(self, source: str, notes: list[str]) -> None:
+    def __init__(self, source: str) -> None:
         self.source = source
-        self.notes = notes
         self.maximise = False
         self.constant = 0.0
         self.variables: dict[str, int] = {}
@@ -57,8 +56,10 @@ class Draft:
             self.lower[column] = max(self.lower.get(column, 0), 0)
             self.upper[column] = min(self.upper.get(column, 1), 1)
 
-    def finish(self) -> LinearProgram:
-        self._add_switches()
+    def finish(self, notes: Notes = ()) -> LinearProgram:
+        """Return the program with the reader's notes, followed by those on what was added or renamed here."""
+        notes += self._add_switches()
+        notes += self._name_constraints()
         width = len(self.variables)
 
         def vector(values: Mapping[int, float], default: float) -> np.ndarray:
@@ -78,31 +79,27 @@ class Draft:
                 maximise=self.maximise,
                 constant=self.constant,
                 variables=list(self.variables),
-                constraints=self._constraint_names(),
+                constraints=self.constraints,
             )
         except InputError as error:
             raise InputError(f"{self.source}: {error.message}") from None
-        return dataclasses.replace(program, notes=tuple(self.notes))
+        return dataclasses.replace(program, notes=notes)
 
-    def _constraint_names(self) -> list[str]:
-        """Return a name of its own for each constraint. The second of one name becomes NAME_2."""
+    def _name_constraints(self) -> Notes:
+        """Give each constraint a name of its own. The second of one name becomes NAME_2."""
         taken, counts = set(self.constraints), Counter[str]()
         if len(taken) == len(self.constraints) and "" not in taken:
-            return self.constraints
-        names = []
-        for number, name in enumerate(self.constraints, 1):
+            return ()
+        for row, name in enumerate(self.constraints):
             counts[name] += 1
             if not name:
-                names.append(unused(f"c{number}", taken))
-            else:
-                names.append(name if counts[name] == 1 else unused(f"{name}_{counts[name]}", taken))
-        if repeated := listing(name for name, count in counts.items() if name and count > 1):
-            self.notes.append(
-                f"Constraints that share a name all hold, and the later ones are numbered: {repeated}."
-            )
-        return names
+                self.constraints[row] = unused(f"c{row + 1}", taken)
+            elif counts[name] > 1:
+                self.constraints[row] = unused(f"{name}_{counts[name]}", taken)
+        repeated = (name for name, count in counts.items() if name and count > 1)
+        return note_on(repeated, "Constraints that share a name all hold, and the later ones are numbered")
 
-    def _add_switches(self) -> None:
+    def _add_switches(self) -> Notes:
         """A semi-continuous variable is 0 or within its bounds, which a whole number k can say: low k <= x <= high k.
 
         Between finite bounds k is 0 or 1. Without an upper bound k is any, and the spans from low k to 2 low k cover
@@ -125,10 +122,14 @@ class Draft:
                 low = 2 * high
             self.constrain("", {column: 1, switch: -low}, 0, inf)
             self.constrain("", {column: 1, switch: -high}, -inf, 0)
-        if switched := listing(names[column] for column in sorted(self.semi_continuous)):
-            self.notes.append(
-                f"Semi-continuous, so each has a whole-number switch NAME_on and two more rows: {switched}."
-            )
+        which = (names[column] for column in sorted(self.semi_continuous))
+        return note_on(which, "Semi-continuous, so each has a whole-number switch NAME_on and two more rows")
+
+
+def note_on(names: Iterable[str], words: str) -> Notes:
+    """Return a note that ends by listing the names, or none if there are none."""
+    listed = listing(names)
+    return (f"{words}: {listed}.",) if listed else ()
 
 
 def unused(name: str, taken: set[str]) -> str:

@@ -77,42 +77,41 @@ class Cursor:
 
     def take(self, pattern: str) -> re.Match[str] | None:
         """Move past what comes next if it matches."""
-        if found := self.sees(pattern):
-            self.position = found.end()
-        return found
+        if match := self.sees(pattern):
+            self.position = match.end()
+        return match
 
     def fault(self, cause: str, position: int | None = None) -> InputError:
         line = self.text.count("\n", 0, self.position if position is None else position) + 1
         return InputError(f"{self.source}, line {line:,}: {cause}")
 
     def expected(self, what: str) -> InputError:
-        found = self.text[self.position : self.position + 40].partition("\n")[0].strip()
-        return self.fault(f"expected {what}, but found {repr(found) if found else 'the end of the line'}.")
+        rest = self.text[self.position : self.position + 40].partition("\n")[0].strip()
+        return self.fault(f"expected {what}, but found {repr(rest) if rest else 'the end of the line'}.")
 
     def unknown(self, name: str, variables: Iterable[str]) -> InputError:
         return self.fault(f"no line above uses '{name}'. {suggestion(name, variables)}")
 
-    def plain_constraint(self) -> tuple[str, Sum, Interval, int] | None:
-        """Return the name, the two sides and the end of the next constraint, if there is nothing more to it."""
-        if not (found := self._plain_constraint.match(self.text, self.position)):
+    def take_plain_constraint(self) -> tuple[str, Sum, Interval] | None:
+        """Move past the next constraint if it is no more than a name and two sides, and return those."""
+        if not (match := self._plain_constraint.match(self.text, self.position)):
             return None
-        label, left, sign, side = found.groups()
+        label, left, sign, side = match.groups()
         parts = self._terms.findall(left)
         terms = {name: float(minus + (number or "1")) for minus, number, name in parts}
         if len(terms) < len(parts) or not SPECIAL_NUMBERS.keys().isdisjoint(map(str.lower, terms)):
             return None
         interval = Interval(None if sign == "<=" else float(side), None if sign == ">=" else float(side))
-        return label, Sum(terms), interval, found.end()
+        self.position = match.end()
+        return label, Sum(terms), interval
 
     def take_plain_bound(self) -> tuple[str, Interval] | None:
         """Move past 'x <= 5' or '1 <= x <= 5', if that comes next."""
-        if (
-            not (found := self._plain_bound.match(self.text, self.position))
-            or found[2].lower() in SPECIAL_NUMBERS
-        ):
+        match = self._plain_bound.match(self.text, self.position)
+        if not match or match[2].lower() in SPECIAL_NUMBERS:
             return None
-        self.position = found.end()
-        return found[2], Interval(float(found[1]) if found[1] else None, float(found[3]))
+        self.position = match.end()
+        return match[2], Interval(float(match[1]) if match[1] else None, float(match[3]))
 
     def comparison(
         self, *, wraps: str = "", may_be_empty: bool = False, stand_in: tuple[int, int] = (-1, -1)
@@ -181,9 +180,8 @@ class Cursor:
             factor = self._factor(depth) if operator in "*/" else Sum()
             written = self.text[start : self.position + (operator in ("^", "**"))].strip()[:60]
             if operator not in "*/" or (factor.terms and (product.terms or operator == "/")):
-                kind = {"*": "a product of variables", "/": "a division by a variable"}.get(
-                    operator, "a power"
-                )
+                kinds = {"*": "a product of variables", "/": "a division by a variable"}
+                kind = kinds.get(operator, "a power")
                 raise self.fault(f"'{written}' is {kind}, which a linear program cannot hold.")
             if operator == "/" and factor.constant == 0:
                 raise self.fault(f"'{written}' divides by zero.")
@@ -218,4 +216,4 @@ def _scaled(value: Sum, by: float, *, divide: bool) -> Sum:
     def scale(number: float) -> float:
         return number and (number / by if divide else number * by)
 
-    return Sum({name: scale(each) for name, each in value.terms.items()}, scale(value.constant))
+    return Sum({name: scale(factor) for name, factor in value.terms.items()}, scale(value.constant))

@@ -18,7 +18,7 @@ class PulpProblem(Protocol):
 @conversion
 def program_of_pulp(problem: PulpProblem) -> LinearProgram:
     model: Any = problem
-    draft = Draft(f"The PuLP problem '{model.name}'", [])
+    draft = Draft(f"The PuLP problem '{model.name}'")
     if model.sos1 or model.sos2:
         raise InputError(f"{draft.source} has special ordered sets, which a linear program cannot hold.")
     for variable in model.variables():
@@ -33,16 +33,14 @@ def program_of_pulp(problem: PulpProblem) -> LinearProgram:
             draft.integer.add(column)
 
     def terms(expression: Any) -> dict[int, float]:
-        return {
-            draft.variables[each.name]: value for each, value in expression.items() if each.name != "__dummy"
-        }
+        real = [(variable, value) for variable, value in expression.items() if variable.name != "__dummy"]
+        return {draft.variables[variable.name]: value for variable, value in real}
 
     draft.maximise = model.sense < 0
     if model.objective is not None:
         draft.costs, draft.constant = terms(model.objective), model.objective.constant
-    for each in model.constraints():
-        side = -each.constant
-        draft.constrain(
-            each.name or "", terms(each), side if each.sense >= 0 else -inf, side if each.sense <= 0 else inf
-        )
+    for constraint in model.constraints():
+        at_least = -constraint.constant if constraint.sense >= 0 else -inf
+        at_most = -constraint.constant if constraint.sense <= 0 else inf
+        draft.constrain(constraint.name or "", terms(constraint), at_least, at_most)
     return draft.finish()

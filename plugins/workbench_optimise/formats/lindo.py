@@ -2,9 +2,10 @@
 
 import re
 
-from workbench_optimise.formats.dialect import LINDO_STATEMENT
+from workbench import Notes
 from workbench_optimise.formats.draft import Draft
 from workbench_optimise.formats.expression import NUMBER, Cursor
+from workbench_optimise.formats.keywords import LINDO_STATEMENT
 
 _KINDS = {"int": "binary", "inte": "binary", "integer": "binary", "gin": "integer", "free": "free"}
 
@@ -17,15 +18,15 @@ def from_lindo(text: str) -> str:
     return re.sub(r"[^\W\d]\w*", lambda name: spellings.setdefault(name[0].lower(), name[0]), text)
 
 
-def read_statement(cursor: Cursor, draft: Draft) -> bool:
-    """Read INT, GIN, FREE, SUB or SLB, if one comes next. 'INT 3' speaks of the first three variables."""
+def read_statement(cursor: Cursor, draft: Draft) -> Notes | None:
+    """Read INT, GIN, FREE, SUB or SLB and return its notes, or None if none comes next."""
     if not (statement := cursor.sees(LINDO_STATEMENT)):
-        return False
+        return None
     word, name, number = statement[1].lower(), statement[2], statement[3]
     if word in _KINDS and number:
         raise cursor.fault(f"LINDO's {word.upper()} takes one variable. Give each its own line.")
     if word in _KINDS and name.isdecimal() and int(name) <= len(draft.variables):
-        columns = list(range(int(name)))
+        columns = list(range(int(name)))  # 'INT 3' speaks of the first three variables.
     elif name in draft.variables:
         columns = [draft.variables[name]]
     else:
@@ -34,13 +35,11 @@ def read_statement(cursor: Cursor, draft: Draft) -> bool:
     if word in _KINDS:
         for column in columns:
             draft.declare(column, _KINDS[word])
-        note = "After END, INT means 0 or 1, as in LINDO. GIN means any whole number."
-        if _KINDS[word] == "binary" and note not in draft.notes:
-            draft.notes.append(note)
     elif number and re.fullmatch(rf"[-+]?{NUMBER}", number):
         bounds = draft.upper if word == "sub" else draft.lower
         bounds[columns[0]] = float(number)
     else:
         raise cursor.expected(f"a variable and a number after {word.upper()}")
     cursor.position = statement.end()
-    return True
+    is_binary = _KINDS.get(word) == "binary"
+    return ("After END, INT means 0 or 1, as in LINDO. GIN means any whole number.",) if is_binary else ()

@@ -4,37 +4,18 @@ import re
 from collections.abc import Callable, Iterator
 from math import inf
 
-from workbench import File, InputError, LinearProgram, reader
+from workbench import File, InputError, LinearProgram, Notes, reader
 from workbench.toolkit import listing, suggestion
-from workbench_optimise.formats.draft import Draft
+from workbench_optimise.formats.draft import Draft, note_on
 
 OBJECTIVE, FREE = -1, -2
 """The numbers of the N rows: the one to optimise, and the others."""
 GIVEN = None
-LOWER_BOUNDS = {"LO": GIVEN, "LI": GIVEN, "FX": GIVEN, "FR": -inf, "MI": -inf, "BV": 0}
-UPPER_BOUNDS = {
-    "UP": GIVEN,
-    "UI": GIVEN,
-    "SC": GIVEN,
-    "SI": GIVEN,
-    "FX": GIVEN,
-    "FR": inf,
-    "PL": inf,
-    "BV": 1,
-}
+LOWER_BOUNDS = dict.fromkeys(["LO", "LI", "FX"], GIVEN) | {"FR": -inf, "MI": -inf, "BV": 0}
+UPPER_BOUNDS = dict.fromkeys(["UP", "UI", "FX", "SC", "SI"], GIVEN) | {"FR": inf, "PL": inf, "BV": 1}
 HAS_NUMBER = {kind: bound is GIVEN for kind, bound in (LOWER_BOUNDS | UPPER_BOUNDS).items()}
-NOT_LINEAR = (
-    "QUADOBJ",
-    "QMATRIX",
-    "QSECTION",
-    "QCMATRIX",
-    "CSECTION",
-    "SOS",
-    "SETS",
-    "INDICATORS",
-    "GENCONS",
-    "PWLOBJ",
-)
+QUADRATIC = {"QUADOBJ", "QMATRIX", "QSECTION", "QCMATRIX", "CSECTION"}
+NOT_LINEAR = QUADRATIC | {"SOS", "SETS", "INDICATORS", "GENCONS", "PWLOBJ"}
 
 Lines = Iterator[list[str]]
 
@@ -48,9 +29,8 @@ def _not_linear(section: str) -> _LineError:
 
 
 def _is_mps(head: bytes) -> object:
-    return re.search(
-        rb"(?mi)^[ \t]*ROWS\s+([*$].*\s+)*[NLGE][ \t]", head.replace(b"\0", b"").replace(b"\r", b"\n")
-    )
+    text = head.replace(b"\0", b"").replace(b"\r", b"\n")
+    return re.search(rb"(?mi)^[ \t]*ROWS\s+([*$].*\s+)*[NLGE][ \t]", text)
 
 
 @reader(".mps", ".fmps", ".sif", recognises=_is_mps)
@@ -60,13 +40,12 @@ def read_mps(file: File, *, encoding: str | None = None) -> LinearProgram:
     Args:
         encoding: The encoding of the text, such as cp1252. Recognised by default.
     """
-    content, guessed = file.utf8(encoding)
-    text, notes = content.decode(), list(guessed)
-    lines, faults = text.split("\n"), []
+    content, encoding_notes = file.utf8(encoding)
+    lines, faults = content.decode().split("\n"), []
     for split in (str.split, _fixed_fields):
-        reading = _Reading(lines, split, Draft(file.name, [*notes]))
+        reading = _Reading(lines, split, Draft(file.name))
         try:
-            return reading.read()
+            return reading.draft.finish(encoding_notes + reading.read())
         except _LineError as fault:
             faults.append((reading.line, str(fault)))
     line, cause = max(faults, key=lambda fault: fault[0])
@@ -74,11 +53,8 @@ def read_mps(file: File, *, encoding: str | None = None) -> LinearProgram:
 
 
 def _fixed_fields(line: str) -> list[str]:
-    if (
-        not line[:1].isspace()
-        or "'MARKER'" in line
-        or (line[3:4] + line[12:14] + line[22:24] + line[36:39]).strip()
-    ):
+    between_fields = line[3:4] + line[12:14] + line[22:24] + line[36:39]
+    if not line[:1].isspace() or "'MARKER'" in line or between_fields.strip():
         return line.split()
     fields = line[1:3], line[4:12], line[14:22], line[24:36], line[39:47], line[49:61]
     return [field.strip() for field in fields if field.strip()]
@@ -124,7 +100,8 @@ class _Reading:
             "ENDATA": self._nothing,
         }
 
-    def read(self) -> LinearProgram:
+    def read(self) -> Notes:
+        """Fill the draft, and return the notes on what was assumed or set aside."""
         self._nothing(self._section())
         while (name := self.heading[0].upper()) != "ENDATA":
             if name in NOT_LINEAR:
@@ -135,12 +112,11 @@ class _Reading:
             self.line = number
             if (name := line.partition(" ")[0].strip().upper()) in NOT_LINEAR:
                 raise _not_linear(name)
+        notes: Notes = ()
         for section, names in self.sets.items():
             if others := list(names)[1:]:
-                self.draft.notes.append(f"Only the first set of {section} counts, not {listing(others)}.")
-        self._finish_rows()
-        self._finish_bounds()
-        return self.draft.finish()
+                notes += (f"Only the first set of {section} counts, not {listing(others)}.",)
+        return notes + self._finish_rows() + self._finish_bounds()
 
     def _section(self) -> Lines:
         """Yield the fields of each line up to the next heading."""
@@ -167,10 +143,10 @@ class _Reading:
 
     def _without_comment(self, fields: list[str]) -> list[str]:
         """A field that begins with $ begins a comment, unless it is a name."""
-        for at, field in enumerate(fields):
-            is_name = at < 2 or field in self.rows or field in self.draft.variables
+        for place, field in enumerate(fields):
+            is_name = place < 2 or field in self.rows or field in self.draft.variables
             if field == "$" or (field[0] == "$" and not is_name):
-                return fields[:at]
+                return fields[:place]
         return fields
 
     def _nothing(self, lines: Lines) -> None:
@@ -224,8 +200,8 @@ class _Reading:
                 column = draft.variable(name)
                 if integer:
                     draft.integer.add(column)
-            for at in (1, 3) if len(fields) == 5 else (1,):
-                row, value = fields[at], _number(fields[at + 1])
+            for pair in (1, 3) if len(fields) == 5 else (1,):
+                row, value = fields[pair], _number(fields[pair + 1])
                 if last_column.get(row, column) == column:
                     self._row(row)
                     raise _LineError(f"the coefficient of '{name}' in '{row}' is repeated.")
@@ -261,17 +237,12 @@ class _Reading:
             if kind in ("SC", "SI") and len(fields) == 2 and fields[1] in draft.variables:
                 fields.append("inf")
             if kind not in HAS_NUMBER or not 1 + HAS_NUMBER[kind] <= len(fields) <= 3:
-                raise _LineError(
-                    "expected a type of bound such as UP, LO, FX, FR or BV, a column and its bound."
-                )
-            has_number = len(fields) == 3 or (
-                fields[0] in draft.variables and fields[-1] not in draft.variables
-            )
-            value = _number(fields.pop()) if HAS_NUMBER[kind] or has_number else 0
-            if (column := draft.variables.get(fields[-1])) is None:
-                raise _LineError(
-                    f"there is no column '{fields[-1]}'. {suggestion(fields[-1], draft.variables)}"
-                )
+                kinds_of_bound = "a type of bound such as UP, LO, FX, FR or BV"
+                raise _LineError(f"expected {kinds_of_bound}, a column and its bound.")
+            ends_in_number = fields[0] in draft.variables and fields[-1] not in draft.variables
+            value = _number(fields.pop()) if HAS_NUMBER[kind] or len(fields) == 3 or ends_in_number else 0
+            if (column := draft.variables.get(name := fields[-1])) is None:
+                raise _LineError(f"there is no column '{name}'. {suggestion(name, draft.variables)}")
             if not self._is_first_set("BOUNDS", fields[0] if len(fields) == 2 else ""):
                 continue
             for bounds, kinds in ((draft.lower, LOWER_BOUNDS), (draft.upper, UPPER_BOUNDS)):
@@ -288,7 +259,7 @@ class _Reading:
         self.sets[section][self.current_set] = None
         return self.current_set == next(iter(self.sets[section]))
 
-    def _finish_rows(self) -> None:
+    def _finish_rows(self) -> Notes:
         draft, sides = self.draft, self.given["RHS"]
         if self.objective and self.rows.get(self.objective) != OBJECTIVE:
             raise _LineError(f"the objective '{self.objective}' is not among the N rows.")
@@ -304,19 +275,16 @@ class _Reading:
                 draft.at_least[row] = draft.at_most[row] - abs(width)
             else:
                 draft.at_most[row] = draft.at_least[row] + abs(width)
-        if free := listing(name for name, row in self.rows.items() if row == FREE):
-            draft.notes.append(f"The objective is '{self.objective}'. The other N rows bind nothing: {free}.")
+        free = (name for name, row in self.rows.items() if row == FREE)
+        return note_on(free, f"The objective is '{self.objective}'. The other N rows bind nothing")
 
-    def _finish_bounds(self) -> None:
+    def _finish_bounds(self) -> Notes:
         """Apply the two conventions that CPLEX's and Gurobi's readers share."""
-        draft, names = self.draft, list(self.draft.variables)
-        if binary := sorted(draft.integer - draft.lower.keys() - draft.upper.keys()):
-            draft.upper |= dict.fromkeys(binary, 1)
-            which = listing(names[column] for column in binary)
-            draft.notes.append(f"In MPS, an integer column without bounds is 0 or 1: {which}.")
-        if negative := [
-            column for column, high in draft.upper.items() if high < 0 and column not in draft.lower
-        ]:
-            draft.lower |= dict.fromkeys(negative, -inf)
-            which = listing(names[column] for column in negative)
-            draft.notes.append(f"In MPS, a negative upper bound alone lifts the lower bound of 0: {which}.")
+        draft, name_of = self.draft, list(self.draft.variables).__getitem__
+        binary = sorted(draft.integer - draft.lower.keys() - draft.upper.keys())
+        draft.upper |= dict.fromkeys(binary, 1)
+        notes = note_on(map(name_of, binary), "In MPS, an integer column without bounds is 0 or 1")
+        negative = [column for column, high in draft.upper.items() if high < 0 and column not in draft.lower]
+        draft.lower |= dict.fromkeys(negative, -inf)
+        lifted = "In MPS, a negative upper bound alone lifts the lower bound of 0"
+        return notes + note_on(map(name_of, negative), lifted)

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from difflib import SequenceMatcher, get_close_matches
 from math import inf
 
-from workbench import InputError
-from workbench.toolkit import listing
-from workbench_optimise.formats.dialect import HEADING, KIND, LAST_KIND, SUBJECT_TO, Dialect
-from workbench_optimise.formats.draft import Draft
+from workbench import InputError, Notes
+from workbench_optimise.formats.dialect import Dialect
+from workbench_optimise.formats.draft import Draft, note_on
 from workbench_optimise.formats.expression import NUMBER, TYPED_NAME, Cursor
+from workbench_optimise.formats.keywords import HEADING, KIND, LAST_KIND, SUBJECT_TO
 
 MOST_TYPED, MOST_WRITTEN = 300, 50
 """In variables. Nobody types more, or more in a solver's layout, so a larger program is not searched for slips."""
@@ -39,14 +39,11 @@ def refuse_dangling_signs(cursor: Cursor, dialect: Dialect) -> None:
         end = sign.end()
         if re.search(r"\bin +[ZℤNℕ]$", text[line : sign.start()]):  # x in Z+
             continue
-        if any(re.compile(pattern, re.IGNORECASE).match(text, end) for pattern in starts) or (
-            dialect.by_person and _is_a_constraint_of_its_own(text, start, end, dialect)
-        ):
-            raise cursor.fault(
-                f"the line ends in '{sign[1]}', but the next does not look like its rest. "
-                "Complete the line, join the two, or indent the next one if it goes on.",
-                sign.start(),
-            )
+        is_cut_off = any(re.compile(pattern, re.IGNORECASE).match(text, end) for pattern in starts)
+        if is_cut_off or (dialect.by_person and _is_a_constraint_of_its_own(text, start, end, dialect)):
+            cause = f"the line ends in '{sign[1]}', but the next does not look like its rest."
+            remedy = "Complete the line, join the two, or indent the next one if it goes on."
+            raise cursor.fault(f"{cause} {remedy}", sign.start())
 
 
 def _is_a_constraint_of_its_own(text: str, start: int, rest: int, dialect: Dialect) -> bool:
@@ -69,9 +66,8 @@ def refuse_arithmetic(cursor: Cursor, draft: Draft) -> None:
     names = draft.variables
     for name in names:
         core, _, divisor = name.lstrip("(").rstrip("),;").partition("/")
-        is_worked_on = (
-            core != name and core in names and (divisor in names or not divisor.strip("0123456789."))
-        )
+        is_divisor = divisor in names or not divisor.strip("0123456789.")
+        is_worked_on = core != name and core in names and is_divisor
         if name[0] == "/" or name in ("#", "!") or is_worked_on:
             raise _fault(cursor, name, f"'{name}' looks like arithmetic, not like a name.")
 
@@ -80,30 +76,30 @@ def refuse_variables_as_labels(cursor: Cursor, draft: Draft, labels: list[re.Mat
     """Refuse 'x <= 2 (y)' beside a variable y, which could be a label or 2 times y."""
     for label in labels:
         if (name := label[1].strip()) in draft.variables:
-            raise cursor.fault(
-                f"'({name})' could be a label or the variable '{name}'. Leave out the brackets to multiply, "
-                "or choose another label.",
-                label.start(),
-            )
+            cause = f"'({name})' could be a label or the variable '{name}'."
+            remedy = "Leave out the brackets to multiply, or choose another label."
+            raise cursor.fault(f"{cause} {remedy}", label.start())
 
 
 def refuse_misspelt_heading(cursor: Cursor, name: str) -> None:
     """Refuse a new name in a list of variables that is nearly the heading of the next list."""
     if close := get_close_matches(name.lower(), _HEADINGS, 1, 0.75):
-        raise cursor.fault(
-            f"no line above uses '{name}'. Did you mean the heading '{close[0].capitalize()}'?"
-        )
+        heading = close[0].capitalize()
+        raise cursor.fault(f"no line above uses '{name}'. Did you mean the heading '{heading}'?")
 
 
-def refuse_slips(cursor: Cursor, draft: Draft, dialect: Dialect) -> None:
-    """Refuse a program that was read to its end, but is unlikely to be the one that was meant."""
-    if not dialect.has_sections:
+def check_for_slips(cursor: Cursor, draft: Draft, dialect: Dialect) -> Notes:
+    """Refuse a program that is unlikely to be the one that was meant, and return notes on lesser doubts."""
+    notes: Notes = ()
+    if dialect.has_sections:
+        used = {*draft.costs, *draft.columns}
+        unused = (name for name, column in draft.variables.items() if column not in used)
+        notes = note_on(unused, "Neither in the objective nor in a constraint, so perhaps mistyped")
+    else:
         _refuse_doubtful_names(cursor, draft)
         _refuse_dashes(cursor)
-    else:
-        _note_unused(draft)
     if len(draft.variables) > (MOST_TYPED if dialect.by_person else MOST_WRITTEN):
-        return
+        return notes
     mentions = Counter(re.findall(rf"{NUMBER}|({TYPED_NAME})", cursor.text))
     _refuse_limits_with_letters(cursor, draft, mentions)
     if dialect.is_lp_solve:
@@ -115,21 +111,13 @@ def refuse_slips(cursor: Cursor, draft: Draft, dialect: Dialect) -> None:
     for stray, other in _misspellings(draft, strays, idle):
         cause = f"'{stray}' looks like a misspelling of '{other}'."
         if dialect.by_person:
-            raise _fault(
-                cursor, stray, f"{cause} If it is a variable of its own, add the line '{stray} >= 0'."
-            )
-        draft.notes.append(f"{cause} It is read as a variable of its own.")
-    if not dialect.has_sections and idle:
-        which = listing(name for name in strays if name in idle)
-        draft.notes.append(
-            f"Not in the objective and of no use to any constraint, so perhaps mistyped: {which}."
-        )
-
-
-def _note_unused(draft: Draft) -> None:
-    used = {*draft.costs, *draft.columns}
-    if unused := listing(name for name, column in draft.variables.items() if column not in used):
-        draft.notes.append(f"Neither in the objective nor in a constraint, so perhaps mistyped: {unused}.")
+            remedy = f"If it is a variable of its own, add the line '{stray} >= 0'."
+            raise _fault(cursor, stray, f"{cause} {remedy}")
+        notes += (f"{cause} It is read as a variable of its own.",)
+    if not dialect.has_sections:
+        useless = (name for name in strays if name in idle)
+        notes += note_on(useless, "Not in the objective and of no use to any constraint, so perhaps mistyped")
+    return notes
 
 
 def _refuse_doubtful_names(cursor: Cursor, draft: Draft) -> None:
@@ -139,12 +127,9 @@ def _refuse_doubtful_names(cursor: Cursor, draft: Draft) -> None:
             raise _fault(cursor, name, f"'{name}' looks like '{other}'. Spell them alike, or further apart.")
         for cut in range(1, min(len(name), 8)):
             if name[:cut] in names and name[cut:] in names:
-                raise _fault(
-                    cursor,
-                    name,
-                    f"'{name}' looks like a product of the variables '{name[:cut]}' and '{name[cut:]}', which "
-                    "a linear program cannot hold. If it is a variable, rename it.",
-                )
+                cause = f"'{name}' looks like a product of the variables '{name[:cut]}' and '{name[cut:]}'"
+                remedy = "If it is a variable, rename it."
+                raise _fault(cursor, name, f"{cause}, which a linear program cannot hold. {remedy}")
     for number in re.finditer(r"(?<![\w.])([\d.]++)([eE]\d+)", cursor.text):
         if number[2] in names:
             whole, factor, name = number[0], *number.groups()
@@ -155,18 +140,16 @@ def _refuse_doubtful_names(cursor: Cursor, draft: Draft) -> None:
 def _refuse_dashes(cursor: Cursor) -> None:
     constraints = re.findall(r"(?m)^[ \t]*(- +)?.*[<>]", cursor.text)
     if len(constraints) > 1 and all(constraints):
-        raise _fault(
-            cursor, "- ", "every constraint begins with '- '. Leave out a list's dashes; write a minus as -x."
-        )
+        cause = "every constraint begins with '- '. Leave out a list's dashes; write a minus as -x."
+        raise _fault(cursor, "- ", cause)
 
 
 def _refuse_limits_with_letters(cursor: Cursor, draft: Draft, mentions: Counter[str]) -> None:
     """Refuse '<= 8O', '<= 4 hours' and '<= budget', where a variable that is used nowhere else would be the limit."""
     for glued in re.finditer(r"(?<![\w.])(?:\d[\d.]*|(?=O\b))([Oo][\dOo]*)(?![\w.])", cursor.text):
         if mentions[glued[1]] == 1 and glued[1] in draft.variables:
-            raise cursor.fault(
-                f"'{glued[0]}' has the letter O where a digit is likely. Write a zero.", glued.start()
-            )
+            cause = f"'{glued[0]}' has the letter O where a digit is likely. Write a zero."
+            raise cursor.fault(cause, glued.start())
     terms = [term for term in _LONE_TERM.finditer(cursor.text) if term["name"] in draft.variables]
     counts = Counter(term["name"] for term in terms)
     meant = {*draft.costs, *draft.lower, *draft.upper}
@@ -179,9 +162,8 @@ def _refuse_limits_with_letters(cursor: Cursor, draft: Draft, mentions: Counter[
         elif term["number"]:
             cause = f"'{name}' looks like a unit. Leave it out, or move it to the left side."
         elif term["sign"] != "=" and len(name) > 1:
-            cause = (
-                f"'{name}' has no value. Write its number or, if it is a variable, move it to the left side."
-            )
+            cause = f"'{name}' has no value. "
+            cause += "Write its number or, if it is a variable, move it to the left side."
         else:
             continue
         raise cursor.fault(cause, term.start("name"))
@@ -216,15 +198,15 @@ def _misspellings(draft: Draft, strays: list[str], idle: set[str]) -> Iterator[t
     for row, column in zip(draft.rows, draft.columns, strict=True):
         sums[column].add(row)
     for stray in strays:
-        own = sums[draft.variables[stray]]
+        stray_sums = sums[draft.variables[stray]]
         is_alike = _resembles if stray in idle else _is_near  # One of no use is a slip on less evidence.
         alike = [name for name in draft.variables if name != stray and is_alike(stray, name)]
         if sum(name[:-1] == stray[:-1] for name in alike) > 1:  # A family, such as planta, plantb and plantc.
             continue
         for other in alike:
-            others = sums[draft.variables[other]]
-            are_both_slacks = other in strays and objective not in own | others
-            if own.isdisjoint(others) and not are_both_slacks:
+            other_sums = sums[draft.variables[other]]
+            are_both_slacks = other in strays and objective not in stray_sums | other_sums
+            if stray_sums.isdisjoint(other_sums) and not are_both_slacks:
                 yield stray, other
 
 
@@ -248,19 +230,17 @@ def _is_near(one: str, other: str) -> bool:
     end = _shared_start(first[start:][::-1], second[start:][::-1])
     first, second = first[start : len(first) - end], second[start : len(second) - end]
     is_one_slip = len(first) == 1 or (len(first) == 2 and first == second[::-1])
-    in_a_word = any(
-        word.start() <= start < word.end() and len(word[0]) >= SHORTEST_WORD
-        for word in _WORD.finditer(longer)
-    )
+    words = [word for word in _WORD.finditer(longer) if len(word[0]) >= SHORTEST_WORD]
+    in_a_word = any(word.start() <= start < word.end() for word in words)
     return is_one_slip and in_a_word and (first + second).isalpha()
 
 
 def _shared_start(one: str, other: str) -> int:
     """Return how many characters two texts begin with alike."""
-    differences = (at for at, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
+    differences = (n for n, (mine, theirs) in enumerate(zip(one, other, strict=False)) if mine != theirs)
     return next(differences, min(len(one), len(other)))
 
 
 def _fault(cursor: Cursor, name: str, cause: str) -> InputError:
-    found = re.search(rf"(?<![^\W\d]){re.escape(name)}(?!\w)", cursor.text)
-    return cursor.fault(cause, found.start() if found else 0)
+    mention = re.search(rf"(?<![^\W\d]){re.escape(name)}(?!\w)", cursor.text)
+    return cursor.fault(cause, mention.start() if mention else 0)

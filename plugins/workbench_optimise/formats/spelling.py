@@ -2,7 +2,7 @@
 
 import re
 
-from workbench import InputError
+from workbench import InputError, Notes
 from workbench_optimise.formats.dialect import without_comments
 
 _SYMBOLS = {
@@ -35,32 +35,30 @@ def with_plain_spaces(text: str) -> str:
     return text.replace("\u200b", "").replace("\x1a", "")
 
 
-def respell(source: str, text: str, notes: list[str]) -> str:
+def respell(source: str, text: str) -> tuple[str, Notes]:
     """Return the text with plain symbols and numbers and without comments, on the same lines."""
     text = without_comments(text.translate(_PLAIN), typed=True)
-    text = _RUN.sub(
-        lambda run: ", ".join(f"{run[1]}{at}" for at in range(int(run[2]), int(run[3]) + 1)), text
-    )
-    numbers = [found for found in _NUMBER_WITH_COMMA.finditer(text) if found[1]] if "," in text else []
+    text = _RUN.sub(lambda run: ", ".join(f"{run[1]}{n}" for n in range(int(run[2]), int(run[3]) + 1)), text)
+    numbers = [match for match in _NUMBER_WITH_COMMA.finditer(text) if match[1]] if "," in text else []
     if not numbers:
-        return text
-    decimal = _commas_are_decimal(source, text, numbers)
-    notes.append(
-        f"The comma in {numbers[0][1]} was read as {'the decimal mark' if decimal else 'marking thousands'}."
-    )
-    marks = str.maketrans({",": ".", ".": ""} if decimal else {",": ""})
-    return _NUMBER_WITH_COMMA.sub(lambda found: found[1].translate(marks) if found[1] else found[0], text)
+        return text, ()
+    if _commas_are_decimal(source, text, numbers):
+        meaning, marks = "the decimal mark", str.maketrans(",", ".", ".")
+    else:
+        meaning, marks = "marking thousands", str.maketrans("", "", ",")
+    text = _NUMBER_WITH_COMMA.sub(lambda match: match[1].translate(marks) if match[1] else match[0], text)
+    return text, (f"The comma in {numbers[0][1]} was read as {meaning}.",)
 
 
 def _commas_are_decimal(source: str, text: str, numbers: list[re.Match[str]]) -> bool:
     """Decide for all numbers at once. 1,500 alone could be either; nobody means 27,000 as a fraction."""
     points = re.search(r"(?<![\w.])\d*\.\d+(?![\d.]*,\d)", text)
-    grouped = all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", each[1]) for each in numbers)
-    if grouped and (points or any(re.search(r",000|,.*,", each[1]) for each in numbers)):
+    written = [number[1] for number in numbers]
+    grouped = all(re.fullmatch(r"[1-9]\d{0,2}(,\d{3})+(\.\d+)?", number) for number in written)
+    if grouped and (points or any(re.search(r",000|,.*,", number) for number in written)):
         return False
-    if not (grouped or points) and all(
-        re.fullmatch(r"(\d+|\d{1,3}(\.\d{3})+),\d+", each[1]) for each in numbers
-    ):
+    decimal = all(re.fullmatch(r"(\d+|\d{1,3}(\.\d{3})+),\d+", number) for number in written)
+    if decimal and not (grouped or points):
         return True
     line = text.count("\n", 0, numbers[0].start()) + 1
     raise InputError(

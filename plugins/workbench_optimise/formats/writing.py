@@ -8,12 +8,14 @@ from math import inf
 import numpy as np
 
 from workbench import LinearProgram, analyser, writer
-from workbench_optimise.formats.dialect import HEADING, SENSE
 from workbench_optimise.formats.draft import unused
+from workbench_optimise.formats.keywords import HEADING, SENSE
 
 MAX_NAME = 200
 TERMS_A_LINE = 6
 
+_INTEGERS_BEGIN = "    MARKER    'MARKER'                 'INTORG'"
+_INTEGERS_END = "    MARKER    'MARKER'                 'INTEND'"
 _MPS_WORDS = "NAME|OBJSENSE|ROWS|COLUMNS|RHS|RANGES?|BOUNDS?|ENDATA|MARKER|SOS|SETS"
 _KEYWORD = re.compile(rf"(?i)(?:{HEADING}|{SENSE}|subject|such|st\.|s\.t\.|lazy|user)\n|inf|nan|[\d.]")
 
@@ -40,9 +42,9 @@ def write_lp(program: LinearProgram) -> bytes:
     *constraints, objective = _distinct([*map(legal, program.constraints), "objective"])
     taken = {*constraints, objective}
 
-    def total(columns: Iterable[int], values: Iterable[float]) -> str:
-        terms = [f"{_signed(value)} {variables[at]}" for at, value in zip(columns, values, strict=True)]
-        lines = (" ".join(terms[at : at + TERMS_A_LINE]) for at in range(0, len(terms), TERMS_A_LINE))
+    def total(entries: Iterable[tuple[int, float]]) -> str:
+        terms = [f"{_signed(value)} {variables[column]}" for column, value in entries]
+        lines = (" ".join(terms[n : n + TERMS_A_LINE]) for n in range(0, len(terms), TERMS_A_LINE))
         return "\n   ".join(lines) or f"0 {variables[0]}"
 
     def rows() -> Iterator[str]:
@@ -50,7 +52,7 @@ def write_lp(program: LinearProgram) -> bytes:
         columns, values = program.columns[order].tolist(), program.coefficients[order].tolist()
         spans = pairwise(np.searchsorted(program.rows[order], np.arange(len(constraints) + 1)).tolist())
         for name, (start, end), low, high in zip(constraints, spans, *_sides(program), strict=True):
-            left = total(columns[start:end], values[start:end])
+            left = total(zip(columns[start:end], values[start:end], strict=True))
             if low == high or high == inf:
                 yield f" {name}: {left} {'=' if low == high else '>='} {_number(low)}"
                 continue
@@ -66,12 +68,12 @@ def write_lp(program: LinearProgram) -> bytes:
                 yield f" {name} free" if low == -inf else f" {name} >= {_number(low)}"
 
     constant = f" {_signed(program.constant)}" if program.constant else ""
-    integers = [f" {variables[at]}" for at in np.flatnonzero(program.integer)]
+    integers = [f" {variables[column]}" for column in np.flatnonzero(program.integer)]
     lines = [
         "\\ Written by Workbench",
         "Maximize" if program.maximise else "Minimize",
         # Every variable stands here, so that it keeps its place.
-        f" {objective}: {total(range(len(variables)), program.costs.tolist())}{constant}",
+        f" {objective}: {total(enumerate(program.costs.tolist()))}{constant}",
         *["Subject To", *rows(), "Bounds", *bounds()],
         *(["Generals", *integers] if integers else []),
         "End\n",
@@ -101,14 +103,12 @@ def mps_lines(program: LinearProgram, names: Sequence[str]) -> Iterator[str]:
 
     def columns() -> Iterator[str]:
         rows, values = program.rows.tolist(), program.coefficients.tolist()
-        spans = pairwise(program.starts.tolist())
-        for name, cost, whole, span in zip(
-            variables, program.costs.tolist(), program.integer, spans, strict=True
-        ):
-            own = [line("", name, objective, cost)]
-            own += [line("", name, constraints[rows[at]], values[at]) for at in range(*span)]
-            marker = "    MARKER    'MARKER'                 '{}'"
-            yield from [marker.format("INTORG"), *own, marker.format("INTEND")] if whole else own
+        costs, starts = program.costs.tolist(), program.starts.tolist()
+        for column, name in enumerate(variables):
+            entries = range(starts[column], starts[column + 1])
+            lines = [line("", name, objective, costs[column])]
+            lines += [line("", name, constraints[rows[entry]], values[entry]) for entry in entries]
+            yield from [_INTEGERS_BEGIN, *lines, _INTEGERS_END] if program.integer[column] else lines
 
     def bounds() -> Iterator[str]:
         every = zip(variables, program.lower.tolist(), program.upper.tolist(), program.integer, strict=True)
@@ -126,9 +126,9 @@ def mps_lines(program: LinearProgram, names: Sequence[str]) -> Iterator[str]:
     if program.maximise:
         yield from ["OBJSENSE", "    MAX"]
     yield from ["ROWS", f" N  {objective}"]
-    yield from (
-        f" {'E' if low == high else 'G' if high == inf else 'L'}  {name}" for name, low, high in sides
-    )
+    for name, low, high in sides:
+        inequality = "G" if high == inf else "L"
+        yield f" {'E' if low == high else inequality}  {name}"
     yield "COLUMNS"
     yield from columns()
     yield "RHS"

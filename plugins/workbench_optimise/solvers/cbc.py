@@ -13,20 +13,10 @@ import numpy as np
 
 from workbench import InputError, LinearProgram, child_process
 from workbench_optimise.formats.writing import mps_lines
-from workbench_optimise.solver import (
-    GAP,
-    GRACE_SECONDS,
-    Answer,
-    Verdict,
-    search_seconds,
-    seconds_until,
-    solver,
-)
+from workbench_optimise.solver import GAP, GRACE_SECONDS, Answer, Verdict, search_seconds, solver
 
 LINES_AT_ONCE = 20_000
-CANNOT_START = (
-    "The CBC that comes with PuLP cannot start on this machine: {}. Choose the solver highs or scip."
-)
+NO_START = "The CBC that comes with PuLP cannot start on this machine: {}. Choose the solver highs or scip."
 
 _VERDICTS: dict[str, Verdict] = {
     "Optimal": "optimal",
@@ -48,7 +38,7 @@ def cbc(program: LinearProgram, time_limit: float) -> Answer:
         folder = Path(name)
         try:
             _write(program, folder / "program.mps", deadline)
-            seconds = search_seconds(program, seconds_until(deadline))
+            seconds = search_seconds(program, deadline)
             steps = (
                 f"program.mps -seconds {seconds} -timeMode elapsed -ratioGap {GAP} -increment 0 "
                 f"-integerTolerance 1e-12 {'-solve' if integer else '-initialSolve'} "
@@ -89,7 +79,7 @@ def _run(arguments: list[str], folder: Path, deadline: float) -> str:
             errors="replace",
         )
     except OSError as error:
-        raise InputError(CANNOT_START.format(error.strerror or error)) from None
+        raise InputError(NO_START.format(error.strerror or error)) from None
     with process:
         try:
             while monotonic() < deadline:
@@ -102,7 +92,7 @@ def _run(arguments: list[str], folder: Path, deadline: float) -> str:
             process.kill()
             process.wait()
     if "Welcome to the CBC" not in log and not (folder / "binary").exists():
-        raise InputError(CANNOT_START.format(f"it ended with the status {process.returncode}"))
+        raise InputError(NO_START.format(f"it ended with the status {process.returncode}"))
     return log
 
 

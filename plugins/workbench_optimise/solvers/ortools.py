@@ -39,7 +39,7 @@ def _solve(program: LinearProgram, kind: str, time_limit: float, **settings: flo
 
     model = _message(program)
     # The first import may outlast a short limit, and a small program should still be solved then.
-    seconds = search_seconds(program, max(deadline - monotonic(), min(time_limit, 0.1)))
+    seconds = search_seconds(program, max(deadline, monotonic() + min(time_limit, 0.1)))
     parameters = parameters_pb2.SolveParametersProto(time_limit=timedelta(seconds=seconds), **settings)
     start, hints = parameters_pb2.SolverInitializerProto(), model_parameters_pb2.ModelSolveParametersProto()
     no_callbacks = None, callback_pb2.CallbackRegistrationProto(), None, None

@@ -1,6 +1,6 @@
 """A program as textbooks want it for a tableau: equations in exact fractions, with nothing negative."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import dataclass, field
 from fractions import Fraction
 from math import inf
@@ -42,8 +42,8 @@ class StandardForm:
         terms: Terms = {}
         constant = Fraction(0)
         for name, coefficient in coefficients.items():
-            own, offset = self.meanings[name]
-            terms |= {column: exact(coefficient) * factor for column, factor in own.items()}
+            meaning, offset = self.meanings[name]
+            terms |= {column: exact(coefficient) * factor for column, factor in meaning.items()}
             constant += exact(coefficient) * offset
         return terms, constant
 
@@ -61,33 +61,28 @@ def formula(terms: Mapping[str, Fraction], constant: Fraction = Fraction(0)) -> 
     '- x + 3/2 y + 4'
     """
     parts = [(value, name if abs(value) == 1 else f"{abs(value)} {name}") for name, value in terms.items()]
-    signed = (
-        f"{'-' if value < 0 else '+'} {text}"
-        for value, text in [*parts, (constant, str(abs(constant)))]
-        if value
-    )
+    parts.append((constant, str(abs(constant))))
+    signed = [f"{'-' if value < 0 else '+'} {text}" for value, text in parts if value]
     return " ".join(signed).removeprefix("+ ") or "0"
 
 
-def comparisons(program: LinearProgram) -> Sequence[tuple[str, dict[str, float], str, float]]:
+def comparisons(program: LinearProgram) -> list[tuple[str, dict[str, float], str, float]]:
     """Return each side of each constraint as its name, terms, sign and number."""
     rows: list[dict[str, float]] = [{} for _ in program.constraints]
     for row, column, coefficient in zip(program.rows, program.columns, program.coefficients, strict=True):
         rows[row][program.variables[column]] = coefficient
-    return [
-        (name, terms, sign, side)
-        for name, terms, low, high in zip(
-            program.constraints, rows, program.at_least, program.at_most, strict=True
-        )
-        for sign, side in ([("=", low)] if low == high else [("≥", low), ("≤", high)])
-        if abs(side) < inf
-    ]
+    sides = []
+    for row, name in enumerate(program.constraints):
+        low, high = program.at_least[row], program.at_most[row]
+        limits = {"=": low} if low == high else {"≥": low, "≤": high}
+        sides += [(name, rows[row], sign, side) for sign, side in limits.items() if abs(side) < inf]
+    return sides
 
 
 def standard_form(program: LinearProgram) -> StandardForm:
-    """Equation i gets a slack s_i for ≤, an excess e_i for ≥, and an artificial a_i for ≥ and =."""
+    """Return the equations. Number i gets a slack s_i for ≤, an excess e_i for ≥, an artificial a_i for ≥ and =."""
     form, taken = StandardForm(), set(program.variables)
-    rows = [*comparisons(program)]
+    rows = comparisons(program)
     for name, low, high in zip(program.variables, program.lower, program.upper, strict=True):
         if low >= 0:
             terms, offset = {name: 1}, 0.0
@@ -99,8 +94,10 @@ def standard_form(program: LinearProgram) -> StandardForm:
             terms, offset = {unused(f"{name}⁺", taken): 1, unused(f"{name}⁻", taken): -1}, 0
         form.meanings[name] = {column: Fraction(factor) for column, factor in terms.items()}, exact(offset)
         form.columns += terms
-        rows += [(f"least {name}", {name: 1}, "≥", low)] * int(low > 0)
-        rows += [(f"most {name}", {name: 1}, "≤", high)] * int(high < inf)
+        if low > 0:
+            rows.append((f"least {name}", {name: 1}, "≥", low))
+        if high < inf:
+            rows.append((f"most {name}", {name: 1}, "≤", high))
 
     for number, (name, coefficients, sign, side) in enumerate(rows, 1):
         left, constant = form.substituted(coefficients)

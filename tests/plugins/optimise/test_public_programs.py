@@ -4,6 +4,8 @@ import pytest
 
 import workbench as wb
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def programs(data):

@@ -32,20 +32,20 @@ def moved_cost(program, column, new):
 
 def predictions(program, result, beyond):
     """Yield the objective at each end of each range, or beyond it: as predicted, and as found by solving."""
-    for row, each in enumerate(result.constraints.iter_rows(named=True)):
-        for end, outwards in ((each["rhs_from"], -1), (each["rhs_to"], 1)):
-            if np.isfinite(each["rhs"]) and (np.isfinite(end) or not beyond):
+    for row, constraint in enumerate(result.constraints.iter_rows(named=True)):
+        for end, outwards in ((constraint["rhs_from"], -1), (constraint["rhs_to"], 1)):
+            if np.isfinite(constraint["rhs"]) and (np.isfinite(end) or not beyond):
                 new = np.clip(end, -1e3, 1e3) + outwards * beyond
                 yield (
-                    result.objective + each["dual"] * (new - each["rhs"]),
-                    by_scipy(moved_side(program, row, each["rhs"], new))[1],
+                    result.objective + constraint["dual"] * (new - constraint["rhs"]),
+                    by_scipy(moved_side(program, row, constraint["rhs"], new))[1],
                 )
-    for column, each in enumerate(result.variables.iter_rows(named=True)):
-        for end, outwards in ((each["cost_from"], -1), (each["cost_to"], 1)):
+    for column, variable in enumerate(result.variables.iter_rows(named=True)):
+        for end, outwards in ((variable["cost_from"], -1), (variable["cost_to"], 1)):
             if np.isfinite(end) or not beyond:
                 new = np.clip(end, -1e3, 1e3) + outwards * beyond
                 yield (
-                    result.objective + each["value"] * (new - each["cost"]),
+                    result.objective + variable["value"] * (new - variable["cost"]),
                     by_scipy(moved_cost(program, column, new))[1],
                 )
 

@@ -7,8 +7,8 @@ from scipy.sparse import eye_array, kron, vstack
 
 import workbench as wb
 from sample_programs import by_scipy
-from workbench_optimise.solvers.running import LARGE_CONTINUOUS, LARGE_INTEGER, TINY
 from workbench_optimise.solvers.highs import INTERIOR_POINT_FROM
+from workbench_optimise.solvers.running import LARGE_CONTINUOUS, LARGE_INTEGER, TINY
 
 
 def dense_program(height, width, seed=0):

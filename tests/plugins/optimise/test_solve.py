@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import seen
 import workbench as wb
 from sample_programs import (
     BEALE,
@@ -37,15 +38,15 @@ def pretend(monkeypatch):
 def test_every_solver_plans_the_mask_workshop(solver):
     solution = wb.solve(MASKS, solver=solver).to_dict()
     assert (solution["status"], solution["objective"]) == ("optimal", approx(180))
-    assert [(each["name"], each["value"]) for each in solution["variables"]] == [
+    assert [(row["name"], row["value"]) for row in solution["variables"]] == [
         ("x1", approx(20)),
         ("x2", approx(60)),
     ]
-    assert [each["activity"] for each in solution["constraints"]] == approx([80, 100, 20])
-    assert [each["dual"] for each in solution["constraints"]] == (
+    assert [row["activity"] for row in solution["constraints"]] == approx([80, 100, 20])
+    assert [row["dual"] for row in solution["constraints"]] == (
         [None] * 3 if solver == "scip" else approx([1, 1, 0])
     )
-    assert ("duality gap" in [each["name"] for each in solution["checks"]]) == (solver != "scip")
+    assert ("duality gap" in [row["name"] for row in solution["checks"]]) == (solver != "scip")
 
 
 @pytest.mark.parametrize("solver", ["simplex", "glop", "highs", "cbc"])
@@ -63,16 +64,23 @@ def test_duals_and_reduced_costs_are_the_change_of_the_objective(solver, sense):
 
 @pytest.mark.parametrize(
     ("solver", "count", "size"),
-    [("simplex", 600, 7), ("simplex", 150, 40), *((each, 120, 7) for each in SOLVERS[2:])],
+    [
+        ("simplex", 150, 7),
+        ("simplex", 40, 40),
+        *((solver, 40, 7) for solver in SOLVERS[2:]),
+        pytest.param("simplex", 600, 7, marks=pytest.mark.slow),
+        pytest.param("simplex", 150, 40, marks=pytest.mark.slow),
+        *(pytest.param(solver, 120, 7, marks=pytest.mark.slow) for solver in SOLVERS[2:]),
+    ],
 )
 def test_solvers_agree_with_scipy_on_degenerate_infeasible_and_unbounded_programs(solver, count, size):
-    seen = set()
+    statuses = set()
     for seed in range(count):
         program = random_program(seed, size)
         solution, (status, objective) = wb.solve(program, solver=solver), by_scipy(program)
         assert (seed, solution.status, solution.objective) == (seed, status, approx(objective, abs=1e-6))
-        seen.add(status)
-    assert seen == {"optimal", "infeasible", "unbounded"}
+        statuses.add(status)
+    assert statuses == {"optimal", "infeasible", "unbounded"}
 
 
 @pytest.mark.parametrize("solver", ["auto", "simplex"])
@@ -233,7 +241,9 @@ def test_a_conflict_is_infeasible_and_needs_each_of_its_constraints(solver, inte
             assert solution.minimal
             assert by_scipy(program, rows, aimless=True)[0] == "infeasible"
             for row in rows:
-                assert by_scipy(program, [each for each in rows if each != row], aimless=True)[0] == "optimal"
+                assert (
+                    by_scipy(program, [other for other in rows if other != row], aimless=True)[0] == "optimal"
+                )
             conflicts += 1
     assert conflicts > 10
 
@@ -265,15 +275,16 @@ def test_the_comparison_marks_who_disagrees_and_who_cannot_take_part(pretend):
     pretend(Answer("optimal", np.array([40.0, 20.0])))
     comparison = wb.compare_solvers(MASKS.read_text() + "int x1")
     rows = {
-        each["solver"]: (each["status"], each["objective"], each["disagrees"])
-        for each in comparison.to_dict()["solvers"]
+        row["solver"]: (row["status"], row["objective"], row["disagrees"])
+        for row in comparison.to_dict()["solvers"]
     }
     assert rows["liar"] == ("optimal", 160, True)
     assert rows["cbc"] == ("optimal", approx(180), False)
     assert rows["simplex"] == ("takes no integers", None, False)
-    assert "DISAGREES" in str(comparison)
+    assert seen.table(comparison, "solvers")["Disagrees"].count("yes") == 1
 
 
+@pytest.mark.slow
 def test_a_plugins_solver_is_offered_and_compared(run, install_plugin):
     source = """
 from workbench_optimise import Answer, solver

@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from pytest import approx
 
+import seen
 import workbench as wb
 from sample_programs import BEALE, MASKS, by_scipy, dense, random_program
 
@@ -53,19 +54,21 @@ def test_a_large_program_is_refused_with_the_remedy():
 
 def test_the_mask_workshops_region_has_its_vertices_and_path():
     region = wb.graphical(MASKS)
-    assert [each.value for each in region.vertices] == [0, 160, 180, 160, 120]
+    assert [vertex.value for vertex in region.vertices] == [0, 160, 180, 160, 120]
     assert region.path == ((0, 0), (40, 0), (40, 20), (20, 60))
 
 
 def test_the_best_vertex_of_any_region_is_the_optimum():
-    programs = [each for seed in range(400) if len((each := random_program(seed, 4)).variables) == 2]
+    programs = [random_program(seed, 4) for seed in range(400)]
+    programs = [program for program in programs if len(program.variables) == 2]
     for program in programs:
         region, (status, objective) = wb.graphical(program), by_scipy(program)
         assert (region.status, region.objective) == (status, approx(objective))
-        for each in region.vertices:
-            assert (dense(program) @ (each.x, each.y) <= program.at_most + 1e-9).all()
+        for vertex in region.vertices:
+            assert (dense(program) @ (vertex.x, vertex.y) <= program.at_most + 1e-9).all()
+        assert len(seen.table(region, "vertices")["Optimal"]) == len(region.vertices)
         if region.vertices and status == "optimal":
-            assert (max if program.maximise else min)(each.value for each in region.vertices) == approx(
+            assert (max if program.maximise else min)(vertex.value for vertex in region.vertices) == approx(
                 objective
             )
     assert len(programs) > 50
