@@ -32,20 +32,14 @@ def language(tree, longest):
     """The traces of a tree up to a length, straight from what its operators mean."""
 
     def joined(firsts, seconds, ways=lambda one, other: [one + other]):
-        return {
-            each
-            for one in firsts
-            for other in seconds
-            if len(one + other) <= longest
-            for each in ways(one, other)
-        }
+        pairs = ((one, other) for one in firsts for other in seconds if len(one + other) <= longest)
+        return {trace for pair in pairs for trace in ways(*pair)}
 
     def shuffles(one, other):
         if not (one and other):
             return [one + other]
-        return [one[:1] + rest for rest in shuffles(one[1:], other)] + [
-            other[:1] + rest for rest in shuffles(one, other[1:])
-        ]
+        one_first = [one[:1] + rest for rest in shuffles(one[1:], other)]
+        return one_first + [other[:1] + rest for rest in shuffles(one, other[1:])]
 
     if tree.operator is None:
         return {(tree.label,) if tree.label else ()}
@@ -56,24 +50,21 @@ def language(tree, longest):
             traces = traces | more
         return traces
     for other in others:
-        traces = (
-            traces | other
-            if tree.operator == "choice"
-            else joined(traces, other, *[shuffles] * (tree.operator == "parallel"))
-        )
+        if tree.operator == "choice":
+            traces = traces | other
+        else:
+            traces = joined(traces, other, shuffles) if tree.operator == "parallel" else joined(traces, other)
     return traces
 
 
 def net_language(net, longest):
-    labels, start = {each.id: each.label for each in net.transitions}, (frozenset(net.initial.items()), ())
+    start = frozenset(net.initial.items()), ()
     seen, waiting = {start}, [start]
     while waiting:
         marking, trace = waiting.pop()
         for id in net.enabled(dict(marking)):
-            after = (
-                frozenset(net.fire(dict(marking), id).items()),
-                trace + (labels[id],) * (labels[id] is not None),
-            )
+            longer = trace if net.labels[id] is None else (*trace, net.labels[id])
+            after = frozenset(net.fire(dict(marking), id).items()), longer
             if len(after[1]) <= longest and after not in seen:
                 seen.add(after)
                 waiting.append(after)
@@ -99,19 +90,26 @@ def least_deviations(net, trace):
 
 def net_of(text, initial="i", final="o"):
     """A net from 'a: i > p q; _: p > o'. Places are letters, and a label that begins with _ is silent."""
-    steps = [[part.split() for part in each.replace(":", ">").split(">")] for each in text.split(";")]
-    transitions = [
-        wb.Transition(f"t{at}", None if label[0] == "_" else label)
-        for at, ([label], _, _) in enumerate(steps)
-    ]
-    arcs = [wb.Arc(place, f"t{at}") for at, (_, inputs, _) in enumerate(steps) for place in inputs]
-    arcs += [wb.Arc(f"t{at}", place) for at, (_, _, outputs) in enumerate(steps) for place in outputs]
-    places = dict.fromkeys(
-        [*initial, *final, *(place for _, *sides in steps for side in sides for place in side)]
-    )
-    return wb.PetriNet(
-        tuple(places), tuple(transitions), tuple(arcs), dict.fromkeys(initial, 1), dict.fromkeys(final, 1)
-    )
+    transitions, arcs, places = [], [], [*initial, *final]
+    for number, step in enumerate(text.split(";")):
+        [label], inputs, outputs = map(str.split, step.replace(":", ">").split(">"))
+        id = f"t{number}"
+        transitions.append(wb.Transition(id, None if label[0] == "_" else label))
+        arcs += [wb.Arc(place, id) for place in inputs] + [wb.Arc(id, place) for place in outputs]
+        places += inputs + outputs
+    markings = dict.fromkeys(initial, 1), dict.fromkeys(final, 1)
+    return wb.PetriNet(tuple(dict.fromkeys(places)), tuple(transitions), tuple(arcs), *markings)
+
+
+def arrows_of(graph):
+    """Return the label and the weight of each arrow of a picture, by the labels at its ends."""
+    labels = [node.label for node in graph.nodes]
+    return {(labels[edge.source], labels[edge.target]): (edge.label, edge.weight) for edge in graph.edges}
+
+
+def alerts_of(graph):
+    """Return the text and the shade of each red node of a picture, by its label."""
+    return {node.label: (node.detail, node.alert) for node in graph.nodes if node.alert is not None}
 
 
 def random_net(seed):

@@ -3,7 +3,7 @@
 from workbench_conformance.align import Alignments, align
 from workbench_conformance.footprints import FootprintComparison, compare_footprints
 from workbench_conformance.pages import conformance_pages
-from workbench_conformance.play import play
+from workbench_conformance.play import TokenGame, play
 from workbench_conformance.playout import playout
 from workbench_conformance.precision import Precision, precision
 from workbench_conformance.preparing import prepare
@@ -16,6 +16,7 @@ __all__ = [
     "Precision",
     "Replay",
     "Soundness",
+    "TokenGame",
     "align",
     "compare_footprints",
     "conformance_pages",

@@ -1,6 +1,7 @@
 """The token game."""
 
 from dataclasses import dataclass, replace
+from functools import reduce
 
 from workbench import Block, Facts, Marking, PetriNet, Result, analyser, stored
 
@@ -9,7 +10,7 @@ MAX_SILENT_STEPS = 200
 
 @stored("workbench_conformance.Move")
 @dataclass(frozen=True)
-class Move:
+class EnabledTransition:
     id: str
     label: str | None
     leads_to: tuple[str, ...]
@@ -18,60 +19,57 @@ class Move:
 
 @stored("workbench_conformance.Game")
 @dataclass(frozen=True, eq=False)
-class Game(Result):
+class TokenGame(Result):
     fired: tuple[str, ...]
     trace: tuple[str, ...]
     marking: Marking
-    enabled: tuple[Move, ...]
+    enabled: tuple[EnabledTransition, ...]
     net: PetriNet
 
     def content(self) -> dict[str, object]:
         return {"fired": self.fired, "trace": self.trace, "marking": self.marking, "enabled": self.enabled}
 
     def view(self) -> list[Block]:
-        state = "finished" if self.marking == self.net.final else "running" if self.enabled else "stuck"
-        graph, ready = self.net.picture(title="The tokens now"), {each.id for each in self.enabled}
+        state = "running" if self.enabled else "stuck"
+        if self.marking == self.net.final:
+            state = "finished"
+        graph, ready = self.net.picture(title="The tokens now"), {move.id for move in self.enabled}
         nodes = [
-            replace(each, tokens=self.marking.get(each.id, 0), lit=each.id in ready) for each in graph.nodes
+            replace(node, tokens=self.marking.get(node.id, 0), lit=node.id in ready) for node in graph.nodes
         ]
-        return [
-            Facts({"The case is": state, "So far": " → ".join(self.trace) or "nothing"}),
-            replace(graph, nodes=nodes),
-        ]
+        facts = Facts({"The case is": state, "So far": " → ".join(self.trace) or "nothing"})
+        return [facts, replace(graph, nodes=nodes)]
 
 
 @analyser
-def play(net: PetriNet, *, fired: tuple[str, ...] = ()) -> Game:
+def play(net: PetriNet, *, fired: tuple[str, ...] = ()) -> TokenGame:
     """Fire transitions of a net, and show where the tokens are and what can happen next.
 
     Args:
         net: A Petri net or a process tree.
         fired: The ids of the transitions to fire, in order.
     """
-    marking, labels = net.initial, {each.id: each.label for each in net.transitions}
-    for transition in fired:
-        marking = net.fire(marking, transition)
-    moves = tuple(
-        Move(each, labels[each], _opened_by(net, labels, marking, each) if labels[each] is None else ())
-        for each in net.enabled(marking)
+    marking = reduce(net.fire, fired, net.initial)
+    trace = tuple(label for id in fired if (label := net.labels[id]) is not None)
+    enabled = (
+        EnabledTransition(id, net.labels[id], _leads_to(net, marking, id)) for id in net.enabled(marking)
     )
-    return Game(
-        fired, tuple(label for each in fired if (label := labels[each]) is not None), marking, moves, net
-    )
+    return TokenGame(fired, trace, marking, tuple(enabled), net)
 
 
-def _opened_by(
-    net: PetriNet, labels: dict[str, str | None], marking: Marking, silent: str
-) -> tuple[str, ...]:
-    """Follow silent transitions on, leaving out those that could fire already."""
-    already, found, waiting = set(net.enabled(marking)), [], [net.fire(marking, silent)]
+def _leads_to(net: PetriNet, marking: Marking, transition: str) -> tuple[str, ...]:
+    """Return the first three activities that a silent transition opens the way to, and that cannot fire already."""
+    if net.labels[transition] is not None:
+        return ()
+    already, opened, waiting = set(net.enabled(marking)), [], [net.fire(marking, transition)]
     for reached in waiting:
-        found += ["the end"] * (reached == net.final)
-        for each in net.enabled(reached):
-            if each in already:
+        if reached == net.final:
+            opened.append("the end")
+        for id in net.enabled(reached):
+            if id in already:
                 continue
-            if (label := labels[each]) is not None:
-                found.append(label)
-            elif len(waiting) < MAX_SILENT_STEPS and (after := net.fire(reached, each)) not in waiting:
+            if (label := net.labels[id]) is not None:
+                opened.append(label)
+            elif len(waiting) < MAX_SILENT_STEPS and (after := net.fire(reached, id)) not in waiting:
                 waiting.append(after)
-    return tuple(dict.fromkeys(found))[:3]
+    return tuple(dict.fromkeys(opened))[:3]

@@ -1,6 +1,7 @@
 """A log drawn at random from a model."""
 
 import random
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from typing import Annotated
 
@@ -30,52 +31,53 @@ def playout(
         seed: The same seed gives the same log.
     """
     refuse_without_end(net)
-    chance, labels = random.Random(seed), {each.id: each.label for each in net.transitions}
-    start, final = frozenset(net.initial.items()), frozenset(net.final.items())
-
-    @lru_cache(100_000)
-    def choices(tokens: Tokens) -> list[str | None]:
-        """None is the choice to stop."""
-        return [*net.enabled(dict(tokens)), *[None] * (tokens == final)]
-
-    @lru_cache(100_000)
-    def after(tokens: Tokens, transition: str) -> Tokens:
-        return frozenset(net.fire(dict(tokens), transition).items())
-
-    def run() -> tuple[list[str], bool]:
-        tokens, fired = start, list[str]()
-        while len(fired) < MAX_STEPS and (possible := choices(tokens)):
-            if (transition := chance.choice(possible)) is None:
-                return fired, True
-            fired.append(transition)
-            tokens = after(tokens, transition)
-        return fired, False
-
+    runs = _random_runs(net, seed)
     events: list[str] = []
     lengths: list[int] = []
     failures = wasted = 0
     while len(lengths) < cases:
         progress("Drawing cases", len(lengths), cases)
-        fired, is_complete = run()
+        fired, is_complete = next(runs)
         if is_complete:
-            trace = [label for each in fired if (label := labels[each]) is not None]
+            trace = [label for id in fired if (label := net.labels[id]) is not None]
             events += trace
             lengths.append(len(trace))
-        failures, wasted = failures + (not is_complete), wasted + (not is_complete) * (len(fired) + 1)
+        else:
+            failures, wasted = failures + 1, wasted + len(fired) + 1
         if wasted > MAX_WASTED_STEPS + 20 * len(events):
-            raise InputError(
-                f"{failures:,} of {failures + len(lengths):,} runs did not finish. Check the net with soundness."
-            )
+            share = f"{failures:,} of {failures + len(lengths):,} runs"
+            raise InputError(f"{share} did not finish. Check the net with soundness.")
         if len(events) > MAX_EVENTS:
             raise InputError(f"The log would pass the limit of {MAX_EVENTS:,} events. Ask for fewer cases.")
 
-    table = {
-        "case": np.repeat(np.arange(cases, dtype=np.uint32), lengths),
-        "activity": pl.Series(events, dtype=pl.Enum(sorted(set(events)))),
-    }
-    notes = (f"{failures:,} more run(s) got stuck or passed {MAX_STEPS:,} steps, and were left out.",) * bool(
-        failures
-    )
-    return EventLog(
-        pl.select(case=pl.int_range(1, cases + 1).cast(pl.String)), pl.DataFrame(table), notes=notes
-    )
+    ids = pl.select(case=pl.int_range(1, cases + 1).cast(pl.String))
+    activities = pl.Series(events, dtype=pl.Enum(sorted(set(events))))
+    owners = np.repeat(np.arange(cases, dtype=np.uint32), lengths)
+    rows = pl.DataFrame({"case": owners, "activity": activities})
+    note = f"{failures:,} more run(s) got stuck or passed {MAX_STEPS:,} steps, and were left out."
+    return EventLog(ids, rows, notes=(note,) if failures else ())
+
+
+def _random_runs(net: PetriNet, seed: int) -> Iterator[tuple[list[str], bool]]:
+    """Yield the transitions of one run after another, and whether it stopped in the final marking."""
+    chance, start, final = random.Random(seed), frozenset(net.initial.items()), frozenset(net.final.items())
+
+    @lru_cache(100_000)
+    def choices(tokens: Tokens) -> Sequence[str | None]:
+        """None is the choice to stop."""
+        enabled = net.enabled(dict(tokens))
+        return [*enabled, None] if tokens == final else enabled
+
+    @lru_cache(100_000)
+    def after(tokens: Tokens, transition: str) -> Tokens:
+        return frozenset(net.fire(dict(tokens), transition).items())
+
+    while True:
+        tokens, fired, stopped = start, list[str](), False
+        while len(fired) < MAX_STEPS and (possible := choices(tokens)):
+            if (transition := chance.choice(possible)) is None:
+                stopped = True
+                break
+            fired.append(transition)
+            tokens = after(tokens, transition)
+        yield fired, stopped

@@ -6,14 +6,15 @@ from dataclasses import dataclass, field
 from functools import cache
 from itertools import pairwise
 
-import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser, stored
+from workbench import Block, Facts, Figure, PetriNet, Result, Role, Seconds, Table, Variants, analyser, stored
 from workbench_conformance.preparing import TIME_LIMIT, prepare
-from workbench_conformance.soundness import unboundedness
+from workbench_conformance.soundness import limit_error
 
 Markings = frozenset[bytes]
+
+ROLES: dict[str, Role] = {"after": "activity", "activity": "activity", "count": "count"}
 
 
 @stored("workbench_conformance.Precision")
@@ -28,11 +29,10 @@ class Precision(Result):
     """The same count by the `activity` that was allowed and the one that it would have come `after`."""
 
     def view(self) -> list[Block]:
-        facts = {"Precision": round(self.precision, 4), "Allowed": self.allowed, "Never done": self.escaping}
-        return [
-            Facts(facts),
-            Table("Allowed, but never done after the same beginning", self.escapes.rename(str.capitalize)),
-        ]
+        title = "Allowed, but never done after the same beginning"
+        facts = {"Precision": Figure(self.precision, "score"), "Allowed": self.allowed}
+        table = Table(title, self.escapes, id="escapes", roles=ROLES)
+        return [Facts(facts | {"Never done": self.escaping}), table]
 
 
 @dataclass(slots=True)
@@ -66,43 +66,31 @@ def precision(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT)
     @cache
     def steps(markings: Markings) -> dict[int, Markings]:
         """Silent transitions and repeated labels leave open which marking a beginning leads to, so all count."""
-        every = list(map(steps_of, markings))
-        return {
-            label: frozenset(to for each in every for to in each.get(label, ()))
-            for label in set().union(*every)
-        }
+        moves = list(map(steps_of, markings))
+        labels = set[int]().union(*moves)
+        return {label: frozenset(to for after in moves for to in after.get(label, ())) for label in labels}
 
+    situations: Counter[tuple[Markings, int | None, tuple[int, ...]]] = Counter()
+    escapes: Counter[tuple[str, str]] = Counter()
+    allowed, names = 0, searcher.labels
     try:
-        prefixes = _prefixes(log, frozenset([as_tokens(net, net.initial).tobytes()]), steps)
-        situations: Counter[tuple[Markings, int | None, tuple[int, ...]]] = Counter()
-        for each in prefixes:
-            situations[each.markings, each.last, tuple(each.next)] += each.cases
-        allowed = sum(len(steps(markings)) * cases for (markings, _, _), cases in situations.items() if cases)
+        for prefix in _prefixes(log, frozenset([as_tokens(net, net.initial).tobytes()]), steps):
+            if prefix.cases:
+                situations[prefix.markings, prefix.last, tuple(prefix.next)] += prefix.cases
     except LimitError:
-        raise InputError(
-            f"The search for precision passed its limit of time or markings. {unboundedness(net) or ''}".strip()
-        ) from None
-
-    escapes: Counter[tuple[int | None, int]] = Counter()
+        raise limit_error("The search for precision", net) from None
     for (markings, last, done), cases in situations.items():
-        escapes.update({(last, label): cases for label in steps(markings).keys() - done} if cases else {})
-    names = searcher.labels
-    rows = [
-        ("(start)" if last is None else names[last], names[label], count)
-        for (last, label), count in escapes.items()
-    ]
+        allowed += len(steps(markings)) * cases
+        for label in steps(markings).keys() - done:
+            escapes["(start)" if last is None else names[last], names[label]] += cases
+
+    rows = [(after, activity, count) for (after, activity), count in escapes.items()]
     table = pl.DataFrame(rows, {"after": pl.String, "activity": pl.String, "count": pl.Int64}, orient="row")
-    events, counted = int(np.diff(log.offsets) @ log.cases), sum(each.cases for each in prefixes)
-    notes = (
-        f"{events - counted:,} of {events:,} events come after a deviation of their case and do not count.",
-    )
-    return Precision(
-        1 - escapes.total() / (allowed or 1),
-        allowed,
-        escapes.total(),
-        table.sort("count", "after", "activity", descending=[True, False, False]),
-        notes=notes * (counted < events),
-    )
+    table = table.sort("count", "after", "activity", descending=[True, False, False])
+    events, counted, escaping = int(log.lengths @ log.cases), situations.total(), escapes.total()
+    note = f"{events - counted:,} of {events:,} events come after a deviation of their case and do not count."
+    notes = (note,) if counted < events else ()
+    return Precision(1 - escaping / (allowed or 1), allowed, escaping, table, notes=notes)
 
 
 def _prefixes(
@@ -115,9 +103,10 @@ def _prefixes(
         for activity in events[first:last]:
             prefix.cases += cases
             if activity not in prefix.next:
-                markings = steps(prefix.markings).get(activity)
-                prefixes += [_Prefix(markings, activity)] if markings else []
-                prefix.next[activity] = prefixes[-1] if markings else None
+                prefix.next[activity] = None
+                if markings := steps(prefix.markings).get(activity):
+                    prefixes.append(_Prefix(markings, activity))
+                    prefix.next[activity] = prefixes[-1]
             if not (longer := prefix.next[activity]):
                 break
             prefix = longer

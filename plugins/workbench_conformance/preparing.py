@@ -24,6 +24,11 @@ def prepare() -> None:
     progress("Preparing the search", 1, 1)
 
 
+def plain_net(net: PetriNet) -> PetriNet:
+    """Return the net without what a miner added to it, for a result to keep."""
+    return PetriNet(net.places, net.transitions, net.arcs, net.initial, net.final)
+
+
 def refuse_without_end(net: PetriNet, log: Variants | None = None) -> None:
     if not net.final:
         raise InputError(

@@ -1,24 +1,31 @@
 """Token replay: fire each event's transition, by force if need be (Rozinat and van der Aalst, 2008)."""
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
 from itertools import pairwise
+from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
-from workbench import Block, Facts, InputError, PetriNet, Result, Seconds, Table, Variants, analyser, stored
+from workbench import Block, Facts, Figure, PetriNet, Result, Role, Seconds, Table, Variants, analyser, stored
 from workbench.toolkit import listing
-from workbench_conformance.preparing import TIME_LIMIT, prepare, refuse_without_end
-from workbench_conformance.soundness import unboundedness
+from workbench_conformance.preparing import TIME_LIMIT, plain_net, prepare, refuse_without_end
+from workbench_conformance.soundness import limit_error
+
+if TYPE_CHECKING:
+    from workbench_conformance.kernels.searcher import Searcher
 
 COUNTS = ("produced", "consumed", "missing", "remaining")
+VARIANT_COLUMNS = {"cases": pl.Int64, "fits": pl.Boolean} | dict.fromkeys(COUNTS, pl.Int64)
+PLACE_COLUMNS = {"place": pl.String, "missing": pl.Int64, "remaining": pl.Int64}
+ROLES: dict[str, Role] = {"place": "text", "fits": "text"}
+ROLES |= dict.fromkeys(["variant", "cases", *COUNTS], "count")
 
 Tokens = tuple[int, ...]
-Step = tuple[Tokens, list[int], dict[int, int]]
-"""The marking after an event, the transitions that it fired, and the tokens that were missing by place."""
+"""A marking, by the positions of the places."""
 
 
 @stored("workbench_conformance.Replay")
@@ -40,20 +47,19 @@ class Replay(Result):
         return {name: value for name, value in super().content().items() if name != "net"}
 
     def view(self) -> list[Block]:
-        facts = {
-            "Fitness": round(self.fitness, 4),
-            "Fitting cases": f"{self.fitting_cases:,} of {self.variants['cases'].sum():,}",
-        }
-        most = max((missing + left for _, missing, left in self.places.iter_rows()), default=1)
+        cases = {"Cases": int(self.variants["cases"].sum()), "Fitting cases": self.fitting_cases}
+        tokens = {"Produced": self.produced, "Consumed": self.consumed}
+        faults = {"Missing": self.missing, "Remaining": self.remaining}
+        rows = self.places.rows()
+        most = max((missing + left for _, missing, left in rows), default=1)
         alerts = {
-            place: (f"-{missing:,} +{left:,}", (missing + left) / most)
-            for place, missing, left in self.places.iter_rows()
+            place: (f"-{missing:,} +{left:,}", (missing + left) / most) for place, missing, left in rows
         }
-        tables = {"Variants": self.variants, "Places": self.places}
         return [
-            Facts(facts | {name.capitalize(): getattr(self, name) for name in COUNTS}),
+            Facts({"Fitness": Figure(self.fitness, "score"), **cases, **tokens, **faults}),
             self.net.picture(alerts, "Missing (-) and remaining (+) tokens"),
-            *(Table(title, rows.rename(str.capitalize)) for title, rows in tables.items() if rows.height),
+            Table("Variants", self.variants, id="variants", roles=ROLES),
+            Table("Places", self.places, id="places", roles=ROLES),
         ]
 
 
@@ -69,107 +75,91 @@ def replay(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT) ->
         net: A model: PNML, BPMN, or the result of discover.
         time_limit: The seconds after which it gives up.
     """
-    from workbench_conformance.kernels.markings import MAX_TOKENS
-    from workbench_conformance.kernels.search import OUT_OF_TIME
     from workbench_conformance.kernels.searcher import LimitError, Searcher
 
     prepare()
     refuse_without_end(net, log)
-    searcher = Searcher(net, log.activities, time_limit)
-    place = {name: at for at, name in enumerate(net.places)}
-    inputs = [{place[name]: n for name, n in each.items()} for each in (*net.consumes.values(), net.final)]
-    outputs = [{place[name]: n for name, n in each.items()} for each in (*net.produces.values(), {})]
-    owners = [np.flatnonzero(searcher.wiring.label == label).tolist() for label in range(searcher.end + 1)]
-
-    @cache
-    def step(tokens: Tokens, activity: int) -> Step:
-        def lacks(transition: int) -> dict[int, int]:
-            return {at: needed - after[at] for at, needed in inputs[transition].items() if after[at] < needed}
-
-        after = list(tokens)
-        nearest = min(owners[activity], key=lambda transition: sum(lacks(transition).values()))
-        silently = lacks(nearest) and searcher.silent_way(
-            np.minimum(tokens, MAX_TOKENS // 2).astype(np.uint8), activity
-        )
-        missing = {} if silently else lacks(nearest)
-        for transition in silently or [nearest]:
-            for at, count in (
-                *missing.items(),
-                *outputs[transition].items(),
-                *((at, -n) for at, n in inputs[transition].items()),
-            ):
-                after[at] += count
-        return tuple(after), silently or [nearest], missing
-
-    start = tuple(net.initial.get(name, 0) for name in net.places)
-    rows, missing_in, remaining_in = [], Counter[int](), Counter[int]()
-    taken, given = (np.array([sum(each.values()) for each in side]) for side in (inputs, outputs))
+    player = _Player(Searcher(net, log.activities, time_limit))
     try:
-        # Greedy choices of silent transitions can go wrong, so a search for a perfect run comes first.
-        found, ways = searcher.ways(log.steps.astype(np.int32), log.offsets, most=0)
-        if (found == OUT_OF_TIME).any():
-            raise LimitError
-        runs = np.split(ways % len(inputs), np.cumsum(np.maximum(found, 0)))
-        for (first, last), cases, length, run in zip(
-            pairwise(log.offsets), log.cases.tolist(), found, runs, strict=False
-        ):
-            known = [each for each in log.steps[first:last].tolist() if owners[each]] if length < 0 else []
-            fired, missing, remaining = (
-                _force([*known, searcher.end], start, step)
-                if length < 0
-                else ([*run, -1], Counter(), Counter())
-            )
-            rows.append(
-                (
-                    cases,
-                    length >= 0,
-                    sum(start) + given[fired].sum(),
-                    taken[fired].sum(),
-                    missing.total(),
-                    remaining.total(),
-                )
-            )
-            for whole, own in ((missing_in, missing), (remaining_in, remaining)):
-                whole.update({at: cases * count for at, count in own.items()})
+        variants, places = _count_tokens(log, player)
     except LimitError:
-        raise InputError(
-            f"The replay passed its limit of time or markings. {unboundedness(net) or ''}".strip()
-        ) from None
-
-    variants = pl.DataFrame(
-        rows, {"cases": pl.Int64, "fits": pl.Boolean} | dict.fromkeys(COUNTS, pl.Int64), orient="row"
-    )
-    produced, consumed, missing_total, remaining_total = variants.select(
-        (pl.col(COUNTS) * pl.col("cases")).sum()
-    ).row(0)
-    faults = [
-        (net.places[at], missing_in[at], remaining_in[at])
-        for at, _ in (missing_in + remaining_in).most_common()
-    ]
-    unknown = listing(name for at, name in enumerate(log.activities) if not owners[at])
-    return Replay(
-        1 - missing_total / (2 * consumed) - remaining_total / (2 * produced or 1),
-        int(variants.filter("fits")["cases"].sum()),
-        produced,
-        consumed,
-        missing_total,
-        remaining_total,
-        pl.DataFrame(faults, {"place": pl.String, "missing": pl.Int64, "remaining": pl.Int64}, orient="row"),
-        variants.with_row_index("variant", 1),
-        PetriNet(net.places, net.transitions, net.arcs, net.initial, net.final),
-        notes=(f"The net has no {unknown}. Their cases do not fit, but their events move no tokens.",)
-        * bool(unknown),
-    )
+        raise limit_error("The replay", net) from None
+    produced, consumed, missing, remaining = variants.select((pl.col(COUNTS) * pl.col("cases")).sum()).row(0)
+    fitness = 1 - missing / (2 * consumed) - remaining / (2 * produced or 1)
+    fitting = int(variants.filter("fits")["cases"].sum())
+    unknown = listing(name for label, name in enumerate(log.activities) if not player.labelled[label])
+    note = f"The net has no {unknown}. Their cases do not fit, but their events move no tokens."
+    figures = fitness, fitting, produced, consumed, missing, remaining
+    return Replay(*figures, places, variants, plain_net(net), notes=(note,) if unknown else ())
 
 
-def _force(
-    trace: list[int], tokens: Tokens, step: Callable[[Tokens, int], Step]
-) -> tuple[list[int], Counter[int], Counter[int]]:
-    """Return the transitions fired, and the missing and the remaining tokens by place."""
-    fired, missing = [], Counter[int]()
-    for activity in trace:
-        tokens, way, lacking = step(tokens, activity)
-        fired += way
-        if lacking:
-            missing.update(lacking)
-    return fired, missing, +Counter(dict(enumerate(tokens)))
+def _count_tokens(log: Variants, player: "_Player") -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the four counts of each variant, and the missing and remaining tokens of each place."""
+    rows, all_missing, all_remaining = [], Counter[int](), Counter[int]()
+    for cases, (fits, fired, missing, remaining) in zip(log.cases.tolist(), player.runs(log), strict=True):
+        produced, consumed = sum(player.start) + player.given[fired].sum(), player.taken[fired].sum()
+        rows.append((cases, fits, produced, consumed, missing.total(), remaining.total()))
+        all_missing.update({place: cases * tokens for place, tokens in missing.items()})
+        all_remaining.update({place: cases * tokens for place, tokens in remaining.items()})
+    names, ranked = player.searcher.net.places, (all_missing + all_remaining).most_common()
+    faults = [(names[place], all_missing[place], all_remaining[place]) for place, _ in ranked]
+    variants = pl.DataFrame(rows, VARIANT_COLUMNS, orient="row").with_row_index("variant", 1)
+    return variants, pl.DataFrame(faults, PLACE_COLUMNS, orient="row")
+
+
+class _Player:
+    """Places, transitions and activities go by number. One transition more, the last, takes the final marking."""
+
+    def __init__(self, searcher: "Searcher") -> None:
+        self.searcher, net = searcher, searcher.net
+        position = {name: number for number, name in enumerate(net.places)}
+
+        def numbered(*markings: Mapping[str, int]) -> list[dict[int, int]]:
+            return [{position[name]: tokens for name, tokens in marking.items()} for marking in markings]
+
+        self.start = tuple(net.initial.get(name, 0) for name in net.places)
+        self.inputs = numbered(*net.consumes.values(), net.final)
+        self.outputs = numbered(*net.produces.values(), {})
+        self.taken = np.array([sum(tokens.values()) for tokens in self.inputs])
+        self.given = np.array([sum(tokens.values()) for tokens in self.outputs])
+        labels = searcher.wiring.label
+        self.labelled = [np.flatnonzero(labels == label).tolist() for label in range(searcher.end + 1)]
+        self.step = cache(self._step)
+
+    def runs(self, log: Variants) -> Iterator[tuple[bool, list[int], Counter[int], Counter[int]]]:
+        """Yield for each variant whether it fits, the transitions fired, and the missing and remaining tokens."""
+        # Greedy choices of silent transitions can go wrong, so a search for a perfect run comes first.
+        for (first, last), run in zip(pairwise(log.offsets), self.searcher.perfect_runs(log), strict=True):
+            if run is None:
+                yield False, *self._force(log.steps[first:last].tolist())
+            else:
+                yield True, [*run, len(self.inputs) - 1], Counter(), Counter()
+
+    def _force(self, trace: list[int]) -> tuple[list[int], Counter[int], Counter[int]]:
+        tokens, fired, missing = self.start, [], Counter[int]()
+        for activity in (*trace, self.searcher.end):
+            if self.labelled[activity]:
+                tokens, way, lacking = self.step(tokens, activity)
+                fired += way
+                if lacking:
+                    missing.update(lacking)
+        return fired, missing, Counter({place: count for place, count in enumerate(tokens) if count})
+
+    def _step(self, tokens: Tokens, activity: int) -> tuple[Tokens, list[int], dict[int, int]]:
+        """Return the marking after an event, the transitions that it fired, and the tokens that were missing."""
+
+        def lacking(transition: int) -> dict[int, int]:
+            needs = self.inputs[transition].items()
+            return {place: needed - tokens[place] for place, needed in needs if tokens[place] < needed}
+
+        nearest = min(self.labelled[activity], key=lambda transition: sum(lacking(transition).values()))
+        way, missing = [nearest], lacking(nearest)
+        if missing and (silent_way := self.searcher.silent_way(tokens, activity)):
+            way, missing = silent_way, {}
+        after = list(tokens)
+        for transition in way:
+            for place, count in (*missing.items(), *self.outputs[transition].items()):
+                after[place] += count
+            for place, count in self.inputs[transition].items():
+                after[place] -= count
+        return tuple(after), way, missing

@@ -3,24 +3,31 @@
 import dataclasses
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import compress
 from typing import TYPE_CHECKING, Annotated
 
 import numpy as np
 from annotated_types import Interval
 
-from workbench import Block, Facts, Note, PetriNet, Result, Transition, analyser, stored
+from workbench import Block, Facts, InputError, Note, PetriNet, Result, Transition, analyser, stored
 from workbench.toolkit import listing, reduced
+from workbench_conformance.preparing import plain_net
 
 if TYPE_CHECKING:
     from workbench_conformance.kernels.reachability import StateSpace
 
 MAX_MARKINGS = 4_000_000
-GLANCE = 4096
+MARKINGS_OF_A_QUICK_CHECK = 4096
+SYMPTOMS = {
+    "deadlock": "nothing can fire and the case is not finished",
+    "improper completion": "the case has reached its end while work is left",
+    "livelock": "the case can go on for ever but never finish",
+}
 
 
 @stored("workbench_conformance.Problem")
 @dataclass(frozen=True)
-class Problem:
+class SoundnessProblem:
     kind: str
     message: str
     witness: tuple[str, ...] = ()
@@ -37,16 +44,16 @@ class Soundness(Result):
     sound: bool | None
     witness: tuple[str, ...] | None
     """That of the first problem that has one."""
-    problems: tuple[Problem, ...]
+    problems: tuple[SoundnessProblem, ...]
     net: PetriNet
 
     def content(self) -> dict[str, object]:
         return {"sound": self.sound, "witness": self.witness, "problems": self.problems}
 
     def view(self) -> list[Block]:
-        alerts = {node: ("", 1.0) for each in self.problems for node in each.nodes}
+        alerts = {node: ("", 1.0) for problem in self.problems for node in problem.nodes}
         facts = Facts({"Sound": "unknown" if self.sound is None else self.sound})
-        return [facts, *(Note(each.message) for each in self.problems), self.net.picture(alerts)]
+        return [facts, *(Note(problem.message) for problem in self.problems), self.net.picture(alerts)]
 
 
 @analyser
@@ -59,46 +66,49 @@ def soundness(
         net: A model: PNML, BPMN, or the result of discover.
         max_markings: How many markings to look at, where the net's structure does not prove it sound.
     """
-    net = PetriNet(net.places, net.transitions, net.arcs, net.initial, net.final)
+    net = plain_net(net)
     problems = list(_faults_of_shape(net))
     if not problems and _reduces_to_one_step(net):
         return Soundness(True, None, (), net)
     space = _explore(net, max_markings)
     problems += _faults_of_behaviour(net, space)
-    is_cut_short = not space.complete and space.covered is None
-    notes = (
-        f"Only the first {len(space.tokens):,} markings were looked at; that is the limit.",
-    ) * is_cut_short
-    witness = next((each.witness for each in problems if each.witness), () if problems else None)
-    return Soundness(
-        False if problems else space.complete or None, witness, tuple(problems), net, notes=notes
-    )
+    notes: tuple[str, ...] = ()
+    if not space.complete and space.covered is None:
+        notes = (f"Only the first {len(space.tokens):,} markings were looked at; that is the limit.",)
+    if not problems:
+        return Soundness(True if space.complete else None, None, (), net, notes=notes)
+    witness = next((problem.witness for problem in problems if problem.witness), ())
+    return Soundness(False, witness, tuple(problems), net, notes=notes)
 
 
 def unboundedness(net: PetriNet) -> str | None:
-    """Say how a net is unbounded, if a glance at its first markings shows that."""
-    space = _explore(net, GLANCE)
+    """Return a sentence on how a net is unbounded, if its first markings show that."""
+    space = _explore(net, MARKINGS_OF_A_QUICK_CHECK)
     return None if space.covered is None else _pump(net, space, space.covered).message
 
 
-def _faults_of_shape(net: PetriNet) -> Iterator[Problem]:
-    def fault(message: str, nodes: Sequence[str]) -> Problem:
-        return Problem("not a workflow net", f"It is not a workflow net: {message}.", nodes=tuple(nodes))
+def limit_error(search: str, net: PetriNet) -> InputError:
+    """Return the refusal of a search that passed a limit, with the likely cause."""
+    return InputError(f"{search} passed its limit of time or markings. {unboundedness(net) or ''}".strip())
+
+
+def _faults_of_shape(net: PetriNet) -> Iterator[SoundnessProblem]:
+    def fault(reason: str, nodes: Sequence[str]) -> SoundnessProblem:
+        message = f"It is not a workflow net: {reason}."
+        return SoundnessProblem("not a workflow net", message, nodes=tuple(nodes))
 
     forwards: dict[str, list[str]] = {name: [] for name in (*net.places, *net.consumes)}
     backwards: dict[str, list[str]] = {name: [] for name in forwards}
     for arc in net.arcs:
         forwards[arc.source].append(arc.target)
         backwards[arc.target].append(arc.source)
-    for what, marking, inwards in (("initial", net.initial, backwards), ("final", net.final, forwards)):
-        rims, side = (
-            [place for place in net.places if not inwards[place]],
-            "into" if what == "initial" else "out of",
-        )
-        if len(rims) != 1:
-            yield fault(f"one place must be without arcs {side} it, and {len(rims)} are", rims)
-        elif marking != {rims[0]: 1}:
-            yield fault(f"its {what} marking must be one token in '{rims[0]}'", rims)
+    ends = ("initial", net.initial, "into", backwards), ("final", net.final, "out of", forwards)
+    for what, marking, side, neighbours in ends:
+        places = [place for place in net.places if not neighbours[place]]
+        if len(places) != 1:
+            yield fault(f"one place must be without arcs {side} it, and {len(places)} are", places)
+        elif marking != {places[0]: 1}:
+            yield fault(f"its {what} marking must be one token in '{places[0]}'", places)
     on_a_way = _reached(list(net.initial), forwards) & _reached(list(net.final), backwards)
     if net.initial and net.final and (astray := [name for name in forwards if name not in on_a_way]):
         yield fault(f"no path from the start to the end leads through {listing(_names(net, astray))}", astray)
@@ -115,9 +125,7 @@ def _reached(frontier: list[str], neighbours: dict[str, list[str]]) -> set[str]:
 
 def _reduces_to_one_step(net: PetriNet) -> bool:
     """The reduction rules keep soundness. They take any net of nested blocks apart, however many markings it has."""
-    rest = reduced(
-        dataclasses.replace(net, transitions=tuple(Transition(each.id, None) for each in net.transitions))
-    )
+    rest = reduced(dataclasses.replace(net, transitions=tuple(Transition(id, None) for id in net.labels)))
     return (len(rest.places), len(rest.transitions), [arc.weight for arc in rest.arcs]) == (2, 1, [1, 1])
 
 
@@ -125,25 +133,12 @@ def _explore(net: PetriNet, most: int) -> "StateSpace":
     from workbench_conformance.kernels.markings import wire
     from workbench_conformance.kernels.reachability import explore
 
-    return explore(net, wire(net, [each.label for each in net.transitions if each.label is not None]), most)
+    return explore(net, wire(net, [label for label in net.labels.values() if label is not None]), most)
 
 
-def _faults_of_behaviour(net: PetriNet, space: "StateSpace") -> Iterator[Problem]:
+def _faults_of_behaviour(net: PetriNet, space: "StateSpace") -> Iterator[SoundnessProblem]:
     from workbench_conformance.kernels.markings import as_tokens
     from workbench_conformance.kernels.reachability import spread_back
-
-    def shown(kind: str, sentence: str, markings: np.ndarray) -> Iterator[Problem]:
-        for marking in np.flatnonzero(markings)[:1]:
-            way, places = (
-                _way(net, space, marking),
-                tuple(net.places[at] for at in np.flatnonzero(space.tokens[marking])),
-            )
-            yield Problem(
-                kind,
-                f"{_after(net, way)}, {sentence}, with tokens in {listing(places) or 'no place'}.",
-                way,
-                places,
-            )
 
     if space.covered is not None:
         yield _pump(net, space, space.covered)
@@ -151,31 +146,38 @@ def _faults_of_behaviour(net: PetriNet, space: "StateSpace") -> Iterator[Problem
     has_final = np.asarray((space.tokens[:, final > 0] >= final[final > 0]).all(axis=1)) & bool(net.final)
     is_final = has_final & (space.tokens.sum(axis=1, dtype=np.int32) == final.sum())
     is_stuck = np.diff(space.start) == 0
-    yield from shown(
-        "deadlock", "nothing can fire and the case is not finished", is_stuck & ~has_final[: len(is_stuck)]
-    )
-    yield from shown(
-        "improper completion", "the case has reached its end while work is left", has_final & ~is_final
-    )
+    if (deadlocks := is_stuck & ~has_final[: len(is_stuck)]).any():
+        yield _first_of(net, space, deadlocks, "deadlock")
+    if (improper := has_final & ~is_final).any():
+        yield _first_of(net, space, improper, "improper completion")
     if space.complete:
         can_stop = (has_final | is_stuck).astype(np.uint64)
         spread_back(space.start, space.target, np.ones(len(space.target), bool), can_stop)
-        yield from shown("livelock", "the case can go on for ever but never finish", can_stop == 0)
+        if not can_stop.all():
+            yield _first_of(net, space, can_stop == 0, "livelock")
         uses = np.bincount(space.transition, minlength=len(net.transitions))
-        if dead := tuple(net.transitions[at].id for at in np.flatnonzero(uses == 0)):
-            yield Problem("dead transition", f"No run fires {listing(_names(net, dead))}.", nodes=dead)
+        if dead := tuple(id for id, count in zip(net.labels, uses, strict=True) if not count):
+            yield SoundnessProblem("dead transition", f"No run fires {listing(_names(net, dead))}.", (), dead)
 
 
-def _pump(net: PetriNet, space: "StateSpace", covered: int) -> Problem:
+def _first_of(net: PetriNet, space: "StateSpace", is_faulty: np.ndarray, kind: str) -> SoundnessProblem:
+    """Return the problem in the faulty marking that is nearest to the start."""
+    marking = int(is_faulty.argmax())
+    way, places = _way(net, space, marking), tuple(compress(net.places, space.tokens[marking]))
+    message = f"{_after(net, way)}, {SYMPTOMS[kind]}, with tokens in {listing(places) or 'no place'}."
+    return SoundnessProblem(kind, message, way, places)
+
+
+def _pump(net: PetriNet, space: "StateSpace", covered: int) -> SoundnessProblem:
     way, before = _way(net, space, len(space.tokens) - 1), _way(net, space, covered)
-    places = tuple(net.places[at] for at in np.flatnonzero(space.tokens[-1] > space.tokens[covered]))
+    places = tuple(compress(net.places, space.tokens[-1] > space.tokens[covered]))
     repeated = " → ".join(_names(net, way[len(before) :]))
     message = f"The net is unbounded. {_after(net, before)}, repeating {repeated} piles up tokens in {listing(places)}."
-    return Problem("unbounded", message, way, places)
+    return SoundnessProblem("unbounded", message, way, places)
 
 
 def _way(net: PetriNet, space: "StateSpace", marking: int) -> tuple[str, ...]:
-    return tuple(net.transitions[at].id for at in space.way_to(marking))
+    return tuple(net.transitions[step].id for step in space.way_to(marking))
 
 
 def _after(net: PetriNet, way: Sequence[str]) -> str:
@@ -183,5 +185,5 @@ def _after(net: PetriNet, way: Sequence[str]) -> str:
 
 
 def _names(net: PetriNet, ids: Sequence[str]) -> list[str]:
-    labels = {each.id: f"τ ({each.id})" if each.label is None else each.label for each in net.transitions}
+    labels = {id: f"τ ({id})" if label is None else label for id, label in net.labels.items()}
     return [labels.get(id, id) for id in ids]

@@ -14,6 +14,7 @@ from workbench_discovery.pairs import Pair, all_pairs, maximal_pairs
 
 MAX_ACTIVITIES = 10_000
 MAX_LISTED_PAIRS = 1_000
+TOO_MANY = f"More than {MAX_LISTED_PAIRS:,} pairs: every (A,B) with A and B non-empty parts of a pair in Y_L"
 
 SOURCE, SINK = "source", "sink"
 
@@ -30,8 +31,9 @@ class AlphaNet(PetriNet):
         return {**super().content(), "pairs": self.pairs} | ({"steps": self.steps} if self.steps else {})
 
     def view(self) -> list[Block]:
-        steps = pl.DataFrame({"Step": list(self.steps), "Result": list(self.steps.values())})
-        return [*super().view(), Table("The eight steps", steps)] if self.steps else super().view()
+        steps = pl.DataFrame(list(self.steps.items()), {"step": pl.String, "result": pl.String}, orient="row")
+        table = Table("The eight steps", steps, id="steps", roles={"step": "text", "result": "text"})
+        return [*super().view(), table]
 
 
 @analyser
@@ -87,20 +89,16 @@ def _written_steps(
         return f"({braces(pair[0], ',')},{braces(pair[1], ',')})"
 
     x_l = all_pairs(list(pairs.values()), MAX_LISTED_PAIRS)
-    too_many = (
-        f"More than {MAX_LISTED_PAIRS:,} pairs: every (A,B) with A and B non-empty parts of a pair in Y_L"
-    )
     name = {id: activity for activity, id in t_l.items()} | {SOURCE: "i_L", SINK: "o_L"}
+    arcs = (f"({name.get(arc.source, arc.source)},{name.get(arc.target, arc.target)})" for arc in f_l)
     return {
         "T_L": braces(t_l),
         "T_I": braces(t_i),
         "T_O": braces(t_o),
-        "X_L": too_many if x_l is None else braces(map(written, x_l)),
+        "X_L": TOO_MANY if x_l is None else braces(map(written, x_l)),
         "Y_L": braces(map(written, pairs.values())),
         "P_L": braces([*(f"{place} = p{written(pair)}" for place, pair in pairs.items()), "i_L", "o_L"]),
-        "F_L": braces(
-            f"({name.get(arc.source, arc.source)},{name.get(arc.target, arc.target)})" for arc in f_l
-        ),
+        "F_L": braces(arcs),
         "α(L)": f"(P_L, T_L, F_L): {len(pairs) + 2:,} places, {len(t_l):,} transitions and {len(f_l):,} arcs",
     }
 
@@ -121,10 +119,10 @@ def _broken_assumptions(log: Variants, follows: Follows, y_l: list[Pair]) -> Ite
 def _alternating(log: Variants) -> list[str]:
     """Return the activities a and b of which some trace has a, b, a in a row."""
     a, b, again = log.steps[:-2], log.steps[1:-1], log.steps[2:]
-    variant = np.repeat(np.arange(len(log)), np.diff(log.offsets))
-    found = (a == again) & (a != b) & (variant[:-2] == variant[2:])
-    size = len(log.activities)
-    codes = np.unique(np.minimum(a[found], b[found]) * size + np.maximum(a[found], b[found]))
+    variant = np.repeat(np.arange(len(log)), log.lengths)
+    returns = (a == again) & (a != b) & (variant[:-2] == variant[2:])
+    a, b, size = a[returns], b[returns], len(log.activities)
+    codes = np.unique(np.minimum(a, b) * size + np.maximum(a, b))
     return [f"{log.activities[code // size]} ⇄ {log.activities[code % size]}" for code in codes]
 
 

@@ -26,9 +26,8 @@ def alpha_plus(log: Variants) -> PetriNet:
     if not log.activities:
         raise InputError("The log has no events.")
     if len(log.activities) > MAX_ACTIVITIES:
-        raise InputError(
-            f"The log has {len(log.activities):,} activities; alpha+ takes {MAX_ACTIVITIES:,}. Try dfg."
-        )
+        size = f"The log has {len(log.activities):,} activities"
+        raise InputError(f"{size}; alpha+ takes {MAX_ACTIVITIES:,}. Try dfg.")
     spans = list(pairwise(log.offsets.tolist()))
     traces = [(START, *log.steps[first:end].tolist(), END) for first, end in spans if first < end]
 
@@ -51,9 +50,8 @@ def alpha_plus(log: Variants) -> PetriNet:
 def _maximal_pairs(traces: Set[Trace]) -> list[Pair]:
     """Return alpha's places, but that a,b,a with b,a,b is a loop of two, which alpha takes for concurrency."""
     follows = {pair for trace in traces for pair in pairwise(trace)}
-    returns = {
-        (a, b) for trace in traces for a, b, c in zip(trace, trace[1:], trace[2:], strict=False) if a == c
-    }
+    triples = (triple for trace in traces for triple in zip(trace, trace[1:], trace[2:], strict=False))
+    returns = {(a, b) for a, b, c in triples if a == c}
     loops = {(a, b) for a, b in returns if (b, a) in returns}
     steps = sorted({step for trace in traces for step in trace})
     return [(frozenset(before), frozenset(after)) for before, after in maximal_pairs(steps, follows, loops)]
@@ -69,14 +67,14 @@ def _loops_on_places(traces: list[Trace], looping: Set[int], places: list[Pair])
             for step in loops:
                 preceding[step].add(earlier[-1])
                 following[step].add(later[0])
-    found: dict[int, set[int]] = {}
+    loops_of: dict[int, set[int]] = {}
     for step in looping:
         only_before, only_after = preceding[step] - following[step], following[step] - preceding[step]
         for position, (before, after) in enumerate(places):
             if only_before and only_after and only_before <= before and only_after <= after:
-                found.setdefault(position, set()).add(step)
+                loops_of.setdefault(position, set()).add(step)
                 break
-    return found
+    return loops_of
 
 
 def _net(activities: tuple[str, ...], places: list[Pair], notes: tuple[str, ...]) -> PetriNet:

@@ -33,30 +33,29 @@ def find_cut(graph: FollowsGraph) -> Cut | None:
 
 def _choice(graph: FollowsGraph) -> list[Activities]:
     """No edge joins two parts."""
-    return _components(graph.activities, lambda each: graph.after[each] | graph.before[each])
+    return _components(graph.activities, lambda node: graph.after[node] | graph.before[node])
 
 
 def _sequence(graph: FollowsGraph) -> list[Activities]:
     """All of a part reaches all of the later parts, and nothing of the earlier ones."""
-    every = graph.activities
+    unvisited = graph.activities
     later, earlier = dict[int, Activities](), dict[int, Activities]()
-    while every:  # Those that reach each other reach the same.
-        some = every & -every
-        forwards, backwards = (
-            _spread(some, graph.activities, side.__getitem__) for side in (graph.after, graph.before)
-        )
+    while unvisited:  # Those that reach each other reach the same.
+        some = unvisited & -unvisited
+        forwards = _spread(some, graph.activities, graph.after.__getitem__)
+        backwards = _spread(some, graph.activities, graph.before.__getitem__)
         if forwards & backwards == graph.activities:
             return [graph.activities]
-        for each in members(forwards & backwards):
-            later[each], earlier[each] = forwards, backwards
-        every &= ~(forwards & backwards)
-    parts = _components(graph.activities, lambda each: ~(later[each] ^ earlier[each]))
+        for node in members(forwards & backwards):
+            later[node], earlier[node] = forwards, backwards
+        unvisited &= ~(forwards & backwards)
+    parts = _components(graph.activities, lambda node: ~(later[node] ^ earlier[node]))
     return sorted(parts, key=lambda part: (earlier[next(members(part))] & ~part).bit_count())
 
 
 def _parallel(graph: FollowsGraph) -> list[Activities]:
     """Edges go both ways between all of two parts, and each part has a start and an end."""
-    parts = _components(graph.activities, lambda each: ~(graph.after[each] & graph.before[each]))
+    parts = _components(graph.activities, lambda node: ~(graph.after[node] & graph.before[node]))
     whole = [part for part in parts if part & graph.starts and part & graph.ends]
     only_start = [part for part in parts if part & graph.starts and not part & graph.ends]
     only_end = [part for part in parts if part & graph.ends and not part & graph.starts]
@@ -69,16 +68,17 @@ def _loop(graph: FollowsGraph) -> list[Activities]:
     body = graph.starts | graph.ends
 
     def is_way_back(part: Activities) -> bool:
-        entries = {graph.before[each] & body for each in members(part)} - {0}
-        exits = {graph.after[each] & body for each in members(part)} - {0}
+        entries = {graph.before[node] & body for node in members(part)} - {0}
+        exits = {graph.after[node] & body for node in members(part)} - {0}
         return entries == {graph.ends} and exits == {graph.starts}
 
-    rest = _components(graph.activities & ~body, lambda each: graph.after[each] | graph.before[each])
+    rest = _components(graph.activities & ~body, lambda node: graph.after[node] | graph.before[node])
     ways_back = list(filter(is_way_back, rest))
     return [graph.activities & ~sum(ways_back), *ways_back]
 
 
 def members(activities: Activities) -> Iterator[int]:
+    """Yield the positions of a set's bits, the lowest first."""
     while activities:
         lowest = activities & -activities
         yield lowest.bit_length() - 1

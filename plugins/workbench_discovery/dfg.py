@@ -1,6 +1,6 @@
 """The directly-follows graph, and its picture: the process map."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
 from functools import partial
@@ -8,33 +8,21 @@ from typing import Any, Literal
 
 import polars as pl
 
-from workbench import (
-    Block,
-    Edge,
-    EventLog,
-    Graph,
-    InputError,
-    Node,
-    PartitionedLog,
-    Result,
-    Share,
-    Table,
-    Timing,
-    Variants,
-    analyser,
-    in_unit,
-    stored,
-)
+import workbench as wb
 from workbench.toolkit import format_duration, merged_notes, merged_tallies
 from workbench_discovery.follows import count_follows
-from workbench_discovery.simplify import Path, simplify
+from workbench_discovery.simplify import MapPath, simplify
 
+START, END = 0, 1
+"""Their positions among the nodes of the map."""
 MEASURES = ("median", "mean", "total")
+NO_WORK = {"activity": pl.String(), "count": pl.UInt32(), **dict.fromkeys(MEASURES, pl.Float64())}
+"""The columns of the table of work, which is empty without starts or in a map by count."""
 
 
-@stored("workbench_discovery.DirectlyFollowsGraph")
+@wb.stored("workbench_discovery.DirectlyFollowsGraph")
 @dataclass(frozen=True)
-class DirectlyFollowsGraph(Result):
+class DirectlyFollowsGraph(wb.Result):
     """The whole graph, with each count most frequent first, and the part of it that the map shows."""
 
     activities: Mapping[str, int]
@@ -42,7 +30,7 @@ class DirectlyFollowsGraph(Result):
     ends: Mapping[str, int]
     edges: Mapping[tuple[str, str], int]
     shown_activities: tuple[str, ...]
-    shown_paths: tuple[Path, ...]
+    shown_paths: tuple[MapPath, ...]
     by: str = "count"
     waiting: pl.DataFrame | None = None
     """In a graph by time: each edge's `source` and `target` with its `median`, `mean` and `total` in seconds."""
@@ -52,84 +40,71 @@ class DirectlyFollowsGraph(Result):
     path_share: float | None = None
 
     def content(self) -> Mapping[str, Any]:
-        shares = {
-            "activities": len(self.shown_activities) / max(len(self.activities), 1),
-            "paths": self.path_share,
+        drawn: dict[str, Any] = {
+            "by": self.by,
+            "activities": self.shown_activities,
+            "paths": self.shown_paths,
         }
-        return {
-            "activities": self.activities,
-            "starts": self.starts,
-            "ends": self.ends,
-            "edges": self._edge_table(),
-            "working": self.working,
-            "map": {
-                "by": self.by,
-                "activities": self.shown_activities,
-                "paths": self.shown_paths,
-                **({} if self.path_share is None else {"shares": shares}),
-                "caption": self._caption(),
-            },
-        }
+        if self.path_share is not None:
+            activity_share = len(self.shown_activities) / max(len(self.activities), 1)
+            drawn["shares"] = {"activities": activity_share, "paths": self.path_share}
+        counts = {"activities": self.activities, "starts": self.starts, "ends": self.ends}
+        tables = {"edges": self._edge_table(), "working": self.working}
+        return {**counts, **tables, "map": {**drawn, "caption": self._caption()}}
 
-    def view(self) -> list[Block]:
-        tables = (
-            {"All paths": self._edge_table()}
-            if self.waiting is None
-            else {"Waiting time": self._edge_table()}
-        )
-        tables |= {} if self.working is None else {"Working time": self.working}
-        return [
-            self._map(),
-            *(Table(title, in_unit(rows, MEASURES, self.in_working_hours)) for title, rows in tables.items()),
-        ]
+    def view(self) -> list[wb.Block]:
+        roles: dict[str, wb.Role] = dict.fromkeys(["source", "target", "activity"], "activity")
+        roles["count"] = "count"
+        roles |= dict.fromkeys(MEASURES, "working_time" if self.in_working_hours else "duration")
+        title = "All paths" if self.waiting is None else "Waiting time"
+        paths = wb.Table(title, self._edge_table(), id="paths", roles=roles)
+        working = pl.DataFrame(schema=NO_WORK) if self.working is None else self.working
+        return [self._map(), paths, wb.Table("Working time", working, id="working", roles=roles)]
 
     def _edge_table(self) -> pl.DataFrame:
         rows = [(*pair, count) for pair, count in self.edges.items()]
-        table = pl.DataFrame(
-            rows, {"source": pl.String, "target": pl.String, "count": pl.Int64}, orient="row"
-        )
+        schema = {"source": pl.String, "target": pl.String, "count": pl.Int64}
+        table = pl.DataFrame(rows, schema, orient="row")
         if self.waiting is None:
             return table
         return table.join(self.waiting.drop("count"), ["source", "target"], "left", maintain_order="left")
 
-    def _map(self) -> Graph:
-        write = (
-            "{:,}".format
-            if self.by == "count"
-            else partial(format_duration, working_hours=self.in_working_hours)
-        )
-        figures = self.activities if self.by == "count" else {}
+    def _map(self) -> wb.Graph:
+        title, caption = "Process map", self._caption()
+        if self.by != "count":
+            boxes = "" if self.working is None else ", and boxes the work"
+            title += f" by {self.by} time"
+            caption += f" Arrows show the {self.by} wait{boxes}."
+        remedy = "Show less of it with the options 'activities' and 'paths'."
+        return wb.Graph(title, self._nodes(), self._arrows(), caption=caption, remedy=remedy, id="map")
+
+    def _nodes(self) -> list[wb.Node]:
+        """Return the start, the end and then the shown activities."""
+        figures: Mapping[str, float] = self.activities if self.by == "count" else {}
         if self.working is not None:
             figures = dict(self.working["activity", self.by].iter_rows())
         most = max((figures.get(name, 0) for name in self.shown_activities), default=0) or 1
-        start, end = 0, 1
-        nodes = [Node("Start", "start"), Node("End", "end")]
-        position: dict[str | None, int] = {}
-        for name in self.shown_activities:
-            position[name] = len(nodes)
-            detail = write(figures[name]) if name in figures else ""
-            nodes.append(Node(name, detail=detail, weight=figures.get(name, 0) / most))
+        boxes = (
+            wb.Node(name, detail=self._label(figures.get(name)), weight=figures.get(name, 0) / most)
+            for name in self.shown_activities
+        )
+        return [wb.Node("Start", "start"), wb.Node("End", "end"), *boxes]
 
-        sizes = [path.count if self.by == "count" else path.seconds for path in self.shown_paths]
-        largest = max(filter(None, sizes), default=1)
-        edges = [
-            Edge(
-                position.get(path.source, start),
-                position.get(path.target, end),
-                "" if size is None else write(size),
-                (size or 0) / largest,
-                path.indirect,
-            )
-            for path, size in zip(self.shown_paths, sizes, strict=True)
-        ]
-        title, legend = "Process map", ""
-        if self.by != "count":
-            title = f"Process map by {self.by} time"
-            legend = (
-                f" Arrows show the {self.by} wait{'' if self.working is None else ', and boxes the work'}."
-            )
-        remedy = "Show less of it with the options 'activities' and 'paths'."
-        return Graph(title, nodes, edges, caption=self._caption() + legend, remedy=remedy)
+    def _arrows(self) -> list[wb.Edge]:
+        nodes = {name: position for position, name in enumerate(self.shown_activities, 2)}
+        sources, targets = {None: START} | nodes, {None: END} | nodes
+        sizes = {path: path.count if self.by == "count" else path.seconds for path in self.shown_paths}
+        most = max(filter(None, sizes.values()), default=1)
+        arrows = []
+        for path, size in sizes.items():
+            ends = sources[path.source], targets[path.target]
+            arrows.append(wb.Edge(*ends, self._label(size), (size or 0) / most, dashed=path.indirect))
+        return arrows
+
+    def _label(self, figure: float | None) -> str:
+        if figure is None:
+            return ""
+        return f"{figure:,}" if self.by == "count" else format_duration(figure, self.in_working_hours)
 
     def _caption(self) -> str:
         direct = [path for path in self.shown_paths if not path.indirect]
@@ -146,13 +121,13 @@ class DirectlyFollowsGraph(Result):
         return f"{caption} A dashed arrow passes through hidden activities." if dashed else caption
 
 
-@analyser
+@wb.analyser
 def dfg(
-    log: EventLog | PartitionedLog | Variants,
+    log: wb.EventLog | wb.PartitionedLog | wb.Variants,
     *,
     by: Literal["count", "median", "mean", "total"] = "count",
-    activities: Share | None = None,
-    paths: Share | None = None,
+    activities: wb.Share | None = None,
+    paths: wb.Share | None = None,
     hours: str | None = None,
     holidays: tuple[date, ...] = (),
 ) -> DirectlyFollowsGraph:
@@ -172,70 +147,55 @@ def dfg(
     >>> dfg("[<a,b,c>^3, <a,c>]").edges
     {('a', 'b'): 3, ('b', 'c'): 3, ('a', 'c'): 1}
     """
-    variants = log if isinstance(log, Variants) else log.variants
+    variants = log if isinstance(log, wb.Variants) else log.variants
     whole = count_follows(variants)
     names, shown, share = simplify(variants, whole, activities, paths)
-    graph = DirectlyFollowsGraph(
-        whole.activities, whole.starts, whole.ends, whole.edges, tuple(names), tuple(shown), path_share=share
-    )
-    if by == "count":
-        if hours or holidays:
-            raise InputError(
-                "Working hours and holidays are for a map by time. Set 'by' to median, mean or total."
-            )
-        return graph
-    bridged = names if any(each.indirect for each in shown) else None
-    (waiting, indirect_waiting, working), notes = _times(log, hours, holidays, bridged)
-    tables = {False: waiting, True: indirect_waiting}
+    counts = whole.activities, whole.starts, whole.ends, whole.edges
+    graph = DirectlyFollowsGraph(*counts, tuple(names), tuple(shown), path_share=share)
+    if by != "count":
+        graph = replace(graph, by=by, in_working_hours=bool(hours or holidays))
+        return _with_times(graph, log, partial(wb.Timing.of, hours=hours, holidays=holidays))
+    if hours or holidays:
+        raise wb.InputError(
+            "Working hours and holidays are for a map by time. Set 'by' to median, mean or total."
+        )
+    return graph
+
+
+def _with_times(
+    graph: DirectlyFollowsGraph,
+    log: wb.EventLog | wb.PartitionedLog | wb.Variants,
+    timing_of: Callable[..., wb.Timing],
+) -> DirectlyFollowsGraph:
+    bridged = graph.shown_activities if any(path.indirect for path in graph.shown_paths) else None
+
+    def measure(
+        part: wb.EventLog | wb.Variants, as_tally: bool
+    ) -> tuple[list[pl.DataFrame | None], wb.Notes]:
+        """Return the times of the solid arrows, of the dashed ones and of the work."""
+        timing = timing_of(part)
+        dashed = timing.waiting(bridging=bridged, as_tally=as_tally) if bridged else None
+        return [timing.waiting(as_tally=as_tally), dashed, timing.working(as_tally=as_tally)], timing.notes
+
+    if isinstance(log, wb.PartitionedLog):
+        tallies, part_notes = zip(*log.map(lambda part: measure(part, as_tally=True)), strict=True)
+        solid, dashed, working = map(_merged, zip(*tallies, strict=True))
+        notes = (*merged_notes(part_notes), "On a cluster the medians are approximate: each is within 1%.")
+    else:
+        (solid, dashed, working), notes = measure(log, as_tally=False)
     seconds = {
         (indirect, source, target): time
-        for indirect, table in tables.items()
-        if table is not None
-        for source, target, time in table["source", "target", by].iter_rows()
+        for indirect, waits in ((False, solid), (True, dashed))
+        if waits is not None
+        for source, target, time in waits["source", "target", graph.by].iter_rows()
     }
-    return replace(
-        graph,
-        shown_paths=tuple(
-            replace(each, seconds=seconds.get((each.indirect, each.source, each.target))) for each in shown
-        ),
-        by=by,
-        waiting=waiting,
-        working=working,
-        in_working_hours=bool(hours or holidays),
-        notes=notes,
+    paths = (
+        replace(path, seconds=seconds.get((path.indirect, path.source, path.target)))
+        for path in graph.shown_paths
     )
+    return replace(graph, shown_paths=tuple(paths), waiting=solid, working=working, notes=notes)
 
 
-def _times(
-    log: EventLog | PartitionedLog | Variants,
-    hours: str | None,
-    holidays: tuple[date, ...],
-    shown: list[str] | None,
-) -> tuple[list[pl.DataFrame | None], tuple[str, ...]]:
-    """Measure the direct waits, those between `shown` activities through others, and the work."""
-
-    def measured(timing: Timing) -> tuple[list[pl.DataFrame | None], tuple[str, ...]]:
-        return [
-            timing.waiting(),
-            timing.waiting(through_all_but=shown) if shown else None,
-            timing.working(),
-        ], timing.notes
-
-    if not isinstance(log, PartitionedLog):
-        return measured(Timing.of(log, hours, holidays))
-    parts = log.map(
-        lambda part: measured(
-            replace(
-                Timing.of(part, hours, holidays), mergeable=True, has_starts="start" in part.events.columns
-            )
-        )
-    )
-    tallies = (
-        [each for each in own if each is not None]
-        for own in zip(*(tables for tables, _ in parts), strict=True)
-    )
-    notes = (
-        *merged_notes(notes for _, notes in parts),
-        "On a cluster the medians are approximate: each is within 1%.",
-    )
-    return [merged_tallies(each) if each else None for each in tallies], notes
+def _merged(tallies: tuple[pl.DataFrame | None, ...]) -> pl.DataFrame | None:
+    present = [tally for tally in tallies if tally is not None]
+    return merged_tallies(present) if present else None

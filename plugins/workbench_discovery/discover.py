@@ -2,28 +2,15 @@
 
 import dataclasses
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from time import monotonic
 from typing import Any
 
 import polars as pl
 
-from workbench import (
-    Block,
-    Facts,
-    InputError,
-    PetriNet,
-    ProcessTree,
-    Result,
-    Seconds,
-    Table,
-    Variants,
-    analyser,
-    conversion,
-    progress,
-    stored,
-)
+import workbench as wb
+from workbench.toolkit import in_words
 from workbench_conformance import align, precision, prepare, soundness
 from workbench_discovery.alpha import alpha
 from workbench_discovery.inductive import MAX_SECONDS, mine
@@ -32,11 +19,15 @@ NOISE_LEVELS = (0.2, 0.4, 0.1, 0.6, 0.3, 0.05, 0.0, 0.8)
 """The likeliest first, since the time may run out."""
 ALPHA_SECONDS = 0.3
 """An unsound net can keep a search busy for ever, and cannot win."""
+ROLES: dict[str, wb.Role] = {"miner": "text", "noise": "number", "sound": "text", "remark": "text"}
+ROLES |= {"fitness": "score", "precision": "score", "score": "score"}
+
+Model = wb.ProcessTree | wb.PetriNet
 
 
-@stored("workbench_discovery.Candidate")
+@wb.stored("workbench_discovery.Candidate")
 @dataclass(frozen=True)
-class Candidate:
+class ModelCandidate:
     """A model that was tried. One without a `score` has the reason in its `remark`."""
 
     miner: str
@@ -48,55 +39,51 @@ class Candidate:
     remark: str = ""
 
 
-@stored("workbench_discovery.Discovery")
+@wb.stored("workbench_discovery.Discovery")
 @dataclass(frozen=True, kw_only=True, eq=False, repr=False)
-class Discovery(Result):
+class Discovery(wb.Result):
     """The chosen model, which is a tree or a net, with the scores of all that were tried."""
 
-    chosen: Candidate
-    candidates: tuple[Candidate, ...]
+    chosen: ModelCandidate
+    candidates: tuple[ModelCandidate, ...]
 
     def content(self) -> Mapping[str, Any]:
         return {**super().content(), **vars(self.chosen), "candidates": self.candidates}
 
-    def view(self) -> list[Block]:
+    def view(self) -> list[wb.Block]:
         facts = {
-            name.capitalize(): value for name, value in vars(self.chosen).items() if value not in (None, "")
+            in_words(name): wb.Figure(value, ROLES[name]) if isinstance(value, float) else value
+            for name, value in vars(self.chosen).items()
         }
-        facts = {
-            name: round(value, 3) if isinstance(value, float) else value for name, value in facts.items()
-        }
-        rows = pl.DataFrame(map(vars, self.candidates)).with_columns(pl.col(pl.Float64).round(3))
-        text = super().view()[-1:] if isinstance(self, ProcessTree) else []
-        return [
-            Facts(facts),
-            net_of_discovery(self).picture(),
-            Table("Models tried", rows.rename(str.capitalize)),
-            *text,
-        ]
+        rows = pl.DataFrame(map(vars, self.candidates)).cast({pl.Null: pl.Float64})
+        table = wb.Table("Models tried", rows, id="candidates", roles=ROLES)
+        blocks: list[wb.Block] = [wb.Facts(facts), net_of_discovery(self).picture(), table]
+        if isinstance(self, wb.ProcessTree):
+            blocks.append(wb.Note(wb.ProcessTree.__repr__(self)))
+        return blocks
 
 
-@stored("workbench_discovery.DiscoveredTree")
+@wb.stored("workbench_discovery.DiscoveredTree")
 @dataclass(frozen=True, eq=False, repr=False)
-class DiscoveredTree(Discovery, ProcessTree):
+class DiscoveredTree(Discovery, wb.ProcessTree):
     pass
 
 
-@stored("workbench_discovery.DiscoveredNet")
+@wb.stored("workbench_discovery.DiscoveredNet")
 @dataclass(frozen=True, eq=False, repr=False)
-class DiscoveredNet(Discovery, PetriNet):
+class DiscoveredNet(Discovery, wb.PetriNet):
     pass
 
 
-@conversion
-def net_of_discovery(found: Discovery) -> PetriNet:
-    net = found.to_net() if isinstance(found, ProcessTree) else found
-    assert isinstance(net, PetriNet)
+@wb.conversion
+def net_of_discovery(model: Discovery) -> wb.PetriNet:
+    net = model.to_net() if isinstance(model, wb.ProcessTree) else model
+    assert isinstance(net, wb.PetriNet)
     return net
 
 
-@analyser
-def discover(log: Variants, *, time_limit: Seconds = 30) -> Discovery:
+@wb.analyser
+def discover(log: wb.Variants, *, time_limit: wb.Seconds = 30) -> Discovery:
     """Discover the sound model with the best balance of fitness and precision.
 
     It tries the inductive miner at several levels of noise, and the alpha miner. A model's score is the harmonic
@@ -110,63 +97,54 @@ def discover(log: Variants, *, time_limit: Seconds = 30) -> Discovery:
     →('a', ×(∧('b', 'c'), 'e'), 'd')
     """
     prepare()
-    deadline = monotonic() + time_limit
-    tried: dict[Candidate, ProcessTree | PetriNet | None] = {}
+    tried = _try_miners(log, monotonic() + time_limit)
+    ranked = tuple(sorted(tried, key=lambda candidate: -round(candidate.score or 0, 9)))
+    chosen, model = next((best, model) for best in ranked if best.sound and (model := tried[best]))
+    base = wb.ProcessTree if isinstance(model, wb.ProcessTree) else wb.PetriNet
+    fields = {field.name: getattr(model, field.name) for field in dataclasses.fields(base)}
+    if chosen.score is None:
+        note = "No model could be scored in time, so this is the one at the usual noise. Allow more time."
+        fields["notes"] += (note,)
+    kind = DiscoveredTree if base is wb.ProcessTree else DiscoveredNet
+    return kind(**fields, chosen=chosen, candidates=ranked)
 
-    def attempt(blank: Candidate, make: Callable[[], ProcessTree | PetriNet], seconds: float) -> None:
+
+def _try_miners(log: wb.Variants, deadline: float) -> dict[ModelCandidate, Model | None]:
+    """Return each candidate with its model, if that could be mined."""
+    tried: dict[ModelCandidate, Model | None] = {}
+
+    def attempt(blank: ModelCandidate, miner: Callable[[], Model], seconds: float) -> None:
         model = None
         try:
-            model = make()
-            twin = next((each for each, other in tried.items() if other == model), None)
-            same = twin and dataclasses.replace(
-                twin, noise=blank.noise, remark=f"The same as at noise {twin.noise}."
-            )
-            tried[same or _scored(blank, log, model, min(seconds, deadline - monotonic()))] = model
-        except InputError as error:
+            model = miner()
+            if twin := next((candidate for candidate, other in tried.items() if other == model), None):
+                tried[replace(twin, noise=blank.noise, remark=f"The same as at noise {twin.noise}.")] = model
+            else:
+                tried[_scored(blank, log, model, min(seconds, deadline - monotonic()))] = model
+        except wb.InputError as error:
             if not tried and model is None:
                 raise
-            tried[dataclasses.replace(blank, remark=f"Not scored: {error.message}")] = model
+            tried[replace(blank, remark=f"Not scored: {error.message}")] = model
 
     for done, noise in enumerate(NOISE_LEVELS):
-        progress("Trying models", done, len(NOISE_LEVELS))
+        wb.progress("Trying models", done, len(NOISE_LEVELS))
         left = deadline - monotonic()
-        attempt(
-            Candidate("inductive", noise, sound=True),
-            partial(mine, log, noise, left if done else MAX_SECONDS),
-            left / 3,
-        )
-    attempt(Candidate("alpha", None), partial(alpha, log), deadline - monotonic())
-
-    chosen = max(
-        (each for each, model in tried.items() if model and each.sound),
-        key=lambda each: round(each.score or 0, 9),
-    )
-    model = tried[chosen]
-    assert model is not None
-    kind, base = (
-        (DiscoveredTree, ProcessTree) if isinstance(model, ProcessTree) else (DiscoveredNet, PetriNet)
-    )
-    fields = {each.name: getattr(model, each.name) for each in dataclasses.fields(base)}
-    if chosen.score is None:
-        fields["notes"] += (
-            "No model could be scored in time, so this is the one at the usual noise. Allow more time.",
-        )
-    ranked = sorted(tried, key=lambda each: -round(each.score or 0, 9))
-    return kind(**fields, chosen=chosen, candidates=tuple(ranked))
+        miner = partial(mine, log, noise, left if done else MAX_SECONDS)
+        attempt(ModelCandidate("inductive", noise, sound=True), miner, left / 3)
+    attempt(ModelCandidate("alpha", None), partial(alpha, log), deadline - monotonic())
+    return tried
 
 
-def _scored(blank: Candidate, log: Variants, model: ProcessTree | PetriNet, seconds: float) -> Candidate:
-    net = model.to_net() if isinstance(model, ProcessTree) else model
+def _scored(blank: ModelCandidate, log: wb.Variants, model: Model, seconds: float) -> ModelCandidate:
+    net = model.to_net() if isinstance(model, wb.ProcessTree) else model
     sound = blank.sound or soundness(net, max_markings=100_000).sound
-    blank, began = dataclasses.replace(blank, sound=sound), monotonic()
+    blank, began = replace(blank, sound=sound), monotonic()
     seconds = seconds if sound else min(seconds, ALPHA_SECONDS)
     try:
         if seconds <= 0 or (fit := align(log, net, time_limit=seconds).fitness) is None:
-            raise InputError("its alignments passed the limits.")
+            raise wb.InputError("its alignments passed the limits.")
         exact = precision(log, net, time_limit=max(seconds - (monotonic() - began), seconds / 2)).precision
-    except InputError as error:
-        return dataclasses.replace(blank, remark=f"Not scored: {error.message}")
+    except wb.InputError as error:
+        return replace(blank, remark=f"Not scored: {error.message}")
     score = 2 * fit * exact / (fit + exact) if fit + exact else 0.0
-    return dataclasses.replace(
-        blank, fitness=fit, precision=exact, score=score, remark="" if sound else "Not sound."
-    )
+    return replace(blank, fitness=fit, precision=exact, score=score, remark="" if sound else "Not sound.")

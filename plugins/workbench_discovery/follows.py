@@ -8,8 +8,6 @@ from numpy.typing import NDArray
 
 from workbench import Variants
 
-Pair = tuple[str, str]
-
 
 @dataclass(frozen=True)
 class Follows:
@@ -18,15 +16,15 @@ class Follows:
     activities: dict[str, int]
     starts: dict[str, int]
     ends: dict[str, int]
-    edges: dict[Pair, int]
+    edges: dict[tuple[str, str], int]
     empty_cases: int
 
 
-def count_follows(log: Variants, only: Set[str] | None = None) -> Follows:
-    """Count activities and their direct successions, or those of `only` some as if the rest were not there."""
-    steps, variant = log.steps, np.repeat(np.arange(len(log)), np.diff(log.offsets))
-    if only is not None:
-        kept = np.array([name in only for name in log.activities], bool)[steps]
+def count_follows(log: Variants, among: Set[str] | None = None) -> Follows:
+    """Return how often each activity occurs and directly follows another; `among` some, as if the rest were gone."""
+    steps, variant = log.steps, np.repeat(np.arange(len(log)), log.lengths)
+    if among is not None:
+        kept = np.array([name in among for name in log.activities], bool)[steps]
         steps, variant = steps[kept], variant[kept]
     cases = log.cases[variant]
     first = np.diff(variant, prepend=-1) != 0
@@ -43,7 +41,7 @@ def count_follows(log: Variants, only: Set[str] | None = None) -> Follows:
 
 
 def _totals(codes: NDArray[np.int64], cases: NDArray[np.int64]) -> list[tuple[int, int]]:
-    """Sum the cases of each code, and return the largest sum first."""
+    """Return each code with the sum of its cases, the largest first."""
     if codes.max(initial=0) < 2**20:
         totals = np.bincount(codes, cases)
         distinct = np.flatnonzero(totals)

@@ -4,10 +4,11 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, InputError, Note, Result, Table, Variants, analyser, stored
+from workbench import Block, InputError, Note, Result, Role, Table, Variants, analyser, stored
 from workbench_discovery.follows import count_follows
 
 MAX_ACTIVITIES = 2_000
+ROLES: dict[str, Role] = {"number": "text", "activity": "activity"}
 
 # By whether a is ever directly followed by b, and b by a.
 _RELATIONS = {(True, False): "->", (False, True): "<-", (True, True): "||", (False, False): "#"}
@@ -29,14 +30,17 @@ class Footprint(Result):
     def view(self) -> list[Block]:
         # Long names would make the columns too wide to read across, so those are headed by numbers.
         numbered = any(len(name) > 3 or not name.isalnum() for name in self.activities)
-        headings = [str(number) if numbered else name for number, name in enumerate(self.activities, 1)]
-        rows = [f"{number}. {name}" if numbered else name for number, name in enumerate(self.activities, 1)]
+        numbers = range(1, len(self.activities) + 1)
+        headings = map(str, numbers) if numbered else self.activities
         columns = {
             heading: [_SYMBOLS[relation] for relation in column]
             for heading, column in zip(headings, zip(*self.matrix, strict=True), strict=True)
         }
+        rows = pl.DataFrame({"number": numbers, "activity": self.activities, **columns})
+        hidden = () if numbered else ("number",)
+        table = Table("Footprint", rows, id="matrix", roles=ROLES, headings={"number": "No."}, hidden=hidden)
         legend = "Row → column: directly followed by it, and never the reverse. ‖: both ways. #: neither way."
-        return [Table("Footprint", pl.DataFrame({"Activity": rows} | columns)), Note(legend)]
+        return [table, Note(legend)]
 
 
 @analyser
@@ -57,6 +61,5 @@ def footprint(log: Variants) -> Footprint:
             "Check that the right column is the activity, or use dfg."
         )
     follows = count_follows(log).edges
-    return Footprint(
-        names, tuple(tuple(_RELATIONS[(a, b) in follows, (b, a) in follows] for b in names) for a in names)
-    )
+    matrix = tuple(tuple(_RELATIONS[(a, b) in follows, (b, a) in follows] for b in names) for a in names)
+    return Footprint(names, matrix)

@@ -7,10 +7,9 @@ without the rare edges. Where there is still none, fall through to a pattern tha
 import dataclasses
 from collections.abc import Iterable
 from itertools import pairwise
-from math import inf
 from time import monotonic
 
-from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
+from workbench import InputError, Notes, Operator, ProcessTree, Share, Variants, analyser
 from workbench.toolkit import listing
 from workbench_discovery.cuts import Cut, find_cut
 from workbench_discovery.sublog import FIRST, Sublog
@@ -36,7 +35,8 @@ def inductive(log: Variants, *, noise: Share = 0.2) -> ProcessTree:
     return mine(log, noise, MAX_SECONDS)
 
 
-def mine(log: Variants, noise: float, seconds: float = inf) -> ProcessTree:
+def mine(log: Variants, noise: float, seconds: float) -> ProcessTree:
+    """Return a log's tree, or refuse if that takes longer than so many seconds."""
     if not len(log):
         raise InputError("The log has no cases to discover a model from.")
     if len(log.activities) > MAX_ACTIVITIES:
@@ -45,21 +45,23 @@ def mine(log: Variants, noise: float, seconds: float = inf) -> ProcessTree:
             "Check that the right column is the activity, or filter the log."
         )
     text = (log.steps + FIRST).astype("<u2").tobytes().decode("utf-16-le")
-    traces = {
-        text[start:end]: cases
-        for (start, end), cases in zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True)
-    }
+    spans = zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True)
     miner = _Miner(log.activities, noise, monotonic() + seconds)
-    tree = miner.tree(Sublog(traces), 0)
-    if absent := listing(sorted(set(log.activities) - {each.label or "" for each in tree.nodes()})):
-        miner.notes.add(f"Left out as noise: {absent}. Less noise keeps more.")
-    return dataclasses.replace(tree, notes=tuple(sorted(miner.notes)))
+    tree = miner.tree(Sublog({text[start:end]: cases for (start, end), cases in spans}), 0)
+    notes: Notes = ()
+    if miner.was_too_deep:
+        notes += (f"Below the limit of {MAX_DEPTH} levels, the model allows the activities in any order.",)
+    if absent := listing(sorted(set(log.activities) - {node.label or "" for node in tree.nodes()})):
+        notes += (f"Left out as noise: {absent}. Less noise keeps more.",)
+    return dataclasses.replace(tree, notes=notes)
 
 
+@dataclasses.dataclass
 class _Miner:
-    def __init__(self, names: tuple[str, ...], noise: float, deadline: float) -> None:
-        self.names, self.noise, self.deadline = names, noise, deadline
-        self.notes: set[str] = set()
+    names: tuple[str, ...]
+    noise: float
+    deadline: float
+    was_too_deep: bool = False
 
     def tree(self, log: Sublog, depth: int) -> ProcessTree:
         """`depth` counts the levels of recursion, which Python limits."""
@@ -68,27 +70,23 @@ class _Miner:
         if not log.activities:
             return SILENT
         if empty := log.traces.get("", 0):
-            rest = self.tree(
-                Sublog({trace: cases for trace, cases in log.traces.items() if trace}), depth + 1
-            )
+            filled = Sublog({trace: cases for trace, cases in log.traces.items() if trace})
+            rest = self.tree(filled, depth + 1)
             return rest if empty < self.noise * log.cases else _node("choice", [rest, SILENT])
         if len(log.activities) == 1:
             return self._single_activity(log)
         if depth >= MAX_DEPTH:
-            self.notes.add(
-                f"Below the limit of {MAX_DEPTH} levels, the model allows the activities in any order."
-            )
+            self.was_too_deep = True
             return self._flower(log)
         if cut := find_cut(log.graph()) or (self.noise > 0 and find_cut(log.graph(self.noise))):
-            return _node(cut[0], [self.tree(part, depth + 1) for part in _split(log, cut)])
+            operator, _ = cut
+            return _node(operator, [self.tree(part, depth + 1) for part in _split(log, cut)])
         return self._fall_through(log, depth)
 
     def _single_activity(self, log: Sublog) -> ProcessTree:
         """It is a loop unless the chance to stop after it is within the noise of what one event a trace gives."""
-        events, leaf = (
-            sum(len(trace) * cases for trace, cases in log.traces.items()),
-            self._leaf(log.activities),
-        )
+        events = sum(len(trace) * cases for trace, cases in log.traces.items())
+        leaf = self._leaf(log.activities)
         return leaf if 0.5 - log.cases / (events + log.cases) <= self.noise else _node("loop", [leaf, SILENT])
 
     def _fall_through(self, log: Sublog, depth: int) -> ProcessTree:
@@ -130,31 +128,30 @@ def _split(log: Sublog, cut: Cut) -> list[Sublog]:
 def _skipped_together(log: Sublog, parts: list[str]) -> list[str]:
     """Join a part that can be skipped with its neighbours that never occur without it: the strict sequence cut."""
     alphabets = set(map(frozenset, log.traces))
-    users = [{each for each in alphabets if not each.isdisjoint(part)} for part in parts]
+    users = [{alphabet for alphabet in alphabets if not alphabet.isdisjoint(part)} for part in parts]
     joined = [*parts]
-    for pivot in sorted(range(len(parts)), key=lambda at: -len(users[at])):
-        for step in (-1, 1) if joined[pivot] and len(users[pivot]) < len(alphabets) else ():
-            at = pivot + step
-            while 0 <= at < len(parts) and joined[at] == parts[at] and users[at] <= users[pivot]:
-                joined[pivot], joined[at], at = joined[pivot] + joined[at], "", at + step
+    for pivot in sorted(range(len(parts)), key=lambda position: -len(users[position])):
+        if not joined[pivot] or len(users[pivot]) == len(alphabets):
+            continue
+        for neighbours in (range(pivot - 1, -1, -1), range(pivot + 1, len(parts))):
+            for other in neighbours:
+                if joined[other] != parts[other] or not users[other] <= users[pivot]:
+                    break
+                joined[pivot], joined[other] = joined[pivot] + joined[other], ""
     return list(filter(None, joined))
 
 
 def _once_a_trace(log: Sublog) -> str | None:
-    """Of several such activities, the one with the most neighbours is the least bound to its place."""
-    counts, neighbours = (
-        log.follows.sum(axis=1),
-        (log.follows > 0).sum(axis=0) + (log.follows > 0).sum(axis=1),
-    )
-    likely = (
-        log.activities[at] for at in (-neighbours[:-1]).argsort(kind="stable") if counts[at] == log.cases
-    )
-    return next((each for each in likely if all(each in trace for trace in log.traces)), None)
+    """Return an activity that every trace has once. The one with the most neighbours is least bound to its place."""
+    counts, edges = log.follows.sum(axis=1), log.follows > 0
+    ranked = (-(edges.sum(axis=0) + edges.sum(axis=1))[:-1]).argsort(kind="stable")
+    likely = (log.activities[position] for position in ranked if counts[position] == log.cases)
+    return next((letter for letter in likely if all(letter in trace for trace in log.traces)), None)
 
 
 def _concurrent(log: Sublog) -> str | None:
     """Return an activity without which there is a cut."""
-    return next((each for each, graph in log.graphs_without_one() if find_cut(graph)), None)
+    return next((letter for letter, graph in log.graphs_without_one() if find_cut(graph)), None)
 
 
 def _node(operator: Operator, children: Iterable[ProcessTree]) -> ProcessTree:
@@ -164,15 +161,17 @@ def _node(operator: Operator, children: Iterable[ProcessTree]) -> ProcessTree:
         while body.operator == "loop":  # Going back inside the body is going back.
             body, *ways_back = *body.children, *ways_back
         return ProcessTree("loop", (body, *dict.fromkeys(ways_back)))
-    flat = [
-        each for child in children for each in (child.children if child.operator == operator else [child])
-    ]
-    kept = [each for each in flat if each != SILENT]
+    flat: list[ProcessTree] = []
+    for child in children:
+        flat += child.children if child.operator == operator else [child]
+    kept = [child for child in flat if child != SILENT]
     if operator == "choice" and len(kept) < len(flat) and not any(map(_may_be_empty, kept)):
         kept.append(SILENT)
     return ProcessTree(operator, tuple(kept)) if len(kept) > 1 else next(iter(kept), SILENT)
 
 
 def _may_be_empty(tree: ProcessTree) -> bool:
+    if tree.operator == "choice":
+        return any(map(_may_be_empty, tree.children))
     needed = tree.children[:1] if tree.operator == "loop" else tree.children
-    return (any if tree.operator == "choice" else all)(map(_may_be_empty, needed)) and tree.label is None
+    return tree.label is None and all(map(_may_be_empty, needed))

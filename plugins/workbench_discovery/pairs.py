@@ -10,29 +10,26 @@ from itertools import chain, combinations, product
 from typing import TypeVar
 
 from workbench import InputError, progress
+from workbench_discovery.cuts import members
 
 MAX_PLACES = 10_000
 MAX_SEARCH_STEPS = 10_000_000
 
 Step = TypeVar("Step", str, int)
+Relation = Set[tuple[Step, Step]]
 Pair = tuple[tuple[str, ...], tuple[str, ...]]
 
 
 def maximal_pairs(
-    activities: Sequence[Step], follows: Set[tuple[Step, Step]], loops: Set[tuple[Step, Step]] = frozenset()
+    activities: Sequence[Step], follows: Relation[Step], loops: Relation[Step] = frozenset()
 ) -> list[tuple[tuple[Step, ...], tuple[Step, ...]]]:
     """Return Y_L, sorted, from the activities and the relation a > b. In `loops`, a causes b although b > a too."""
     names = [name for name in activities if (name, name) not in follows]  # A member must be # with itself.
     size = len(names)
     pairs = []
     for clique in _cliques(_neighbours(names, follows, loops), size):
-        members = list(_bits(clique))
-        pairs.append(
-            (
-                tuple(names[v] for v in members if v < size),
-                tuple(names[v - size] for v in members if v >= size),
-            )
-        )
+        left, right = members(clique & ((1 << size) - 1)), members(clique >> size)
+        pairs.append((tuple(names[i] for i in left), tuple(names[i] for i in right)))
         if len(pairs) > MAX_PLACES:
             raise _too_tangled(f"would have more than the limit of {MAX_PLACES:,} places")
     return sorted(pairs)
@@ -41,8 +38,8 @@ def maximal_pairs(
 def all_pairs(maximal: Sequence[Pair], limit: int) -> list[Pair] | None:
     """Return X_L, which is every pair inside a maximal one, or None if there are more than `limit`."""
 
-    def subsets(members: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
-        return chain.from_iterable(combinations(members, size) for size in range(1, len(members) + 1))
+    def subsets(side: tuple[str, ...]) -> Iterator[tuple[str, ...]]:
+        return chain.from_iterable(combinations(side, size) for size in range(1, len(side) + 1))
 
     pairs: set[Pair] = set()
     for a, b in maximal:
@@ -52,9 +49,7 @@ def all_pairs(maximal: Sequence[Pair], limit: int) -> list[Pair] | None:
     return sorted(pairs, key=lambda pair: (len(pair[0] + pair[1]), pair)) if len(pairs) <= limit else None
 
 
-def _neighbours(
-    names: list[Step], follows: Set[tuple[Step, Step]], loops: Set[tuple[Step, Step]]
-) -> list[int]:
+def _neighbours(names: list[Step], follows: Relation[Step], loops: Relation[Step]) -> list[int]:
     """Vertex `i` is activity `i` on the left, and vertex `size + i` the same on the right."""
     size, index = len(names), {name: position for position, name in enumerate(names)}
     after, before, causes, caused_by = ([0] * size for _ in range(4))
@@ -76,7 +71,7 @@ def _cliques(neighbours: list[int], size: int) -> Iterator[int]:
     steps = 0
     for a in range(size):
         progress("Finding places", a, size)
-        for b in _bits(neighbours[a] >> size << size):
+        for b in members(neighbours[a] >> size << size):
             common = neighbours[a] & neighbours[b]
             earlier = (1 << a) - 1 | (1 << b) - (1 << size)
             stack = [(1 << a | 1 << b, common & ~earlier, common & earlier)]
@@ -86,26 +81,18 @@ def _cliques(neighbours: list[int], size: int) -> Iterator[int]:
                     yield clique
                 # Any maximal clique holds the pivot or a vertex that is not its neighbour.
                 branches = candidates
-                for pivot in chain(_bits(excluded), _bits(candidates)):
+                for pivot in chain(members(excluded), members(candidates)):
                     steps += 1 + size // 500  # Wider sets take longer.
                     branches = min(branches, candidates & ~neighbours[pivot], key=int.bit_count)
                     if not branches or (branches == 1 << pivot):
                         break
                 if steps > MAX_SEARCH_STEPS:
                     raise _too_tangled(f"needs more than the limit of {MAX_SEARCH_STEPS:,} search steps")
-                for vertex in _bits(branches):
-                    stack.append(
-                        (clique | 1 << vertex, candidates & neighbours[vertex], excluded & neighbours[vertex])
-                    )
+                for vertex in members(branches):
+                    near = neighbours[vertex]
+                    stack.append((clique | 1 << vertex, candidates & near, excluded & near))
                     candidates ^= 1 << vertex
                     excluded |= 1 << vertex
-
-
-def _bits(vertices: int) -> Iterator[int]:
-    while vertices:
-        lowest = vertices & -vertices
-        yield lowest.bit_length() - 1
-        vertices ^= lowest
 
 
 def _too_tangled(problem: str) -> InputError:

@@ -16,7 +16,7 @@ DEFAULT_PATHS = 40
 
 @stored("workbench_discovery.Path")
 @dataclass(frozen=True)
-class Path:
+class MapPath:
     """An arrow of the map. None is the start as a source, and the end as a target."""
 
     source: str | None
@@ -30,7 +30,7 @@ class Path:
 
 def simplify(
     log: Variants, whole: Follows, activities: float | None, paths: float | None
-) -> tuple[list[str], list[Path], float]:
+) -> tuple[list[str], list[MapPath], float]:
     """Return the most frequent activities and paths, and the paths that keep each on a way from start to end.
 
     The last value is the share of the paths among those activities that this comes to.
@@ -50,27 +50,27 @@ def _part(share: float, whole: int) -> int:
     return ceil(round(share * whole, 9))
 
 
-def _direct(follows: Follows) -> list[Path]:
+def _direct(follows: Follows) -> list[MapPath]:
     return [
-        *(Path(None, name, count) for name, count in follows.starts.items()),
-        *(Path(source, target, count) for (source, target), count in follows.edges.items()),
-        *(Path(name, None, count) for name, count in follows.ends.items()),
-        *([Path(None, None, follows.empty_cases)] if follows.empty_cases else []),
+        *(MapPath(None, name, count) for name, count in follows.starts.items()),
+        *(MapPath(source, target, count) for (source, target), count in follows.edges.items()),
+        *(MapPath(name, None, count) for name, count in follows.ends.items()),
+        *([MapPath(None, None, follows.empty_cases)] if follows.empty_cases else []),
     ]
 
 
-def _among(shown: list[str], log: Variants, whole: Follows) -> list[Path]:
+def _among(shown: list[str], log: Variants, whole: Follows) -> list[MapPath]:
     """Join the shown activities: directly, or through hidden ones where that is the commoner way."""
     direct = {(path.source, path.target): path.count for path in _direct(whole)}
     paths = []
-    for path in _direct(count_follows(log, only=set(shown))):
+    for path in _direct(count_follows(log, among=set(shown))):
         count = direct.get((path.source, path.target), 0)
         indirect = path.count - count
-        paths.append(Path(path.source, path.target, max(count, indirect), indirect > count))
+        paths.append(MapPath(path.source, path.target, max(count, indirect), indirect > count))
     return paths
 
 
-def _widest_ways(paths: list[Path], *, forwards: bool) -> Iterator[Path]:
+def _widest_ways(paths: list[MapPath], *, forwards: bool) -> Iterator[MapPath]:
     """Yield a tree that reaches every activity from the start (or the end) along the busiest paths.
 
     This is Prim's algorithm on paths that are sorted by falling count.

@@ -56,19 +56,19 @@ class Sublog:
         events = events[np.diff(events, prepend=-1) != 0]
         triples = np.unique((events[1:-1] * size + events[:-2]) * size + events[2:])
         after, before = _bits(self.follows > 0), _bits(self.follows.T > 0)
-        for gone, own in groupby(triples.tolist(), lambda triple: triple // size**2):
+        for gone, around in groupby(triples.tolist(), lambda triple: triple // size**2):
             if gone < size - 1:
                 forwards, backwards = after.copy(), before.copy()
-                for triple in own:
+                for triple in around:
                     source, target = divmod(triple % size**2, size)
                     forwards[source] |= 1 << target
                     backwards[target] |= 1 << source
                 yield self.activities[gone], _graph(forwards, backwards, 1 << gone)
 
     def letters(self, part: Activities) -> str:
-        return "".join(self.activities[each] for each in members(part))
+        return "".join(self.activities[position] for position in members(part))
 
-    def each(self, pieces: Callable[[str], Iterable[str]]) -> "Sublog":
+    def mapped(self, pieces: Callable[[str], Iterable[str]]) -> "Sublog":
         """Return the log of what each trace is turned into."""
         traces: Counter[str] = Counter()
         for trace, cases in self.traces.items():
@@ -80,9 +80,8 @@ class Sublog:
         """Return the log with the events of these activities only."""
         others = set(self.activities) - set(part)
         joined = BREAK.join(self.traces)
-        joined = (
-            joined.replace(others.pop(), "") if len(others) == 1 else re.sub(f"[^{part}{BREAK}]+", "", joined)
-        )
+        is_one = len(others) == 1  # Replacing is quicker than a regular expression.
+        joined = joined.replace(others.pop(), "") if is_one else re.sub(f"[^{part}{BREAK}]+", "", joined)
         traces: dict[str, int] = {}
         for trace, cases in zip(joined.split(BREAK), self.traces.values(), strict=True):
             traces[trace] = traces.get(trace, 0) + cases
@@ -98,32 +97,28 @@ class Sublog:
 
     def in_order_of(self, parts: list[str]) -> "Sublog":
         """Each trace loses the fewest events that let it pass through the parts in their order."""
-        owners, ordered = _owners(parts), re.compile("".join(f"[{part}]*+" for part in parts))
-        return self.each(
-            lambda trace: [
-                trace if ordered.fullmatch(trace) else _longest_rise(trace, trace.translate(owners))
-            ]
-        )
+        ranks, ordered = _owners(parts), re.compile("".join(f"[{part}]*+" for part in parts))
+        return self.mapped(lambda trace: [trace if ordered.fullmatch(trace) else _longest_rise(trace, ranks)])
 
     def split_by_loop(self, parts: list[str]) -> list["Sublog"]:
         """A trace falls into its rounds. Where it goes back without a round between, that round is empty."""
         ways_back = [re.compile(f"[{part}]+") for part in parts[1:]]
-        between = re.compile("|".join(each.pattern for each in ways_back))
-        return [self.each(between.split), *(self.each(each.findall) for each in ways_back)]
+        between = re.compile("|".join(way.pattern for way in ways_back))
+        return [self.mapped(between.split), *(self.mapped(way.findall) for way in ways_back)]
 
     def cut_before(self, starts: str, *, only_after: str) -> "Sublog":
-        return self.each(re.compile(f"(?<=[{only_after}])(?=[{starts}])").split)
+        return self.mapped(re.compile(f"(?<=[{only_after}])(?=[{starts}])").split)
 
 
 def _owners(parts: list[str]) -> dict[int, int]:
     return {ord(letter): number for number, part in enumerate(parts) for letter in part}
 
 
-def _longest_rise(trace: str, ranks: str) -> str:
+def _longest_rise(trace: str, ranks: dict[int, int]) -> str:
     """Return a longest subsequence whose ranks never fall, by patience sorting."""
     tops: list[str] = []
     lengths = []
-    for rank in ranks:
+    for rank in trace.translate(ranks):
         lengths.append(pile := bisect_right(tops, rank))
         tops[pile : pile + 1] = [rank]
     kept: list[str] = []

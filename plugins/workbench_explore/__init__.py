@@ -8,7 +8,7 @@ from workbench_explore.filter import filter
 from workbench_explore.in_progress import InProgress, in_progress
 from workbench_explore.pages import explore_pages
 from workbench_explore.report import Report, report
-from workbench_explore.resources import Handovers, Load, handovers, resources
+from workbench_explore.resources import Handovers, ResourceLoad, handovers, resources
 from workbench_explore.summary import Summary, summary
 from workbench_explore.timeline import Timeline, timeline
 from workbench_explore.variants import variants
@@ -19,8 +19,8 @@ __all__ = [
     "Durations",
     "Handovers",
     "InProgress",
-    "Load",
     "Report",
+    "ResourceLoad",
     "Summary",
     "Timeline",
     "bottlenecks",

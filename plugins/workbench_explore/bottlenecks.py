@@ -3,20 +3,22 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, Note, Result, Table, Timing, analyser, in_unit, stored
+import workbench as wb
+from workbench import charts, theme
 from workbench.toolkit import format_duration
-from workbench_explore.charts import AMBER, BLUE, chart, name_axis, number_axis
 
-TOLD = 3
-DRAWN = 12
+MAX_FINDINGS = 3
+"""On steps, and as many on rework."""
+MAX_BARS = 12
 
 
-@stored("workbench_explore.Bottlenecks")
+@wb.stored("workbench_explore.Bottlenecks")
 @dataclass(frozen=True, eq=False)
-class Bottlenecks(Result):
+class Bottlenecks(wb.Result):
     """Times are in seconds, and both tables have the largest total first."""
 
     findings: tuple[str, ...]
@@ -28,50 +30,30 @@ class Bottlenecks(Result):
     """Each activity that comes again in a case: `after` which one most often, and the time from end to end."""
     in_working_hours: bool
 
-    def view(self) -> list[Block]:
-        totals = {"Waiting": self.waiting, "Working": self.working}
-        facts = {
-            name: format_duration(total, self.in_working_hours)
-            for name, total in totals.items()
-            if total is not None
-        }
+    def view(self) -> list[wb.Block]:
+        time: wb.Role = "working_time" if self.in_working_hours else "duration"
+        roles: dict[str, wb.Role] = {"step": "text", "kind": "text", "share": "share"}
+        roles |= dict.fromkeys(["source", "activity", "after"], "activity")
+        roles |= dict.fromkeys(["count", "cases", "repeats"], "count")
+        roles |= dict.fromkeys(["median", "mean", "total"], time)
         step = pl.when(kind="work").then("activity").otherwise(pl.format("{} → {}", "source", "activity"))
-        steps = self.steps.select(
-            step.alias("step"),
-            "kind",
-            "count",
-            "median",
-            "total",
-            (100 * pl.col("share")).round(1).alias("%"),
-        )
-        colour = {
-            "field": "kind",
-            "title": None,
-            "scale": {"domain": ["wait", "work"], "range": [AMBER, BLUE]},
-        }
-        bars = chart(
-            "Where the time goes",
-            steps.head(DRAWN),
-            {"type": "bar"},
-            x=number_axis("%", "% of all time"),
-            y=name_axis("step"),
-            color=colour,
-        )
-        tables = {"Steps": steps, "Rework": self.rework}
+        steps = self.steps.select(step.alias("step"), "kind", pl.exclude("kind"))
+        x, y = charts.Axis("share", "Share of all time", "share"), charts.Axis("step")
+        colours = charts.Colours("kind", {"wait": theme.AMBER, "work": theme.BLUE})
+        bars = charts.marks("bar", steps.head(MAX_BARS), x, y, colour=colours)
         return [
-            Facts(facts),
-            *map(Note, self.findings),
-            bars,
-            *(
-                Table(title, in_unit(rows, ["median", "total"], self.in_working_hours))
-                for title, rows in tables.items()
-                if rows.height
-            ),
+            wb.Facts({"Waiting": wb.Figure(self.waiting, time), "Working": wb.Figure(self.working, time)}),
+            *map(wb.Note, self.findings),
+            wb.Chart("Where the time goes", charts.panel(bars), id="shares"),
+            wb.Table("Steps", steps, id="steps", roles=roles, hidden=("source", "activity", "mean")),
+            wb.Table("Rework", self.rework, id="rework", roles=roles),
         ]
 
 
-@analyser
-def bottlenecks(log: EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()) -> Bottlenecks:
+@wb.analyser
+def bottlenecks(
+    log: wb.EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()
+) -> Bottlenecks:
     """Rank the waits and the work by their total time, and the rework loops by the time that they add.
 
     A case waits only while none of its activities runs.
@@ -81,24 +63,23 @@ def bottlenecks(log: EventLog, *, hours: str | None = None, holidays: tuple[date
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
-    timing = Timing.of(log, hours, holidays)
+    timing = wb.Timing.of(log, hours, holidays)
     waits, work = timing.waiting(idle=True).rename({"target": "activity"}), timing.working()
-    kinds = [waits.with_columns(kind=pl.lit("wait"))] + (
-        [] if work is None else [work.with_columns(kind=pl.lit("work"))]
-    )
-    steps = pl.concat(kinds, how="diagonal").with_columns(
-        share=(pl.col("total") / pl.sum("total")).fill_nan(0)
-    )
-    steps = steps.sort("total", descending=True, maintain_order=True)
-    rework, notes = _rework(timing), timing.notes
+    steps, notes = waits.with_columns(kind=pl.lit("wait")), timing.notes
     if work is None:
         notes += ("The log has no starts, so each wait includes the work on the activity that it leads to.",)
+    else:
+        steps = pl.concat([steps, work.with_columns(kind=pl.lit("work"))], how="diagonal")
+    share = (pl.col("total") / pl.sum("total")).fill_nan(0)
+    steps = steps.with_columns(share=share).sort("total", descending=True, maintain_order=True)
+    rework = _rework(timing)
     findings = tuple(_findings(steps, rework, log.cases.height, timing.in_working_hours))
-    totals = float(waits["total"].sum()), None if work is None else float(work["total"].sum())
-    return Bottlenecks(findings, *totals, steps, rework, timing.in_working_hours, notes=notes)
+    waiting = float(waits["total"].sum())
+    working = None if work is None else float(work["total"].sum())
+    return Bottlenecks(findings, waiting, working, steps, rework, timing.in_working_hours, notes=notes)
 
 
-def _rework(timing: Timing) -> pl.DataFrame:
+def _rework(timing: wb.Timing) -> pl.DataFrame:
     again = (pl.col("case") == pl.col("case").shift()) & (pl.col("activity") == pl.col("activity").shift())
     loop = pl.col("loop")
     return (
@@ -122,16 +103,17 @@ def _rework(timing: Timing) -> pl.DataFrame:
 
 
 def _findings(steps: pl.DataFrame, rework: pl.DataFrame, cases: int, working_hours: bool) -> Iterator[str]:
-    for step in steps.filter(pl.col("total") > 0).head(TOLD).iter_rows(named=True):
-        waiting = f"Waiting between '{step['source']}' and '{step['activity']}'"
-        what = waiting if step["kind"] == "wait" else f"Work on '{step['activity']}'"
+    in_words = partial(format_duration, working_hours=working_hours)
+    for step in steps.filter(pl.col("total") > 0).head(MAX_FINDINGS).iter_rows(named=True):
+        what = f"Work on '{step['activity']}' takes"
+        if step["kind"] == "wait":
+            what = f"Between '{step['source']}' and '{step['activity']}', cases wait"
         times = "once" if step["count"] == 1 else f"{step['count']:,} times"
-        usual = format_duration(step["median"], working_hours)
-        yield f"{what} takes {step['share']:.0%} of all time: {times}, usually {usual}."
-    for loop in rework.head(TOLD).iter_rows(named=True):
+        mean, median = in_words(step["mean"]), in_words(step["median"])
+        yield f"{what} {mean} on average (median {median}, {times}): {step['share']:.0%} of all time."
+    for loop in rework.head(MAX_FINDINGS).iter_rows(named=True):
         way = "at once" if loop["after"] == loop["activity"] else f"after '{loop['after']}'"
-        usual, total = (format_duration(loop[name], working_hours) for name in ("median", "total"))
         yield (
             f"'{loop['activity']}' is repeated in {loop['cases']:,} of {cases:,} cases, most often {way}. "
-            f"A loop usually takes {usual}, and all of them {total}."
+            f"A loop usually takes {in_words(loop['median'])}, and all of them {in_words(loop['total'])}."
         )

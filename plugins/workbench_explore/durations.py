@@ -6,16 +6,15 @@ from datetime import date
 import numpy as np
 import polars as pl
 
-from workbench import Block, Chart, EventLog, Facts, Result, Table, Timing, analyser, in_unit, stored
-from workbench.toolkit import duration_unit, format_duration
-from workbench_explore.charts import chart, number_axis
+import workbench as wb
+from workbench import charts
 
 BARS = 40
 
 
-@stored("workbench_explore.Durations")
+@wb.stored("workbench_explore.Durations")
 @dataclass(frozen=True, eq=False)
-class Durations(Result):
+class Durations(wb.Result):
     """In seconds, from a case's first start to its last end. `p90` is what nine in ten stay within."""
 
     shortest: float | None
@@ -27,43 +26,35 @@ class Durations(Result):
     """The slowest first."""
     in_working_hours: bool
 
-    def view(self) -> list[Block]:
-        figures = {
-            "Shortest": self.shortest,
-            "Median": self.median,
-            "Mean": self.mean,
-            "9 in 10 within": self.p90,
-            "Longest": self.longest,
-        }
+    def view(self) -> list[wb.Block]:
+        time: wb.Role = "working_time" if self.in_working_hours else "duration"
         facts = {
-            name: format_duration(each, self.in_working_hours)
-            for name, each in figures.items()
-            if each is not None
+            "Cases": self.cases.height,
+            "Shortest": wb.Figure(self.shortest, time),
+            "Median": wb.Figure(self.median, time),
+            "Mean": wb.Figure(self.mean, time),
+            "9 in 10 within": wb.Figure(self.p90, time),
+            "Longest": wb.Figure(self.longest, time),
         }
-        table = Table("Slowest cases", in_unit(self.cases, ["duration"], self.in_working_hours))
-        return [Facts({"Cases": self.cases.height, **facts}), *([self._histogram()] if facts else []), table]
+        roles: dict[str, wb.Role] = {"case": "case", "start": "time", "end": "time", "events": "count"}
+        table = wb.Table("Slowest cases", self.cases, id="cases", roles=roles | {"duration": time})
+        histogram = [self._histogram(time)] if self.cases.height else []
+        return [wb.Facts(facts), *histogram, table]
 
-    def _histogram(self) -> Chart:
+    def _histogram(self, time: wb.Role) -> wb.Chart:
         """A few very slow cases would squeeze all others into one bar, so the last bar holds them."""
         seconds = self.cases["duration"].to_numpy()
         reach = min(seconds.max(), 1.25 * np.quantile(seconds, 0.99)) or seconds.max() or 1
-        unit, size = duration_unit(reach / 2, self.in_working_hours)
-        counts, edges = np.histogram(np.minimum(seconds, reach) / size, BARS, (0, reach / size))
-        title = unit.capitalize() + " (the last bar holds all longer cases)" * bool(seconds.max() > reach)
-        return chart(
-            "Case durations",
-            pl.DataFrame({"from": edges[:-1], "to": edges[1:], "cases": counts}),
-            {"type": "bar", "x2Offset": -1, "orient": "vertical"},
-            160,
-            x=number_axis("from", title) | {"scale": {"padding": 0, "nice": False}},
-            x2={"field": "to"},
-            y=number_axis("cases", "Cases"),
-            y2={"datum": 0},
-        )
+        counts, edges = np.histogram(np.minimum(seconds, reach), BARS, (0, reach))
+        bins = pl.DataFrame({"from": edges[:-1], "to": edges[1:], "cases": counts})
+        title = "Duration (the last bar holds all longer cases)" if seconds.max() > reach else "Duration"
+        x, y = charts.Axis("from", title, time, until="to"), charts.Axis("cases", "Cases", "count")
+        bars = charts.panel(charts.marks("bins", bins, x, y), height=160)
+        return wb.Chart("Case durations", bars, id="histogram")
 
 
-@analyser
-def durations(log: EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()) -> Durations:
+@wb.analyser
+def durations(log: wb.EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()) -> Durations:
     """Show how the durations of the cases are distributed, and list the slowest first.
 
     Args:
@@ -71,13 +62,12 @@ def durations(log: EventLog, *, hours: str | None = None, holidays: tuple[date, 
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
-    timing = Timing.of(log, hours, holidays)
+    timing = wb.Timing.of(log, hours, holidays)
     cases = timing.cases().sort("duration", descending=True, maintain_order=True)
-    cases, span = cases.with_columns(log.cases["case"][cases["case"]]), pl.col("duration")
-    figures = cases.select(
-        a=span.min(), b=span.median(), c=span.mean(), d=span.quantile(0.9, "higher"), e=span.max()
-    )
-    shortest, median, mean, p90, longest = figures.row(0)
-    untimed = log.cases.height - cases.height
-    notes = timing.notes + (f"{untimed:,} case(s) have no times and are left out.",) * bool(untimed)
-    return Durations(shortest, median, mean, p90, longest, cases, timing.in_working_hours, notes=notes)
+    cases, notes = cases.with_columns(log.cases["case"][cases["case"]]), timing.notes
+    if untimed := log.cases.height - cases.height:
+        notes += (f"{untimed:,} case(s) have no times and are left out.",)
+    span = pl.col("duration")
+    middle = {"median": span.median(), "mean": span.mean(), "p90": span.quantile(0.9, "higher")}
+    figures = cases.select(shortest=span.min(), **middle, longest=span.max()).row(0, named=True)
+    return Durations(**figures, cases=cases, in_working_hours=timing.in_working_hours, notes=notes)

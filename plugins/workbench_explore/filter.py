@@ -1,37 +1,27 @@
 """A part of a log, which is a log again."""
 
 import dataclasses
-from collections.abc import Collection
+from collections.abc import Collection, Iterator
 from datetime import date, datetime
-from functools import partial
 from itertools import islice
 from typing import Literal
 
 import polars as pl
 
-from workbench import (
-    Activity,
-    EventLog,
-    InputError,
-    PartitionedLog,
-    Share,
-    Timing,
-    Variants,
-    analyser,
-    calendars,
-    conditions,
-)
+import workbench as wb
+from workbench import calendars, conditions
 
-Names = tuple[Activity, ...]
+Names = tuple[wb.Activity, ...]
+Frame = Literal["contained", "intersecting", "started", "ended", "trim"]
 
 
-@analyser
+@wb.analyser
 def filter(
-    log: EventLog | PartitionedLog,
+    log: wb.EventLog | wb.PartitionedLog,
     *,
     since: str | datetime | date | None = None,
     until: str | datetime | date | None = None,
-    frame: Literal["contained", "intersecting", "started", "ended", "trim"] = "contained",
+    frame: Frame = "contained",
     where: tuple[str, ...] = (),
     having: Names = (),
     without: Names = (),
@@ -41,11 +31,11 @@ def filter(
     directly: bool = False,
     min_duration: str | None = None,
     max_duration: str | None = None,
-    coverage: Share | None = None,
+    coverage: wb.Share | None = None,
     invert: bool = False,
     keep: Names = (),
     hide: Names = (),
-) -> EventLog | PartitionedLog:
+) -> wb.EventLog | wb.PartitionedLog:
     """Keep the cases that meet every condition given. The result is a log, to analyse, filter again or save.
 
     Args:
@@ -73,91 +63,102 @@ def filter(
     named = *having, *without, *starts_with, *ends_with, *sequence, *keep, *hide
     conditions.require_named("activity", named, log.activities)
 
-    def chosen(part: EventLog) -> tuple[pl.Series, pl.Series]:
-        """Tell for each case whether it meets the conditions, and for each event whether it is to stay."""
-        case = part.events["case"]
+    def selection(part: wb.EventLog) -> tuple[pl.Series, pl.Series]:
+        """Return for each case whether it meets the conditions, and for each event whether it is to stay."""
         tests = [conditions.cases_where(part, condition) for condition in where]
-        tests += [conditions.having_event(part, _is(part, [name])) for name in having]
-        tests += [~conditions.having_event(part, _is(part, [name])) for name in without]
-        for names, step in ((starts_with, 1), (ends_with, -1)):
-            if names:
-                tests.append(
-                    conditions.having_event(part, _is(part, names) & case.ne_missing(case.shift(step)))
-                )
-        tests += [conditions.having_event(part, _completes(part, sequence, directly))] if sequence else []
-        events = _is(part, set(keep or part.activities) - set(hide))
+        tests += _tests_of_activities(part, having, without, starts_with, ends_with)
+        if sequence:
+            tests.append(conditions.having_event(part, _completes(part, sequence, directly)))
+        events = _is_among(part, set(keep or part.activities) - set(hide))
         if since or until or min_duration or max_duration:
-            timely, within = _in_time(part, frame, since, until, min_duration, max_duration)
-            tests.append(timely)
-            events &= within
+            timing, in_frame = wb.Timing.of(part), _in_frame(frame, since, until, part.timezone)
+            timely = timing.cases().filter(in_frame, _lasts(min_duration, max_duration, part.timezone))
+            tests.append(conditions.having_event(part, part.events["case"].is_in(timely["case"].implode())))
+            if frame == "trim":
+                events &= timing.events.select(in_frame.fill_null(False)).to_series()
         return pl.select(pl.all_horizontal(pl.repeat(True, part.cases.height), *tests)).to_series(), events
-
-    def kept_of(part: EventLog) -> EventLog:
-        cases, events = chosen(part)
-        if common is not None:
-            cases &= pl.Series([trace in common for trace, _ in part.variants.items()], dtype=pl.Boolean)[
-                part.variant_of_cases
-            ]
-        cases = ~cases if invert else cases
-        return _part(part, cases if events.all() else cases & conditions.having_event(part, events), events)
 
     common = None
     if coverage is not None:
-        common = _covering(log.then(lambda part: _part(part, chosen(part)[0], True)).variants, coverage)
-    kept = log.then(kept_of)
-    sizes = (f"{left:,} of {whole:,}" for left, whole in zip(kept.size, log.size, strict=True))
-    return dataclasses.replace(
-        kept, notes=(*log.notes, "A filter kept {} cases and {} events.".format(*sizes))
-    )
+        common = _covering(log.then(lambda part: _subset(part, selection(part)[0])).variants, coverage)
+    kept = log.then(lambda part: _filtered(part, *selection(part), common, invert))
+    (cases, events), (all_cases, all_events) = kept.size, log.size
+    note = f"A filter kept {cases:,} of {all_cases:,} cases and {events:,} of {all_events:,} events."
+    return dataclasses.replace(kept, notes=(*log.notes, note))
 
 
-def _is(log: EventLog, names: Collection[str]) -> pl.Series:
-    """A partition need not have every activity."""
+def _is_among(log: wb.EventLog, names: Collection[str]) -> pl.Series:
+    """Return for each event whether its activity is one of these, of which a partition may lack some."""
     return log.events["activity"].is_in([name for name in log.activities if name in names])
 
 
-def _in_time(
-    log: EventLog, frame: str, since: object, until: object, least: str | None, most: str | None
-) -> tuple[pl.Series, pl.Series | bool]:
-    """Tell for each case whether it suits the frame and the durations, and for each event whether it is spared."""
-    timing = Timing.of(log)
-    first = conditions.read_moment(str(since or "1000-01-01"), log.timezone)[0]
-    last = conditions.read_moment(str(until or "9998-12-31"), log.timezone)[1]
-    if first > last or calendars.read_length(least or "0s") > calendars.read_length(most or "999999w"):
-        raise InputError("The time frame or the range of durations ends before it begins.")
-    inside = _in_frame(frame, first, last)
-    excess = partial(calendars.excess, pl.col("start"), pl.col("end"), zone=log.timezone)
-    met = timing.cases().filter(
-        inside, excess(least) >= 0 if least else True, excess(most) <= 0 if most else True
-    )
-    cases = conditions.having_event(log, log.events["case"].is_in(met["case"].implode()))
-    return cases, frame != "trim" or timing.events.select(inside.fill_null(False)).to_series()
+def _tests_of_activities(
+    log: wb.EventLog, having: Names, without: Names, starts_with: Names, ends_with: Names
+) -> Iterator[pl.Series]:
+    """Yield for each condition which cases meet it."""
+    case = log.events["case"]
+    for name in having:
+        yield conditions.having_event(log, _is_among(log, [name]))
+    if without:
+        yield ~conditions.having_event(log, _is_among(log, without))
+    if starts_with:
+        yield conditions.having_event(log, _is_among(log, starts_with) & case.ne_missing(case.shift(1)))
+    if ends_with:
+        yield conditions.having_event(log, _is_among(log, ends_with) & case.ne_missing(case.shift(-1)))
 
 
-def _in_frame(frame: str, first: datetime, last: datetime) -> pl.Expr:
-    start, end = (pl.col(name).dt.convert_time_zone("UTC") for name in ("start", "end"))
+def _in_frame(frame: Frame, since: object, until: object, zone: str) -> pl.Expr:
+    """Return whether the span from `start` to `end` suits a time frame."""
+    first = conditions.read_moment(str(since or "1000-01-01"), zone)[0]
+    last = conditions.read_moment(str(until or "9998-12-31"), zone)[1]
+    if first > last:
+        raise wb.InputError("The time frame ends before it begins.")
+    start, end = pl.col("start").dt.convert_time_zone("UTC"), pl.col("end").dt.convert_time_zone("UTC")
+    if frame in ("intersecting", "trim"):
+        return (start <= last) & (end >= first)
     started, ended = start.is_between(first, last), end.is_between(first, last)
-    return {"contained": started & ended, "started": started, "ended": ended}.get(
-        frame, (start <= last) & (end >= first)
-    )
+    return {"contained": started & ended, "started": started, "ended": ended}[frame]
 
 
-def _completes(log: EventLog, sequence: Names, directly: bool) -> pl.Series:
-    """Tell for each event whether it is the end of the sequence."""
-    case, reached = log.events["case"], _is(log, sequence[:1])
+def _lasts(least: str | None, most: str | None, zone: str) -> pl.Expr:
+    """Return whether the span from `start` to `end` lies in a range of durations."""
+    if least and most and calendars.read_length(least) > calendars.read_length(most):
+        raise wb.InputError("The range of durations ends before it begins.")
+    start, end = pl.col("start"), pl.col("end")
+    long_enough = calendars.excess(start, end, least, zone) >= 0 if least else pl.lit(True)
+    return long_enough & (calendars.excess(start, end, most, zone) <= 0) if most else long_enough
+
+
+def _completes(log: wb.EventLog, sequence: Names, directly: bool) -> pl.Series:
+    """Return for each event whether it is the end of the sequence."""
+    case, reached = log.events["case"], _is_among(log, sequence[:1])
     for name in sequence[1:]:
         latest = case.set(~reached, None).shift()
-        reached = _is(log, [name]) & (latest if directly else latest.forward_fill()).eq_missing(case)
+        reached = _is_among(log, [name]) & (latest if directly else latest.forward_fill()).eq_missing(case)
     return reached
 
 
-def _covering(variants: Variants, share: float) -> set[tuple[str, ...]]:
-    """Of equally common variants the earlier counts first, as in `variants`."""
+def _covering(variants: wb.Variants, share: float) -> set[tuple[str, ...]]:
+    """Return the commonest traces that cover a share of the cases. Of equally common ones the earlier counts first."""
     needed = (variants.cases.cumsum() - variants.cases < round(share * variants.cases.sum(), 6)).sum()
     return {trace for trace, _ in islice(variants.items(), needed)}
 
 
-def _part(log: EventLog, cases: pl.Series, events: pl.Series | bool) -> EventLog:
+def _filtered(
+    log: wb.EventLog, cases: pl.Series, events: pl.Series, traces: set[tuple[str, ...]] | None, invert: bool
+) -> wb.EventLog:
+    """Return the selected cases that have one of the `traces`, or all others, less those left without events."""
+    if traces is not None:
+        is_listed = pl.Series([trace in traces for trace, _ in log.variants.items()], dtype=pl.Boolean)
+        cases &= is_listed[log.variant_of_cases]
+    if invert:
+        cases = ~cases
+    if not events.all():
+        cases &= conditions.having_event(log, events)
+    return _subset(log, cases, events)
+
+
+def _subset(log: wb.EventLog, cases: pl.Series, events: pl.Series | bool = True) -> wb.EventLog:
     rows = log.events.filter(cases[log.events["case"]] & events)
     names = rows["activity"].unique().cast(pl.String).sort()
     numbers = cases.cum_sum()[rows["case"]] - 1

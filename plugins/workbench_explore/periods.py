@@ -9,13 +9,14 @@ import polars as pl
 
 from workbench import calendars
 
-_LENGTHS = {
-    "minute": ("1m", 1 / 1440),
-    "hour": ("1h", 1 / 24),
-    "day": ("1d", 1),
-    "week": ("1w", 7),
-    "month": ("1mo", 31),
-}
+_LENGTHS = [
+    ("minute", "1m", 1 / 1440),
+    ("hour", "1h", 1 / 24),
+    ("day", "1d", 1),
+    ("week", "1w", 7),
+    ("month", "1mo", 31),
+]
+"""Each kind of period with its length: as polars writes it, and in days."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -27,20 +28,15 @@ class Periods:
     @classmethod
     def covering(cls, first: datetime, last: datetime, zone: str, most: int) -> "Periods":
         """Return the shortest periods of which a span has no more than about `most`."""
-        fitting = (
-            (name, every)
-            for name, (every, days) in _LENGTHS.items()
-            if last - first <= timedelta(days * most)
-        )
-        name, every = next(fitting, ("year", "1y"))
-        return cls(name, calendars.period_bounds(first, last, every, zone))
+        for name, every, days in _LENGTHS:
+            if last - first <= timedelta(days * most):
+                return cls(name, calendars.period_bounds(first, last, every, zone))
+        return cls("year", calendars.period_bounds(first, last, "1y", zone))
 
     def number_of(self, times: pl.Series) -> pl.Series:
         """Return the number of the period that each time lies in."""
-        numbers = (
-            np.searchsorted(self.bounds.to_physical().to_numpy(), times.to_physical().to_numpy(), "right") - 1
-        )
-        return pl.Series("period", numbers, pl.UInt32)
+        bounds, moments = self.bounds.to_physical().to_numpy(), times.to_physical().to_numpy()
+        return pl.Series("period", np.searchsorted(bounds, moments, "right") - 1, pl.UInt32)
 
     def table(self) -> pl.DataFrame:
         """Return each `period`'s number, with its `from` and `to`."""

@@ -1,8 +1,7 @@
 """A log's findings in one document."""
 
-import dataclasses
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
 
@@ -15,7 +14,9 @@ from workbench_explore.in_progress import in_progress
 from workbench_explore.resources import handovers, resources
 from workbench_explore.summary import summary
 
-ROWS = 10
+EXCERPT_ROWS = 10
+LEFT_OUT = {"dfg_paths", "dfg_working", "dfg_by_time_paths", "in_progress_periods", "handovers_handovers"}
+"""The ids of the tables that only repeat a picture, or are empty."""
 
 
 @stored("workbench_explore.Report")
@@ -29,8 +30,10 @@ class Report(Result):
         return {"title": self.title, "findings": self.findings, "sections": list(self.sections)}
 
     def view(self) -> list[Block]:
-        sections = (block for title, blocks in self.sections.items() for block in (Heading(title), *blocks))
-        return [Heading(self.title), *map(Note, self.findings), *sections, Heading("Notes")]
+        blocks: list[Block] = [Heading(self.title), *map(Note, self.findings)]
+        for title, section in self.sections.items():
+            blocks += [Heading(title), *_with_excerpts(section)]
+        return [*blocks, Heading("Notes")]
 
 
 @analyser
@@ -47,31 +50,44 @@ def report(
     """
     if log.events.is_empty():
         raise InputError("The log has no events to report on.")
-    overview, variants, clock = summary(log), log.variants, {"hours": hours, "holidays": holidays}
-    parts: dict[str, list[Result]] = {"Overview": [overview], "The process": [dfg(log), variants]}
+    overview, variants = summary(log), log.variants
     findings = [
         f"{overview.cases:,} cases take {len(variants):,} different ways through {overview.activities:,} activities; "
         f"the commonest has {variants.cases[0] / overview.cases:.0%} of them."
     ]
+    parts: dict[str, dict[str, Result]] = {"Overview": {"summary": overview}}
+    parts["The process"] = {"dfg": dfg(log), "variants": variants}
     if overview.first:
-        slow = bottlenecks(log, **clock)
+        slow = bottlenecks(log, hours=hours, holidays=holidays)
         findings += slow.findings
-        parts["Time"] = [dataclasses.replace(slow, findings=()), dfg(log, by="median", **clock)]
-        parts["Cases"] = [durations(log, **clock), in_progress(log), dotted_chart(log)]
+        map_by_time = dfg(log, by="median", hours=hours, holidays=holidays)
+        parts["Time"] = {"bottlenecks": replace(slow, findings=()), "dfg_by_time": map_by_time}
+        parts["Cases"] = {"durations": durations(log, hours=hours, holidays=holidays)}
+        parts["Cases"] |= {"in_progress": in_progress(log), "dotted_chart": dotted_chart(log)}
     if "resource" in log.events.columns:
-        parts["Resources"] = [resources(log, **clock), handovers(log)]
-    sections = {
-        name: [block for each in results for block in _brief(each)] for name, results in parts.items()
-    }
-    notes = tuple(note for results in parts.values() for each in results for note in each.notes)
+        load = resources(log, hours=hours, holidays=holidays)
+        parts["Resources"] = {"resources": load, "handovers": handovers(log)}
+    sections = {heading: list(_section(results)) for heading, results in parts.items()}
+    notes = tuple(note for results in parts.values() for result in results.values() for note in result.notes)
     return Report(title, tuple(findings), sections, notes=notes)
 
 
-def _brief(result: Result) -> Iterator[Block]:
-    """Cut tables short, and leave out those that only repeat a picture."""
-    for block in result.view():
-        if not isinstance(block, Table):
+def _section(results: Mapping[str, Result]) -> Iterator[Block]:
+    """Yield the blocks of some results, each with its result's name before its id, which makes that unique."""
+    for name, result in results.items():
+        for block in result.view():
+            id = f"{name}_{block.id}" if block.id else ""
+            if id not in LEFT_OUT:
+                yield replace(block, id=id)
+
+
+def _with_excerpts(blocks: list[Block]) -> Iterator[Block]:
+    """Yield the blocks with a long table's first rows in its place, and the whole of it folded away for files."""
+    for block in blocks:
+        if isinstance(block, Table) and block.rows.height > EXCERPT_ROWS:
+            title = f"{block.title}: the first {EXCERPT_ROWS} of {block.rows.height:,}"
+            rows = block.rows.head(EXCERPT_ROWS)
+            yield replace(block, title=title, rows=rows, excerpt=True, id=f"{block.id}_excerpt")
+            yield replace(block, folded=True)
+        else:
             yield block
-        elif block.title not in ("All paths", "Waiting time", "Periods", "All handovers"):
-            cut = f": the first {ROWS} of {block.rows.height:,}" * (block.rows.height > ROWS)
-            yield Table(block.title + cut, block.rows.head(ROWS))

@@ -5,73 +5,61 @@ from datetime import date
 
 import polars as pl
 
-from workbench import (
-    Block,
-    Edge,
-    EventLog,
-    Facts,
-    Graph,
-    InputError,
-    Node,
-    Result,
-    Table,
-    Timing,
-    analyser,
-    in_unit,
-    stored,
-)
-from workbench_explore.charts import chart, name_axis, number_axis
+import workbench as wb
+from workbench import charts
 
-DRAWN_RESOURCES = 20
-DRAWN_HANDOVERS = 30
+MAX_BARS = 20
+MAX_ARROWS = 30
+TIMES: dict[str, wb.Role] = {"work": "working_time", "busy": "working_time", "utilisation": "share"}
+ROLES: dict[str, wb.Role] = {"resource": "resource", "source": "resource", "target": "resource", **TIMES}
+ROLES |= dict.fromkeys(["events", "cases", "activities", "count"], "count")
 
 
-@stored("workbench_explore.Load")
+@wb.stored("workbench_explore.Load")
 @dataclass(frozen=True, eq=False)
-class Load(Result):
+class ResourceLoad(wb.Result):
     resources: pl.DataFrame
     """The busiest first. Where starts are known: the summed seconds of `work`, those in which it was `busy` with
     anything, and its `utilisation`, the share of the log's span in which it was busy.
     """
     in_working_hours: bool
 
-    def view(self) -> list[Block]:
-        rows, axis = self.resources, number_axis("events", "Events")
-        if "utilisation" in rows.columns:
-            rows = rows.with_columns((pl.col("utilisation") * 100).round(1)).rename({"utilisation": "%"})
-            axis = number_axis("%", f"Busy, % of {'working' if self.in_working_hours else 'all'} time")
-        bars = chart("Load", rows.head(DRAWN_RESOURCES), {"type": "bar"}, x=axis, y=name_axis("resource"))
+    def view(self) -> list[wb.Block]:
+        x = charts.Axis("events", "Events", "count")
+        unknown = tuple(name for name in TIMES if name not in self.resources.columns)
+        if not unknown:
+            whole = "working time" if self.in_working_hours else "all time"
+            x = charts.Axis("utilisation", f"Busy, share of {whole}", "share")
+        rows = self.resources.with_columns(pl.lit(None, pl.Float64).alias(name) for name in unknown)
+        bars = charts.marks("bar", rows.head(MAX_BARS), x, charts.Axis("resource"))
         return [
-            Facts({"Resources": rows.height}),
-            bars,
-            Table("Resources", in_unit(rows, ["work", "busy"], working_hours=True)),
+            wb.Facts({"Resources": rows.height}),
+            wb.Chart("Load", charts.panel(bars), id="load"),
+            wb.Table("Resources", rows, id="resources", roles=ROLES, hidden=unknown),
         ]
 
 
-@stored("workbench_explore.Handovers")
+@wb.stored("workbench_explore.Handovers")
 @dataclass(frozen=True, eq=False)
-class Handovers(Result):
+class Handovers(wb.Result):
     handovers: pl.DataFrame
     """How often an event of the `source` is directly followed in its case by one of another resource, the `target`."""
 
-    def view(self) -> list[Block]:
-        drawn = self.handovers.head(DRAWN_HANDOVERS).rows()
-        position = {
-            name: at for at, name in enumerate(dict.fromkeys(name for row in drawn for name in row[:2]))
-        }
+    def view(self) -> list[wb.Block]:
+        drawn, total = self.handovers.head(MAX_ARROWS).rows(), self.handovers.height
+        names = list(dict.fromkeys(name for source, target, _ in drawn for name in (source, target)))
+        most = max((count for *_, count in drawn), default=1)
         edges = [
-            Edge(position[source], position[target], f"{count:,}", count / drawn[0][2])
+            wb.Edge(names.index(source), names.index(target), f"{count:,}", count / most)
             for source, target, count in drawn
         ]
-        caption = f"The {len(drawn)} commonest of {self.handovers.height:,} handovers." * (
-            len(drawn) < self.handovers.height
-        )
-        graph = Graph("Handovers", list(map(Node, position)), edges, caption=caption)
-        return [graph, Table("All handovers", self.handovers.rename(str.capitalize))]
+        caption = f"The {len(drawn)} commonest of {total:,} handovers." if len(drawn) < total else ""
+        graph = wb.Graph("Handovers", list(map(wb.Node, names)), edges, caption=caption, id="network")
+        return [graph, wb.Table("All handovers", self.handovers, id="handovers", roles=ROLES)]
 
 
-@analyser
-def resources(log: EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()) -> Load:
+@wb.analyser
+def resources(log: wb.EventLog, *, hours: str | None = None, holidays: tuple[date, ...] = ()) -> ResourceLoad:
     """Show each resource's load: its events and cases and, where starts are known, how busy it was.
 
     Args:
@@ -81,29 +69,26 @@ def resources(log: EventLog, *, hours: str | None = None, holidays: tuple[date, 
     """
     events, notes = _work_with_resources(log)
     figures = {
-        "events": pl.col(EventLog.EVENT).n_unique() if log.has_suspensions else pl.len(),
+        "events": pl.col(wb.EventLog.EVENT).n_unique() if log.has_suspensions else pl.len(),
         "cases": pl.col("case").n_unique(),
         "activities": pl.col("activity").n_unique(),
     }
     rank = "events"
-    if "start" in log.events.columns and (timing := Timing.of(log, hours, holidays)).has_starts:
+    if "start" in log.events.columns and (timing := wb.Timing.of(log, hours, holidays)).has_starts:
         begun, ended = pl.col("begun"), pl.col("ended")
-        events, rank, notes = timing.stretches.drop("start", "end"), "busy", notes + timing.notes
+        events = timing.stretches.drop("start", "end")
         span = events.select(ended.max() - begun.min()).item() / 1e6
         beyond_earlier = ended - pl.max_horizontal(begun, ended.cum_max().shift())
-        busy = (beyond_earlier.clip(0) / 1e6).sum()
-        figures |= {
-            "work": ((ended - begun).clip(0) / 1e6).sum(),
-            "busy": busy,
-            "utilisation": busy / (span or 1),
-        }
-    events = events.drop_nulls("resource")
-    load = (events.sort("begun") if rank == "busy" else events).group_by("resource").agg(**figures)
-    return Load(load.sort(rank, "resource", descending=[True, False]), bool(hours or holidays), notes=notes)
+        work, busy = ((ended - begun).clip(0) / 1e6).sum(), (beyond_earlier.clip(0) / 1e6).sum()
+        figures |= {"work": work, "busy": busy, "utilisation": busy / (span or 1)}
+        events, rank, notes = events.sort("begun"), "busy", notes + timing.notes
+    load = events.drop_nulls("resource").group_by("resource").agg(**figures)
+    ranked = load.sort(rank, "resource", descending=[True, False])
+    return ResourceLoad(ranked, bool(hours or holidays), notes=notes)
 
 
-@analyser
-def handovers(log: EventLog) -> Handovers:
+@wb.analyser
+def handovers(log: wb.EventLog) -> Handovers:
     """Count how often work passes from one resource to another within a case.
 
     Args:
@@ -111,19 +96,15 @@ def handovers(log: EventLog) -> Handovers:
     """
     work, notes = _work_with_resources(log)
     steps = pl.DataFrame({"source": work["resource"].shift(), "target": work["resource"]})
-    counts = (
-        steps.filter(work["case"] == work["case"].shift(), pl.col("source") != pl.col("target"))
-        .group_by("source", "target")
-        .len("count")
-    )
+    passed = steps.filter(work["case"] == work["case"].shift(), pl.col("source") != pl.col("target"))
+    counts = passed.group_by("source", "target").len("count")
     return Handovers(counts.sort("count", "source", "target", descending=[True, False, False]), notes=notes)
 
 
-def _work_with_resources(log: EventLog) -> tuple[pl.DataFrame, tuple[str, ...]]:
+def _work_with_resources(log: wb.EventLog) -> tuple[pl.DataFrame, wb.Notes]:
     if "resource" not in log.events.columns:
-        raise InputError(
-            "This needs to know who did each event. Name that column with the reader's option 'resource'."
-        )
+        remedy = "Name that column with the reader's option 'resource'."
+        raise wb.InputError(f"This needs to know who did each event. {remedy}")
     unknown = log.events["resource"].null_count()
     notes = (f"{unknown:,} event(s) have no resource and are left out.",) if unknown else ()
-    return log.stretches()["case", "activity", "resource", EventLog.EVENT], notes
+    return log.stretches()["case", "activity", "resource", wb.EventLog.EVENT], notes

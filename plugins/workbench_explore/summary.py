@@ -6,16 +6,17 @@ from datetime import datetime
 import numpy as np
 import polars as pl
 
-from workbench import Block, EventLog, Facts, PartitionedLog, Result, Table, analyser, stored
-from workbench_explore.charts import chart, number_axis, time_axis
+import workbench as wb
+from workbench import charts
 from workbench_explore.periods import Periods, as_shown
 
 MAX_BARS = 80
+ROLES: dict[str, wb.Role] = {"activity": "activity", "events": "count", "cases": "count"}
 
 
-@stored("workbench_explore.Summary")
+@wb.stored("workbench_explore.Summary")
 @dataclass(frozen=True, eq=False)
-class Summary(Result):
+class Summary(wb.Result):
     """Counts, the time span, each activity's frequency and the events in each `period`."""
 
     events: int
@@ -28,31 +29,19 @@ class Summary(Result):
     period: str | None
     timeline: pl.DataFrame | None
 
-    def view(self) -> list[Block]:
-        facts: dict[str, object] = {
-            "Events": self.events,
-            "Cases": self.cases,
-            "Activities": self.activities,
-            "Variants": self.variants,
-        }
-        table = Table("Activities", self.frequencies.rename(str.capitalize))
+    def view(self) -> list[wb.Block]:
+        counts = {"Events": self.events, "Cases": self.cases, "Activities": self.activities}
+        facts = wb.Facts({**counts, "Variants": self.variants, "First": self.first, "Last": self.last})
+        table = wb.Table("Activities", self.frequencies, id="activities", roles=ROLES)
         if self.timeline is None:
-            return [Facts(facts), table]
-        bars = chart(
-            f"Events by {self.period}",
-            self.timeline,
-            {"type": "bar", "x2Offset": -1, "orient": "vertical"},
-            140,
-            x=time_axis("from"),
-            x2={"field": "to"},
-            y=number_axis("events", "Events"),
-            y2={"datum": 0},
-        )
-        return [Facts(facts | {"First": self.first, "Last": self.last}), bars, table]
+            return [facts, table]
+        x, y = charts.Axis("from", until="to"), charts.Axis("events", "Events", "count")
+        bars = charts.panel(charts.marks("bins", self.timeline, x, y), height=140)
+        return [facts, wb.Chart(f"Events by {self.period}", bars, id="timeline"), table]
 
 
-@analyser
-def summary(log: EventLog | PartitionedLog) -> Summary:
+@wb.analyser
+def summary(log: wb.EventLog | wb.PartitionedLog) -> Summary:
     """Count a log's events, cases, activities and variants, and find its time span.
 
     Args:
@@ -62,35 +51,35 @@ def summary(log: EventLog | PartitionedLog) -> Summary:
     11
     """
     counted, spans = zip(*log.map(lambda part: (_frequencies(part), _span(part))), strict=True)
-    frequencies = (
-        pl.concat(counted).group_by("activity").sum().sort("events", "activity", descending=[True, False])
-    )
-    counts = log.size[1], log.size[0], len(log.activities), len(log.variants)
+    totals = pl.concat(counted).group_by("activity").sum()
+    frequencies = totals.sort("events", "activity", descending=[True, False])
+    cases, events = log.size
+    counts = events, cases, len(log.activities), len(log.variants)
     if not (times := [time for span in spans for time in span]):
         return Summary(*counts, None, None, frequencies, None, None)
 
     first, last = as_shown(min(times), log.timezone), as_shown(max(times), log.timezone)
     periods = Periods.covering(first, last, log.timezone, MAX_BARS)
-    events = pl.Series("events", np.sum(log.map(lambda part: _events_by_period(part, periods)), axis=0))
-    timeline = periods.table().drop("period").with_columns(events).filter(events > 0)
+    by_period = np.sum(log.map(lambda part: _events_by_period(part, periods)), axis=0)
+    timeline = periods.table().drop("period").with_columns(events=by_period).filter(pl.col("events") > 0)
     return Summary(*counts, first, last, frequencies, periods.name, timeline)
 
 
-def _frequencies(log: EventLog) -> pl.DataFrame:
+def _frequencies(log: wb.EventLog) -> pl.DataFrame:
     counts = log.events.group_by("activity").agg(events=pl.len(), cases=pl.col("case").n_unique())
     return counts.cast({"activity": pl.String, "events": pl.Int64, "cases": pl.Int64})
 
 
-def _times(log: EventLog) -> pl.DataFrame:
+def _times(log: wb.EventLog) -> pl.DataFrame:
     return log.events.select(name for name in ("timestamp", "start") if name in log.events.columns)
 
 
-def _span(log: EventLog) -> list[datetime]:
-    return [
-        time for each in (_times(log).min(), _times(log).max()) for row in each.rows() for time in row if time
-    ]
+def _span(log: wb.EventLog) -> list[datetime]:
+    """Return the earliest and the latest of each kind of time that the log has."""
+    extremes = (time for column in _times(log) for time in (column.min(), column.max()))
+    return [time for time in extremes if isinstance(time, datetime)]
 
 
-def _events_by_period(log: EventLog, periods: Periods) -> np.ndarray:
+def _events_by_period(log: wb.EventLog, periods: Periods) -> np.ndarray:
     starts = _times(log).select(pl.coalesce(pl.all()).drop_nulls()).to_series()
     return np.bincount(periods.number_of(starts).to_numpy(), minlength=len(periods.bounds) - 1)

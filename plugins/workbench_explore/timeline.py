@@ -4,16 +4,18 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, EventLog, Facts, InputError, Result, Table, Timing, analyser, in_unit, stored
-from workbench.toolkit import format_duration, suggestion
-from workbench_explore.charts import chart, name_axis, time_axis
+import workbench as wb
+from workbench import charts
+from workbench.toolkit import suggestion
 
-DRAWN = 2_000
+MAX_BARS = 2_000
+ROLES: dict[str, wb.Role] = {"activity": "activity", "resource": "resource", "start": "time", "end": "time"}
+ROLES |= {"resumed": "text", "waited": "duration", "worked": "duration"}
 
 
-@stored("workbench_explore.Timeline")
+@wb.stored("workbench_explore.Timeline")
 @dataclass(frozen=True, eq=False)
-class Timeline(Result):
+class Timeline(wb.Result):
     case: str
     duration: float
     events: pl.DataFrame
@@ -22,52 +24,48 @@ class Timeline(Result):
     An event that was suspended has a row for each stretch of its work, the later ones marked as `resumed`.
     """
 
-    def view(self) -> list[Block]:
-        bars = chart(
-            f"Case {self.case}",
-            self.events["activity", "start", "end"].drop_nulls().head(DRAWN),
-            {"type": "rule", "strokeWidth": 9, "strokeCap": "round", "opacity": 0.85},
-            x=time_axis("start"),
-            x2={"field": "end"},
-            y=name_axis("activity"),
-        )
-        resumed = self.events["resumed"].sum() if "resumed" in self.events.columns else 0
-        facts = Facts(
-            {
-                "Case": self.case,
-                "Events": self.events.height - resumed,
-                "Duration": format_duration(self.duration),
-            }
-        )
-        rows = self.events if self.events["worked"].sum() else self.events.drop("start", "worked")
-        return [facts, bars, Table("Events", in_unit(rows, ["waited", "worked"]))]
+    def view(self) -> list[wb.Block]:
+        optional = {"resource": pl.lit(None, pl.String), "resumed": pl.lit(False)}
+        absent = {name: blank for name, blank in optional.items() if name not in self.events.columns}
+        rows = self.events.with_columns(**absent).select(*ROLES)
+        hidden = (*absent,) if rows["worked"].sum() else (*absent, "start", "worked")
+        x, y = charts.Axis("start", until="end"), charts.Axis("activity")
+        drawn = rows.drop_nulls("start").head(MAX_BARS)
+        bars = charts.marks("rule", drawn, x, y, strokeWidth=9, strokeCap="round", opacity=0.85)
+        events = rows.filter(resumed=False).height
+        return [
+            wb.Facts({"Case": self.case, "Events": events, "Duration": wb.Figure(self.duration, "duration")}),
+            wb.Chart(f"Case {self.case}", charts.panel(bars), id="timeline"),
+            wb.Table("Events", rows, id="events", roles=ROLES, hidden=hidden),
+        ]
 
 
-@analyser
-def timeline(log: EventLog, *, case_id: str | None = None) -> Timeline:
+@wb.analyser
+def timeline(log: wb.EventLog, *, case_id: str | None = None) -> Timeline:
     """Show one case's events in time.
 
     Args:
         log: An event log with times.
         case_id: The case's id. By default the slowest case.
     """
-    timing, ids, notes = Timing.of(log), log.cases["case"], []
+    timing, ids = wb.Timing.of(log), log.cases["case"]
     spans = timing.cases().sort("duration", descending=True, maintain_order=True)
     if case_id is not None:
         if case_id not in ids:
-            raise InputError(f"There is no case '{case_id}'. {suggestion(case_id, ids.head(20_000))}")
+            raise wb.InputError(f"There is no case '{case_id}'. {suggestion(case_id, ids.head(20_000))}")
         spans = spans.filter(pl.col("case").is_in((ids == case_id).arg_true().implode())).sort("case")
-        notes += [f"{spans.height} cases have this id; this is the first."] * (spans.height > 1)
     if spans.is_empty():
-        raise InputError("There is no such case with an event that has a time.")
-    idle = (pl.col("begun") - pl.col("ended").cum_max().forward_fill().shift()).clip(0)
-    events = timing.stretches.filter(pl.col("case") == spans["case"][0]).select(
+        raise wb.InputError("There is no such case with an event that has a time.")
+    case, duration = spans["case", "duration"].row(0)
+    is_ambiguous = case_id is not None and spans.height > 1
+    notes = (f"{spans.height} cases have this id; this is the first.",) if is_ambiguous else ()
+
+    begun, ended = pl.col("begun"), pl.col("ended")
+    events = timing.stretches.filter(case=case).with_columns(
         pl.col("activity").cast(pl.String),
-        *(["resource"] if "resource" in log.events.columns else []),
-        "start",
-        "end",
-        *([(~pl.col(EventLog.EVENT).is_first_distinct()).alias("resumed")] if log.has_suspensions else []),
-        waited=idle / 1e6,
-        worked=(pl.col("ended") - pl.col("begun")).clip(0) / 1e6,
+        waited=(begun - ended.cum_max().forward_fill().shift()).clip(0) / 1e6,
+        worked=(ended - begun).clip(0) / 1e6,
     )
-    return Timeline(ids[spans["case"][0]], spans["duration"][0], events, notes=tuple(notes))
+    if log.has_suspensions:
+        events = events.with_columns(resumed=~pl.col(wb.EventLog.EVENT).is_first_distinct())
+    return Timeline(ids[case], duration, events.select(name for name in ROLES if name in events), notes=notes)

@@ -1,7 +1,7 @@
 """Days, weeks and months as a zone's calendar has them."""
 
 import re
-from datetime import datetime
+from datetime import datetime, time
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -45,14 +45,12 @@ def period_bounds(first: datetime, last: datetime, every: str, zone: str) -> pl.
         return pl.datetime_range(begin, pl.lit(end).dt.offset_by(every), every, eager=True)
     days = pl.date_range(begin.date(), pl.lit(end.date()).dt.offset_by(every), every, eager=True)
     # Where the clocks skip a midnight, Python finds the day's first moment and polars does not.
-    midnights = [
-        int(datetime(day.year, day.month, day.day, tzinfo=ZoneInfo(zone)).timestamp()) for day in days
-    ]
+    midnights = [int(datetime.combine(day, time(), ZoneInfo(zone)).timestamp()) for day in days]
     return (pl.Series(midnights) * 1_000_000).cast(pl.Datetime("us", zone))
 
 
 def excess(start: pl.Expr, end: pl.Expr, limit: str, zone: str) -> pl.Expr:
     """Return the seconds by which a span outlasts a limit. Days are the calendar's, whatever the clocks did."""
     if re.search(r"(?i)\d\s*[dw]", limit) and zone != "UTC":
-        start, end = (time.dt.convert_time_zone(zone).dt.replace_time_zone(None) for time in (start, end))
+        start, end = (side.dt.convert_time_zone(zone).dt.replace_time_zone(None) for side in (start, end))
     return (end - start).dt.total_seconds(fractional=True).clip(0) - read_length(limit)

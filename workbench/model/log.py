@@ -12,12 +12,15 @@ from workbench.errors import InputError
 from workbench.model.variants import Variants
 from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
-from workbench.view.blocks import Block, Facts, Table
+from workbench.view.blocks import Block, Facts, Role, Table
 
 if TYPE_CHECKING:
     import pandas
 
 T = TypeVar("T")
+
+ROLES: dict[str, Role] = {"case": "case", "activity": "activity", "resource": "resource"}
+ROLES |= {"timestamp": "time", "start": "time"}
 
 
 @stored("workbench.EventLog")
@@ -81,18 +84,15 @@ class EventLog(Result):
         return [work(self)]
 
     def then(self, change: Callable[["EventLog"], "EventLog"]) -> "EventLog":
+        """Return the log after a change to each partition."""
         return change(self)
 
     def local(self, table: pl.DataFrame) -> pl.DataFrame:
         """Return a table with its instants in the log's zone."""
-        elsewhere = [
-            name
-            for name, dtype in table.schema.items()
-            if getattr(dtype, "time_zone", None) not in (None, self.timezone)
-        ]
-        return (
-            table.with_columns(pl.col(elsewhere).dt.convert_time_zone(self.timezone)) if elsewhere else table
-        )
+        zones = {name: getattr(dtype, "time_zone", None) for name, dtype in table.schema.items()}
+        if elsewhere := [name for name, zone in zones.items() if zone not in (None, self.timezone)]:
+            return table.with_columns(pl.col(elsewhere).dt.convert_time_zone(self.timezone))
+        return table
 
     @property
     def has_suspensions(self) -> bool:
@@ -106,15 +106,13 @@ class EventLog(Result):
         rows = self.events.with_row_index(self.EVENT)
         if not self.has_suspensions:
             return rows
-        own = {
-            name: dtype for name, dtype in rows.schema.items() if name in ("start", "timestamp", "resource")
-        }
+        fields = {name: rows.schema[name] for name in ("timestamp", "start", "resource") if name in rows}
         listed, whole = pl.col(self.STRETCHES), pl.col(self.STRETCHES).is_null()
         try:
-            parts = rows.filter(~whole).with_columns(listed.str.json_decode(pl.List(pl.Struct(own))))
+            parts = rows.filter(~whole).with_columns(listed.str.json_decode(pl.List(pl.Struct(fields))))
         except pl.exceptions.PolarsError:
             raise InputError(f"The attribute '{self.STRETCHES}' is damaged. Delete or rename it.") from None
-        parts = parts.drop(own).explode(self.STRETCHES).unnest(self.STRETCHES)
+        parts = parts.drop(fields).explode(self.STRETCHES).unnest(self.STRETCHES)
         return pl.concat([rows.filter(whole), parts], how="diagonal").sort(self.EVENT, maintain_order=True)
 
     def to_polars(self) -> pl.DataFrame:
@@ -134,5 +132,5 @@ class EventLog(Result):
 
     def view(self) -> list[Block]:
         first = self.local(EventLog(self.cases, self.events.head(10)).to_polars())
-        facts = Facts({name.capitalize(): count for name, count in self.content().items()})
-        return [facts, Table("First events", first, excerpt=True)]
+        facts = {"Events": self.events.height, "Cases": self.cases.height, "Activities": len(self.activities)}
+        return [Facts(facts), Table("First events", first, excerpt=True, id="events", roles=ROLES)]

@@ -60,7 +60,8 @@ class PetriNet(Result):
     final: Marking
 
     def __post_init__(self) -> None:
-        places, ids = set(self.places), Counter([*self.places, *(each.id for each in self.transitions)])
+        places = set(self.places)
+        ids = Counter([*self.places, *(transition.id for transition in self.transitions)])
         if repeated := [name for name, count in ids.items() if count > 1]:
             raise InputError(f"Several places or transitions have the id {listing(repeated)}.")
         for arc in self.arcs:
@@ -78,6 +79,11 @@ class PetriNet(Result):
                 )
 
     @cached_property
+    def labels(self) -> Mapping[str, str | None]:
+        """Each transition's label, by its id."""
+        return {transition.id: transition.label for transition in self.transitions}
+
+    @cached_property
     def consumes(self) -> Mapping[str, Marking]:
         """The tokens that each transition takes."""
         return self._tokens([(arc.target, arc.source, arc.weight) for arc in self.arcs])
@@ -88,7 +94,7 @@ class PetriNet(Result):
         return self._tokens([(arc.source, arc.target, arc.weight) for arc in self.arcs])
 
     def _tokens(self, arcs: list[tuple[str, str, int]]) -> Mapping[str, Marking]:
-        tokens: dict[str, Counter[str]] = {each.id: Counter() for each in self.transitions}
+        tokens: dict[str, Counter[str]] = {transition: Counter() for transition in self.labels}
         for transition, place, weight in arcs:
             if transition in tokens:
                 tokens[transition][place] += weight
@@ -101,9 +107,8 @@ class PetriNet(Result):
     def fire(self, marking: Marking, transition: str) -> Marking:
         """Return the marking after a transition, given by its id, has fired."""
         if transition not in self.consumes:
-            raise InputError(
-                f"No transition has the id '{transition}'. {suggestion(transition, self.consumes)}"
-            )
+            hint = suggestion(transition, self.labels)
+            raise InputError(f"No transition has the id '{transition}'. {hint}")
         if lacking := self._lacking(marking, transition):
             raise InputError(f"'{transition}' is not enabled: it lacks tokens in {listing(lacking)}.")
         after = Counter(marking)
@@ -112,9 +117,8 @@ class PetriNet(Result):
         return {place: tokens for place, tokens in after.items() if tokens}
 
     def _lacking(self, marking: Marking, transition: str) -> list[str]:
-        return [
-            place for place, tokens in self.consumes[transition].items() if marking.get(place, 0) < tokens
-        ]
+        needed = self.consumes[transition]
+        return [place for place, tokens in needed.items() if marking.get(place, 0) < tokens]
 
     def reachability_graph(self, limit: int = 100_000) -> "networkx.MultiDiGraph":
         """Return the reachable markings as a graph, or refuse if there are more than `limit`.
@@ -124,7 +128,6 @@ class PetriNet(Result):
         """
         import networkx
 
-        labels = {each.id: each.label for each in self.transitions}
         graph = networkx.MultiDiGraph()
         graph.add_node(0, marking=dict(self.initial))
         numbers = {frozenset(self.initial.items()): 0}
@@ -142,7 +145,7 @@ class PetriNet(Result):
                 if target not in graph:
                     graph.add_node(target, marking=after)
                     waiting.append((target, after))
-                graph.add_edge(source, target, transition, label=labels[transition])
+                graph.add_edge(source, target, transition, label=self.labels[transition])
         return graph
 
     def to_networkx(self) -> "networkx.DiGraph":
@@ -151,13 +154,12 @@ class PetriNet(Result):
 
         graph = networkx.DiGraph()
         for place in self.places:
-            graph.add_node(
-                place, kind="place", initial=self.initial.get(place, 0), final=self.final.get(place, 0)
-            )
-        for each in self.transitions:
-            graph.add_node(each.id, kind="transition", label=each.label)
-            graph.add_weighted_edges_from((place, each.id, n) for place, n in self.consumes[each.id].items())
-            graph.add_weighted_edges_from((each.id, place, n) for place, n in self.produces[each.id].items())
+            initial, final = self.initial.get(place, 0), self.final.get(place, 0)
+            graph.add_node(place, kind="place", initial=initial, final=final)
+        for id, label in self.labels.items():
+            graph.add_node(id, kind="transition", label=label)
+            graph.add_weighted_edges_from((place, id, tokens) for place, tokens in self.consumes[id].items())
+            graph.add_weighted_edges_from((id, place, tokens) for place, tokens in self.produces[id].items())
         return graph
 
     def content(self) -> Mapping[str, Any]:
@@ -176,33 +178,31 @@ class PetriNet(Result):
     def picture(
         self, alerts: Mapping[str, tuple[str, float]] | None = None, title: str = "Petri net"
     ) -> Graph:
-        """Draw the net. `alerts` gives places and transitions, by id, a line of text and a shade of red."""
-        nodes = {
-            place: Node(place, "final" if place in self.final else "place", tokens=self.initial.get(place, 0))
-            for place in sorted(self.places, key=lambda place: place not in self.initial)
-        } | {
-            each.id: Node(each.id, "silent") if each.label is None else Node(each.label, "transition")
-            for each in self.transitions
-        }
-        nodes = {id: replace(node, id=id) for id, node in nodes.items()}
-        nodes |= {
-            id: replace(nodes[id], detail=text, alert=shade) for id, (text, shade) in (alerts or {}).items()
-        }
+        """Return the net as a graph. `alerts` gives nodes, by id, a line of text and a shade of red."""
+        nodes = {}
+        for id in sorted(self.places, key=lambda place: place not in self.initial):
+            tokens = self.initial.get(id, 0)
+            nodes[id] = Node(id, "final" if id in self.final else "place", tokens=tokens, id=id)
+        for id, label in self.labels.items():
+            nodes[id] = Node(id, "silent", id=id) if label is None else Node(label, "transition", id=id)
+        for id, (text, shade) in (alerts or {}).items():
+            nodes[id] = replace(nodes[id], detail=text, alert=shade)
         position = {name: number for number, name in enumerate(nodes)}
         edges = [
             Edge(position[arc.source], position[arc.target], str(arc.weight) if arc.weight > 1 else "")
             for arc in self.arcs
         ]
-        remedy = "Save the net as .pnml, or look at the log's simplified map with dfg."
-        return Graph(title, list(nodes.values()), edges, direction="right", remedy=remedy)
+        remedy = "Save the net as .pnml, or look at the log's simplified map."
+        return Graph(title, list(nodes.values()), edges, direction="right", remedy=remedy, id="net")
 
     def _table(self) -> Table:
         def neighbours(tokens: Mapping[str, Marking]) -> list[str]:
             names: dict[str, list[str]] = {place: [] for place in self.places}
-            for each in self.transitions:
-                for place in tokens[each.id]:
-                    names[place].append("τ" if each.label is None else each.label)
-            return [", ".join(each) for each in names.values()]
+            for id, label in self.labels.items():
+                for place in tokens[id]:
+                    names[place].append("τ" if label is None else label)
+            return [", ".join(labels) for labels in names.values()]
 
-        rows = {"Place": self.places, "From": neighbours(self.produces), "To": neighbours(self.consumes)}
-        return Table("Places", pl.DataFrame(rows))
+        columns = {"place": self.places, "from": neighbours(self.produces), "to": neighbours(self.consumes)}
+        rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        return Table("Places", rows, id="places", roles=dict.fromkeys(columns, "text"))

@@ -18,7 +18,7 @@ def reduced(net: PetriNet) -> PetriNet:
     for arc in net.arcs:
         after[arc.source][arc.target] += arc.weight
         before[arc.target][arc.source] += arc.weight
-    silent = {each.id for each in net.transitions if each.label is None}
+    silent = {id for id, label in net.labels.items() if label is None}
     marked = {*net.initial, *net.final}
 
     def remove(name: str) -> None:
@@ -34,10 +34,8 @@ def reduced(net: PetriNet) -> PetriNet:
         others, work = near[place], far[transition]
         if place in marked or place in work or far[place].total() != 1 or min(len(others), len(work)) != 1:
             return
-        if near is after and any(
-            before[other].total() > 1 for other in others
-        ):  # It would hide a wrong choice.
-            return
+        if near is after and any(before[other].total() > 1 for other in others):
+            return  # It would hide a wrong choice.
         for other, times in others.items():
             for target, weight in work.items():
                 far[other][target] += times * weight
@@ -45,8 +43,8 @@ def reduced(net: PetriNet) -> PetriNet:
         remove(transition)
         remove(place)
 
-    size = -1
-    while size != (size := len(before)):
+    def remove_needless() -> None:
+        """Remove the silent transitions that put back what they take, and the twins of silent ones and of places."""
         twins = set()
         for name in list(before):
             if name not in before or name in marked or (name in net.consumes and name not in silent):
@@ -56,16 +54,17 @@ def reduced(net: PetriNet) -> PetriNet:
             if idles or (wiring in twins and before[name]):
                 remove(name)
             twins.add(wiring)
+
+    size = None
+    while len(before) != size:
+        size = len(before)
+        remove_needless()
         for name in [name for name in before if name in silent]:
             for near, far in ((before, after), (after, before)):
                 if name in before:
                     fuse(name, near, far)
 
-    return dataclasses.replace(
-        net,
-        places=tuple(place for place in net.places if place in before),
-        transitions=tuple(each for each in net.transitions if each.id in before),
-        arcs=tuple(
-            Arc(source, target, weight) for source in after for target, weight in after[source].items()
-        ),
-    )
+    places = tuple(place for place in net.places if place in before)
+    transitions = tuple(transition for transition in net.transitions if transition.id in before)
+    arcs = tuple(Arc(source, target, weight) for source in after for target, weight in after[source].items())
+    return dataclasses.replace(net, places=places, transitions=transitions, arcs=arcs)

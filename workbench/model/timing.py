@@ -11,92 +11,84 @@ from workbench.errors import InputError
 from workbench.model.log import EventLog
 from workbench.model.variants import Variants
 from workbench.model.working_hours import read_shifts, split_zone, working_clock
-from workbench.notes import Counted
+from workbench.notes import Counted, Notes
+
+Clock = Callable[[pl.Series], pl.Series]
+"""From times to the microseconds that have counted until each."""
 
 
 @dataclass(frozen=True, eq=False)
 class Timing:
-    """A log's events in their order, with `case`, `activity`, `start` and `end` in the log's zone; and `begun` and
-    `ended`, which are the same in microseconds of the clock that counts. An event that lacks its start or its end
-    takes no time.
-    """
+    """The waiting, working and case times of a log. An event that lacks its start or its end takes no time."""
 
     events: pl.DataFrame
+    """In the log's order: `case`, `activity`, `start` and `end` in its zone, and `begun` and `ended` on the `clock`."""
     log: EventLog
-    clock: Callable[[pl.Series], pl.Series]
+    clock: Clock
     has_starts: bool
     in_working_hours: bool
-    notes: tuple[str, ...]
-    mergeable: bool = False
-    """Whether `waiting` and `working` give tallies for `merged_tallies` to finish."""
+    notes: Notes
 
     @classmethod
     def of(
         cls, log: EventLog | Variants, hours: str | None = None, holidays: Collection[date] = ()
     ) -> "Timing":
+        """Return a log's times. With `hours` or `holidays`, the clock runs in working time only."""
         if isinstance(log, Variants) or "timestamp" not in log.events.columns:
             raise InputError("This needs the times of the events, and the log has none.")
         has_starts = "start" in log.events.columns and log.events["start"].count() > 0
         spans = _spans(log.events, has_starts)
-        notes: list[str] = []
+        notes: Notes = ()
         if untimed := spans["end"].null_count():
             if untimed == spans.height:
                 raise InputError("This needs the times of the events, and the log has none.")
-            notes.append(Counted(untimed, " event(s) have no time, and count in no waiting or working time."))
+            notes += (Counted(untimed, " event(s) have no time, and count in no waiting or working time."),)
 
-        clock: Callable[[pl.Series], pl.Series] = _microseconds
+        clock: Clock = _microseconds
         if (hours or holidays) and spans.height:
             week, timezone = split_zone(hours or "", log.timezone)
             times = pl.lit(pl.concat([spans["start"], spans["end"]]))
             first, last = pl.select(first=times.min(), last=times.max()).row(0)
             clock = working_clock(read_shifts(week), holidays, timezone, first, last)
-            notes.append(
-                f"Only working time counts: {week or 'every day'} in {timezone}, less {len(holidays)} holiday(s)."
-            )
-
-        return cls(
-            _clocked(spans, log, clock, has_starts),
-            log,
-            clock,
-            has_starts,
-            bool(hours or holidays),
-            tuple(notes),
-        )
+            counted = f"{week or 'every day'} in {timezone}, less {len(holidays)} holiday(s)"
+            notes += (f"Only working time counts: {counted}.",)
+        events = _clocked(spans, log, clock, has_starts)
+        return cls(events, log, clock, has_starts, bool(hours or holidays), notes)
 
     @cached_property
     def stretches(self) -> pl.DataFrame:
         """Like `events`, for each unbroken stretch of work; with its `resource`, and `EventLog.EVENT`."""
         work = self.log.stretches()
-        own = [work[name] for name in (EventLog.EVENT, "resource") if name in work.columns]
+        identity = [work[name] for name in (EventLog.EVENT, "resource") if name in work.columns]
         if not self.log.has_suspensions:
-            return self.events.with_columns(own)
+            return self.events.with_columns(identity)
         spans = _clocked(_spans(work, self.has_starts), self.log, self.clock, self.has_starts)
-        return spans.with_columns(own).sort("case", "start", maintain_order=True)
+        return spans.with_columns(identity).sort("case", "start", maintain_order=True)
 
-    def waiting(self, *, through_all_but: Collection[str] | None = None, idle: bool = False) -> pl.DataFrame:
-        """Measure the wait from each activity's end to the next one's start, which is 0 where they overlap.
+    def waiting(
+        self, *, bridging: Collection[str] | None = None, idle: bool = False, as_tally: bool = False
+    ) -> pl.DataFrame:
+        """Return the `count`, `median`, `mean` and `total` of the waits from each `source` to each `target`.
 
-        With `through_all_but`, measure the ways from one of those to the next that lead through others. With `idle`,
-        a wait begins only when everything before it has ended or is suspended.
+        A wait runs from one activity's end to the next one's start, and is 0 where they overlap.
+
+        Args:
+            bridging: Measure instead the ways from one of these activities to the next that lead through others.
+            idle: Begin a wait only when everything before it has ended or is suspended.
+            as_tally: Return a partition's tally, for `merged_tallies` to finish.
         """
         events = (self.stretches if idle else self.events).lazy()
         follows = pl.col("case") == pl.col("case").shift()
-        if through_all_but is not None:
-            events = events.with_row_index().filter(
-                pl.col("activity").cast(pl.String).is_in(list(through_all_but))
-            )
+        if bridging is not None:
+            events = events.with_row_index().filter(pl.col("activity").cast(pl.String).is_in(list(bridging)))
             follows &= pl.col("index") > pl.col("index").shift() + 1
         free = pl.col("ended").cum_max().over("case") if idle else pl.col("ended")
-        steps = events.select(
-            follows=follows,
-            source=pl.col("activity").shift(),
-            target="activity",
-            span=pl.col("begun") - free.shift(),
-        )
-        return (tally if self.mergeable else measure)(steps.filter("follows"), "source", "target")
+        source, span = pl.col("activity").shift(), pl.col("begun") - free.shift()
+        waits = events.select(follows=follows, source=source, target="activity", span=span).filter("follows")
+        return _tally(waits, "source", "target") if as_tally else _measure(waits, "source", "target")
 
-    def working(self) -> pl.DataFrame | None:
-        """Measure each activity's time from start to end without its suspensions, in the events that have both."""
+    def working(self, *, as_tally: bool = False) -> pl.DataFrame | None:
+        """Return the same for each `activity`'s work, from start to end less suspensions; None without starts."""
         if not self.has_starts:
             return None
         events, span = self.log.events, pl.col("ended") - pl.col("begun")
@@ -106,27 +98,25 @@ class Timing:
             work = by_event.agg(pl.first("activity"), span=span.sum()).sort(EventLog.EVENT)
         if events["start"].has_nulls() or events["timestamp"].has_nulls():
             work = work.filter(events["start"].is_not_null() & events["timestamp"].is_not_null())
-        return (tally if self.mergeable else measure)(work, "activity")
+        return _tally(work, "activity") if as_tally else _measure(work, "activity")
 
     def cases(self) -> pl.DataFrame:
         """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`."""
         first, last = pl.min_horizontal("start", "end").min(), pl.max_horizontal("start", "end").max()
         length = pl.max_horizontal("begun", "ended").max() - pl.min_horizontal("begun", "ended").min()
-        cases = self.events.group_by("case").agg(
-            start=first, end=last, duration=length / 1e6, events=pl.len()
-        )
+        by_case = self.events.group_by("case")
+        cases = by_case.agg(start=first, end=last, duration=length / 1e6, events=pl.len())
         return cases.drop_nulls("start").sort("case")
 
 
 def _spans(rows: pl.DataFrame, has_starts: bool) -> pl.DataFrame:
-    end = rows["timestamp"]
-    start, end = (rows["start"].fill_null(end), end.fill_null(rows["start"])) if has_starts else (end, end)
+    start = end = rows["timestamp"]
+    if has_starts:
+        start, end = rows["start"].fill_null(end), end.fill_null(rows["start"])
     return pl.DataFrame([rows["case"], rows["activity"], start.alias("start"), end.alias("end")])
 
 
-def _clocked(
-    spans: pl.DataFrame, log: EventLog, clock: Callable[[pl.Series], pl.Series], has_starts: bool
-) -> pl.DataFrame:
+def _clocked(spans: pl.DataFrame, log: EventLog, clock: Clock, has_starts: bool) -> pl.DataFrame:
     ended = clock(spans["end"])
     return log.local(spans).with_columns(begun=clock(spans["start"]) if has_starts else ended, ended=ended)
 
@@ -135,38 +125,27 @@ def _microseconds(times: pl.Series) -> pl.Series:
     return times.dt.epoch("us")
 
 
-def measure(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
+def _measure(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
     """Return the count, median, mean and total of the column `span`, in seconds and the largest total first."""
-    span = pl.col("span")
-    measures = (
-        _seconds(spans, by)
-        .group_by(by)
-        .agg(count=pl.len(), median=span.median(), mean=span.mean(), total=span.sum())
-    )
-    return _ranked(measures, by)
+    groups, span = _seconds(spans, by).group_by(by), pl.col("span")
+    return _ranked(groups.agg(count=pl.len(), median=span.median(), mean=span.mean(), total=span.sum()), by)
 
 
-def tally(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
-    """Count and add up the spans that agree in three digits."""
+def _tally(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
+    """Return the count and the total of the spans that agree in three digits."""
     alike = _seconds(spans, by).group_by(*by, about=pl.col("span").round_sig_figs(3))
-    return (
-        alike.agg(count=pl.len().cast(pl.Int64), total=pl.sum("span"))
-        .with_columns(pl.col(by).cast(pl.String))
-        .collect()
-    )
+    tally = alike.agg(count=pl.len().cast(pl.Int64), total=pl.sum("span"))
+    return tally.with_columns(pl.col(by).cast(pl.String)).collect()
 
 
 def merged_tallies(tallies: Sequence[pl.DataFrame]) -> pl.DataFrame:
-    """Return what `measure` would of all the spans, with each median off by at most 1%."""
-    by, count = tallies[0].columns[:-3], pl.col("count")
+    """Return the waiting or working times of a whole log from its partitions'. A median is off by at most 1%."""
+    by, count, total = tallies[0].drop("about", "count", "total").columns, pl.col("count"), pl.col("total")
     groups = pl.concat(tallies).lazy().group_by(*by, "about").sum().sort("about").group_by(by)
-    lower, upper = (
-        (pl.col("total") / count).filter(2 * count.cum_sum() >= count.sum() + side).first() for side in (0, 1)
-    )
-    measures = groups.agg(
-        count.sum(), median=(lower + upper) / 2, mean=pl.sum("total") / count.sum(), total=pl.sum("total")
-    )
-    return _ranked(measures, by)
+    lower = (total / count).filter(2 * count.cum_sum() >= count.sum()).first()
+    upper = (total / count).filter(2 * count.cum_sum() > count.sum()).first()
+    median, mean = (lower + upper) / 2, total.sum() / count.sum()
+    return _ranked(groups.agg(count.sum(), median=median, mean=mean, total=total.sum()), by)
 
 
 def _seconds(spans: pl.LazyFrame, by: Sequence[str]) -> pl.LazyFrame:

@@ -40,9 +40,8 @@ class ProcessTree(Result):
         least = 2 if self.operator == "loop" else 1
         is_operator = self.operator in SYMBOLS and len(self.children) >= least and self.label is None
         if not is_operator and (self.operator or self.children):
-            raise InputError(
-                f"A tree is a leaf, or one of {', '.join(SYMBOLS)} over children; a loop needs two."
-            )
+            operators = ", ".join(SYMBOLS)
+            raise InputError(f"A tree is a leaf, or one of {operators} over children; a loop needs two.")
 
     def __repr__(self) -> str:
         if self.operator:
@@ -66,20 +65,23 @@ class ProcessTree(Result):
             return places[len(places) - many :]
 
         def connect(inputs: list[str], outputs: list[str], label: str | None = None) -> None:
-            transitions.append(Transition(id := f"t{len(transitions) + 1}", label))
+            id = f"t{len(transitions) + 1}"
+            transitions.append(Transition(id, label))
             arcs.extend([*(Arc(place, id) for place in inputs), *(Arc(id, place) for place in outputs)])
 
         def build(tree: ProcessTree, source: str, sink: str) -> None:
             size = len(tree.children)
             match tree.operator:
                 case None:
-                    return connect([source], [sink], tree.label)
+                    ends = []
+                    connect([source], [sink], tree.label)
                 case "sequence":
                     ends = list(pairwise([source, *new_places(size - 1), sink]))
                 case "choice":
                     ends = [(source, sink)] * size
                 case "parallel":
-                    ends = list(zip(firsts := new_places(size), lasts := new_places(size), strict=True))
+                    firsts, lasts = new_places(size), new_places(size)
+                    ends = list(zip(firsts, lasts, strict=True))
                     connect([source], firsts)
                     connect(lasts, [sink])
                 case "loop":
@@ -89,13 +91,10 @@ class ProcessTree(Result):
                     connect([after], [sink])
             for child, (first, last) in zip(tree.children, ends, strict=True):
                 build(child, first, last)
-            return None
 
         build(self, "source", "sink")
-        net = PetriNet(
-            tuple(places), tuple(transitions), tuple(arcs), {"source": 1}, {"sink": 1}, notes=self.notes
-        )
-        return reduced(net)
+        markings = {"source": 1}, {"sink": 1}
+        return reduced(PetriNet(tuple(places), tuple(transitions), tuple(arcs), *markings, notes=self.notes))
 
     def content(self) -> Mapping[str, Any]:
         def nested(tree: ProcessTree) -> dict[str, Any]:
@@ -117,8 +116,7 @@ class ProcessTree(Result):
             return position
 
         add(self)
-        facts = {"Activities": len({each.label for each in self.nodes()} - {None}), "Nodes": len(nodes)}
-        picture = Graph(
-            "Process tree", nodes, edges, "right", f"From the top: {LEGEND}", "Save it as .bpmn or .pnml."
-        )
+        facts = {"Activities": len({node.label for node in self.nodes()} - {None}), "Nodes": len(nodes)}
+        caption, remedy = f"From the top: {LEGEND}", "Save it as .bpmn or .pnml."
+        picture = Graph("Process tree", nodes, edges, "right", caption, remedy, id="tree")
         return [Facts(facts), picture, Note(ProcessTree.__repr__(self))]

@@ -11,9 +11,11 @@ from numpy.typing import NDArray
 
 from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
-from workbench.view.blocks import Block, Facts, Table
+from workbench.view.blocks import Block, Facts, Role, Table
 
 Trace = tuple[str, ...]
+
+ROLES: dict[str, Role] = {"cases": "count", "share": "share", "activities": "text"}
 
 
 @stored("workbench.Variants")
@@ -48,7 +50,7 @@ class Variants(Result):
     def from_traces(
         cls, activities: Sequence[str], steps: NDArray[Any], lengths: NDArray[np.int64], cases: Any = 1
     ) -> "Variants":
-        """Group traces that are given end to end. Equally frequent variants keep their order."""
+        """Return the variants of traces that are given end to end. Equally frequent ones keep their order."""
         distinct = (
             _keyed(steps, lengths)
             .with_columns(cases=np.broadcast_to(cases, len(lengths)))
@@ -58,31 +60,32 @@ class Variants(Result):
         )
         starts, lengths = distinct["start"].to_numpy(), distinct["length"].to_numpy()
         offsets = np.concatenate([[0], np.cumsum(lengths)])
-        kept = _gathered(steps, starts, lengths)
-        return cls(
-            tuple(activities), kept.astype(np.int64), offsets, distinct["cases"].to_numpy().astype(np.int64)
-        )
+        steps = _gathered(steps, starts, lengths).astype(np.int64)
+        return cls(tuple(activities), steps, offsets, distinct["cases"].to_numpy().astype(np.int64))
 
     @classmethod
     def merged(cls, parts: Sequence["Variants"], order: NDArray[Any] | None = None) -> "Variants":
-        """Add up variants by their activities' names. Equally frequent ones come in their `order`, else as given."""
-        names = sorted({name for each in parts for name in each.activities})
+        """Return the sum of variants. Equally frequent ones come in their `order`, else as given."""
+        names = sorted({name for part in parts for name in part.activities})
         code = {name: position for position, name in enumerate(names)}
         steps = np.concatenate(
-            [np.array([code[name] for name in each.activities], np.int32)[each.steps] for each in parts]
+            [np.array([code[name] for name in part.activities], np.int32)[part.steps] for part in parts]
         )
-        lengths, cases = (
-            np.concatenate([np.diff(each.offsets) for each in parts]),
-            np.concatenate([each.cases for each in parts]),
-        )
+        lengths = np.concatenate([part.lengths for part in parts])
+        cases = np.concatenate([part.cases for part in parts])
         if order is not None:
             starts, lengths, cases = (np.cumsum(lengths) - lengths)[order], lengths[order], cases[order]
             steps = _gathered(steps, starts, lengths)
         return cls.from_traces(names, steps, lengths, cases)
 
+    @property
+    def lengths(self) -> NDArray[np.int64]:
+        """Each variant's number of steps."""
+        return np.diff(self.offsets)
+
     def positions_of(self, steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.Series:
         """Return which variant each of some traces is. They are given as to `from_traces`."""
-        known = _keyed(self.steps.astype(steps.dtype), np.diff(self.offsets)).with_row_index("variant")
+        known = _keyed(self.steps.astype(steps.dtype), self.lengths).with_row_index("variant")
         return _keyed(steps, lengths).join(known, "trace", "left", maintain_order="left")["variant"]
 
     def items(self) -> Iterator[tuple[Trace, int]]:
@@ -108,25 +111,21 @@ class Variants(Result):
 
     def view(self) -> list[Block]:
         total = int(self.cases.sum())
-        rows = {
-            "Cases": self.cases,
-            "%": np.round(100 * self.cases / max(total, 1), 1),
-            "Trace": [" → ".join(trace) or "(no events)" for trace, _ in self.items()],
-        }
-        return [Facts({"Variants": len(self), "Cases": total}), Table("Variants", pl.DataFrame(rows))]
+        traces = pl.Series([" → ".join(trace) or "(no events)" for trace, _ in self.items()], dtype=pl.String)
+        rows = pl.DataFrame({"cases": self.cases, "share": self.cases / max(total, 1), "activities": traces})
+        table = Table("Variants", rows, id="variants", roles=ROLES, headings={"activities": "Trace"})
+        return [Facts({"Variants": len(self), "Cases": total}), table]
 
 
 def _gathered(steps: NDArray[Any], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
     """Return some traces end to end."""
-    gathered: NDArray[Any] = steps[
-        np.arange(lengths.sum()) + np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    ]
+    shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
+    gathered: NDArray[Any] = steps[np.arange(lengths.sum()) + shifts]
     return gathered
 
 
 def _keyed(steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.DataFrame:
-    """Each trace is a slice of one byte string, so polars can group and join them without copying any."""
-    trace = pl.lit(steps.tobytes()).bin.slice(
-        pl.col("start") * steps.itemsize, pl.col("length") * steps.itemsize
-    )
+    """Return each `trace` as a slice of one byte string, which polars can group and join without copying."""
+    start, length = pl.col("start") * steps.itemsize, pl.col("length") * steps.itemsize
+    trace = pl.lit(steps.tobytes()).bin.slice(start, length)
     return pl.DataFrame({"start": np.cumsum(lengths) - lengths, "length": lengths}).with_columns(trace=trace)

@@ -13,22 +13,26 @@ from workbench.errors import InputError
 Shift = tuple[int, int, int]
 """A weekday from 1 for Monday, and the minutes after its midnight at which work begins and ends."""
 
+DAY, NOON = 24 * 60, 12 * 60
+
+_WEEKS = (
+    "monday tuesday wednesday thursday friday saturday sunday",
+    "montag dienstag mittwoch donnerstag freitag samstag sonntag",
+    "월 화 수 목 금 토 일",
+)
 _DAYS = {
     spelling: number
-    for names in (
-        "monday tuesday wednesday thursday friday saturday sunday",
-        "montag dienstag mittwoch donnerstag freitag samstag sonntag",
-        "월 화 수 목 금 토 일",
-    )
-    for number, name in enumerate(names.split(), 1)
+    for week in _WEEKS
+    for number, name in enumerate(week.split(), 1)
     for spelling in (name, name[:2], name[:3], name[:4], name[:5])
 }
 _TIME = r"(\d\d?)(?:[:.]([0-5]\d))? ?([ap]m)?"
-_PART = re.compile(rf"[\s,;]*(?:{_TIME} ?[-–~] ?{_TIME}|([^\W\d]+)(?: ?[-–~] ?([^\W\d]+))?:?)[\s,;]*")
+_HOURS = re.compile(rf"[\s,;]*{_TIME} ?[-–~] ?{_TIME}[\s,;]*")
+_WEEKDAYS = re.compile(r"[\s,;]*([^\W\d]+)(?: ?[-–~] ?([^\W\d]+))?:?[\s,;]*")
 
 
 def read_shifts(hours: str) -> list[Shift]:
-    """Read days and the hours that follow them. Hours without days hold daily, and days without hours in full.
+    """Return the shifts of a week. Hours without days hold daily, and days without hours in full.
 
     >>> read_shifts("Fri-Sat 22:00-6")
     [(5, 1320, 1800), (6, 1320, 1800)]
@@ -36,50 +40,56 @@ def read_shifts(hours: str) -> list[Shift]:
     shifts: list[Shift] = []
     days, has_hours, position, text = list(range(1, 8)), True, 0, hours.lower()
     while position < len(text):
-        part = _PART.match(text, position)
-        if part and part[7] in _DAYS and (part[8] or part[7]) in _DAYS:
-            first, last = _DAYS[part[7]], _DAYS[part[8] or part[7]]
-            named = [(first + step - 1) % 7 + 1 for step in range((last - first) % 7 + 1)]
-            days, has_hours = named if has_hours else days + named, False
-        elif (
-            part
-            and part[1]
-            and max(ends := (_minutes(*part.group(1, 2, 3)), _minutes(*part.group(4, 5, 6)))) <= 1440
-        ):
-            begin, end = ends
-            if part[6] == "pm" and not part[3] and begin + 720 < end:  # 1-5pm
-                begin += 720
-            earlier_end = shifts[-1][2] if shifts and has_hours else 0
-            if (
-                not part[3] and part[1][0] != "0" and begin < 420 and begin < earlier_end <= begin + 720
-            ):  # 8-12 1-5
-                raise InputError(
-                    f"'{part[0].strip()}' begins before the hours before it end. Write the afternoon as 13-17 or 1-5pm."
-                )
-            if end <= begin < 720:
-                raise InputError(
-                    f"'{part[0].strip()}' ends before it begins. Write the afternoon as 17:00 or 5pm."
-                )
-            shifts += [(day, begin, end if end > begin else end + 1440) for day in days]
+        if (part := _WEEKDAYS.match(text, position)) and (named := _weekdays(*part.groups())):
+            days = named if has_hours else days + named
+            has_hours = False
+        elif (part := _HOURS.match(text, position)) and max(_ends(part)) <= DAY:
+            begin, end = _checked_ends(part, earlier_end=shifts[-1][2] if shifts and has_hours else 0)
+            shifts += [(day, begin, end) for day in days]
             has_hours = True
         else:
-            raise InputError(
-                f"'{hours[position:][:40]}' is no part of working hours such as 'Mon-Fri 8-12 13-17; Sat 9-13'."
-            )
+            example = "Mon-Fri 8-12 13-17; Sat 9-13"
+            raise InputError(f"'{hours[position:][:40]}' is no part of working hours such as '{example}'.")
         position = part.end()
-    return shifts + [(day, 0, 1440) for day in days if not (has_hours and shifts)]
+    return shifts if has_hours and shifts else shifts + [(day, 0, DAY) for day in days]
+
+
+def _weekdays(first_name: str, last_name: str | None) -> list[int]:
+    first, last = _DAYS.get(first_name), _DAYS.get(last_name or first_name)
+    if first is None or last is None:
+        return []
+    return [(first + step - 1) % 7 + 1 for step in range((last - first) % 7 + 1)]
+
+
+def _ends(hours: re.Match[str]) -> tuple[int, int]:
+    return _minutes(*hours.group(1, 2, 3)), _minutes(*hours.group(4, 5, 6))
 
 
 def _minutes(hour: str, minute: str | None, half: str | None) -> int:
-    return 60 * (int(hour) % 12 + 12 * (half == "pm") if half else int(hour)) + int(minute or 0)
+    hour_of_day = int(hour) % 12 if half else int(hour)
+    return 60 * hour_of_day + int(minute or 0) + (NOON if half == "pm" else 0)
+
+
+def _checked_ends(hours: re.Match[str], earlier_end: int) -> tuple[int, int]:
+    """Return a shift's begin and end, or refuse an afternoon that is written like a morning: 8-12 1-5, or 9-5."""
+    (begin, end), written = _ends(hours), hours[0].strip()
+    begin_hour, begin_half, end_half = hours.group(1, 3, 6)
+    if end_half == "pm" and not begin_half and begin + NOON < end:  # 1-5pm
+        begin += NOON
+    may_be_afternoon = not begin_half and not begin_hour.startswith("0") and begin < 7 * 60
+    if may_be_afternoon and begin < earlier_end <= begin + NOON:
+        remedy = "Write the afternoon as 13-17 or 1-5pm."
+        raise InputError(f"'{written}' begins before the hours before it end. {remedy}")
+    if end <= begin < NOON:
+        raise InputError(f"'{written}' ends before it begins. Write the afternoon as 17:00 or 5pm.")
+    return begin, end if end > begin else end + DAY
 
 
 def split_zone(hours: str, default: str) -> tuple[str, str]:
-    """Take the time zone off the end of working hours, if they name one."""
+    """Return working hours without the time zone that they may end with, and that zone."""
     rest, _, last = hours.strip().rpartition(" ")
-    return (
-        (rest, last) if ("/" in last or last == "UTC") and last in available_timezones() else (hours, default)
-    )
+    is_zone = ("/" in last or last == "UTC") and last in available_timezones()
+    return (rest, last) if is_zone else (hours, default)
 
 
 def working_clock(
@@ -92,25 +102,16 @@ def working_clock(
 
     def moment(minutes: str) -> pl.Expr:
         local = pl.col("day").cast(pl.Datetime("us")) + pl.duration(minutes=minutes)
-        now, later = (
-            each.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null")
-            for each in (local, local + timedelta(hours=1))
-        )
-        return pl.coalesce(now, later).dt.epoch("us")
+        times = [local, local + timedelta(hours=1)]  # The second serves where the clocks skip the first.
+        return pl.coalesce(
+            time.dt.replace_time_zone(timezone, ambiguous="earliest", non_existent="null") for time in times
+        ).dt.epoch("us")
 
-    days = pl.date_range(first.date() - timedelta(2), last.date() + timedelta(1), eager=True).alias("day")
-    periods = (
-        days.filter(~days.is_in(list(holidays)))
-        .to_frame()
-        .join(
-            pl.DataFrame(shifts, ["weekday", "begin", "end"], orient="row"),
-            left_on=pl.col("day").dt.weekday().cast(pl.Int64),
-            right_on="weekday",
-        )
-        .select(moment("begin"), end=moment("end"))
-        .drop_nulls()
-        .sort("day")
-    )
+    dates = pl.date_range(first.date() - timedelta(2), last.date() + timedelta(1), eager=True).alias("day")
+    days = dates.filter(~dates.is_in(list(holidays))).to_frame()
+    week = pl.DataFrame(shifts, ["weekday", "begin", "end"], orient="row")
+    dated = days.with_columns(weekday=pl.col("day").dt.weekday().cast(pl.Int64)).join(week, "weekday")
+    periods = dated.select(begin=moment("begin"), end=moment("end")).drop_nulls().sort("begin")
     never = np.iinfo(np.int64).min // 2
     begins, ends = (np.concatenate([[never], column.to_numpy()]) for column in periods)
     ends = np.maximum.accumulate(ends)
@@ -121,8 +122,7 @@ def working_clock(
     def worked(times: pl.Series) -> pl.Series:
         moments = times.dt.epoch("us").fill_null(never).to_numpy()
         period = np.searchsorted(begins, moments, "right") - 1
-        return pl.Series(before[period] + np.minimum(moments - begins[period], lengths[period])).set(
-            times.is_null(), None
-        )
+        microseconds = before[period] + np.minimum(moments - begins[period], lengths[period])
+        return pl.Series(microseconds).set(times.is_null(), None)
 
     return worked

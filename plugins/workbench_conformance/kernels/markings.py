@@ -53,18 +53,16 @@ class Markings(NamedTuple):
 
 def wire(net: PetriNet, labels: Sequence[str]) -> Wiring:
     """`labels` has those of the net, and may have more."""
-    place, number = ({name: at for at, name in enumerate(names)} for names in (net.places, labels))
-    ids = [each.id for each in net.transitions]
-    inputs = [
-        [(place[name], weight) for name, weight in each.items()]
-        for each in (*map(net.consumes.__getitem__, ids), net.final)
-    ]
-    outputs = [*([(place[name], weight) for name, weight in net.produces[id].items()] for id in ids), []]
-    label = [*(SILENT if each.label is None else number[each.label] for each in net.transitions), len(labels)]
-    if (
-        max(*net.initial.values(), *(weight for each in inputs + outputs for _, weight in each), 0, 0)
-        > MAX_TOKENS
-    ):
+    place = {name: position for position, name in enumerate(net.places)}
+    number = {name: position for position, name in enumerate(labels)}
+
+    def numbered(*markings: Marking) -> list[list[tuple[int, int]]]:
+        return [[(place[name], weight) for name, weight in marking.items()] for marking in markings]
+
+    inputs, outputs = numbered(*net.consumes.values(), net.final), numbered(*net.produces.values(), {})
+    label = [*(SILENT if name is None else number[name] for name in net.labels.values()), len(labels)]
+    weights = [*net.initial.values(), *(weight for arcs in inputs + outputs for _, weight in arcs)]
+    if max(weights, default=0) > MAX_TOKENS:
         raise InputError(f"The net has a marking or an arc of more than the limit of {MAX_TOKENS} tokens.")
 
     def inverted(lists: Iterable[Iterable[tuple[int, int]]], size: int) -> Lists:
@@ -74,15 +72,10 @@ def wire(net: PetriNet, labels: Sequence[str]) -> Wiring:
                 owners[item].append((owner, weight))
         return _lists(owners)
 
-    return Wiring(
-        _lists(inputs),
-        _lists(outputs),
-        inverted(inputs[:-1], len(place)),
-        inverted(outputs, len(place)),
-        inverted(([] if each == SILENT else [(each, 1)] for each in label), len(labels) + 1),
-        np.array(label, np.int32),
-        as_tokens(net, net.final),
-    )
+    consumers, producers = inverted(inputs[:-1], len(place)), inverted(outputs, len(place))
+    labelled = inverted(([] if code == SILENT else [(code, 1)] for code in label), len(labels) + 1)
+    arcs = _lists(inputs), _lists(outputs), consumers, producers
+    return Wiring(*arcs, labelled, np.array(label, np.int32), as_tokens(net, net.final))
 
 
 def as_tokens(net: PetriNet, marking: Marking) -> Tokens:
@@ -96,7 +89,7 @@ def empty_markings(places: int, room: int) -> Markings:
 
 
 def _lists(lists: Sequence[Sequence[tuple[int, int]]]) -> Lists:
-    pairs = np.array([pair for each in lists for pair in each], np.int32).reshape(-1, 2)
+    pairs = np.array([pair for items in lists for pair in items], np.int32).reshape(-1, 2)
     return Lists(np.cumsum([0, *map(len, lists)], dtype=np.int32), pairs[:, 0].copy(), pairs[:, 1].copy())
 
 
@@ -124,9 +117,9 @@ def keep(markings: Markings) -> int:
 @compiled
 def lacking(inputs: Lists, tokens: Tokens, marking: int, transition: int) -> int:
     """Return a place that keeps a transition from firing, or -1."""
-    for at in range(inputs.start[transition], inputs.start[transition + 1]):
-        if tokens[marking, inputs.item[at]] < inputs.weight[at]:
-            return int(inputs.item[at])
+    for arc in range(inputs.start[transition], inputs.start[transition + 1]):
+        if tokens[marking, inputs.item[arc]] < inputs.weight[arc]:
+            return int(inputs.item[arc])
     return -1
 
 
@@ -136,10 +129,10 @@ def fire(inputs: Lists, outputs: Lists, markings: Markings, marking: int, transi
     tokens, new = markings.tokens, markings.size[0]
     for place in range(tokens.shape[1]):
         tokens[new, place] = tokens[marking, place]
-    for at in range(inputs.start[transition], inputs.start[transition + 1]):
-        tokens[new, inputs.item[at]] -= inputs.weight[at]
-    for at in range(outputs.start[transition], outputs.start[transition + 1]):
-        if tokens[new, outputs.item[at]] + outputs.weight[at] > MAX_TOKENS:
+    for arc in range(inputs.start[transition], inputs.start[transition + 1]):
+        tokens[new, inputs.item[arc]] -= inputs.weight[arc]
+    for arc in range(outputs.start[transition], outputs.start[transition + 1]):
+        if tokens[new, outputs.item[arc]] + outputs.weight[arc] > MAX_TOKENS:
             return OVERFLOW
-        tokens[new, outputs.item[at]] += outputs.weight[at]
+        tokens[new, outputs.item[arc]] += outputs.weight[arc]
     return keep(markings)

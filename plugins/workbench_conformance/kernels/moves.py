@@ -44,19 +44,11 @@ class Moves(NamedTuple):
 
 
 def empty_moves(wiring: Wiring, room: int) -> Moves:
-    def integers(size: int) -> Integers:
-        return np.zeros(size, np.int32)
-
     transitions, keys = len(wiring.label), np.zeros(4 * room, np.int64)
-    lists = integers(len(keys)), integers(8 * room + 2 * transitions), integers(8 * room + 2 * transitions)
-    return Moves(
-        empty_markings(len(wiring.final), room),
-        integers(2),
-        keys,
-        *lists,
-        integers(transitions),
-        np.zeros(transitions, bool),
-    )
+    used, first, chosen = (np.zeros(size, np.int32) for size in (2, len(keys), transitions))
+    move, target = np.zeros((2, 8 * room + 2 * transitions), np.int32)
+    markings = empty_markings(len(wiring.final), room)
+    return Moves(markings, used, keys, first, move, target, chosen, np.zeros(transitions, bool))
 
 
 @compiled
@@ -82,8 +74,8 @@ def add_moves(wiring: Wiring, moves: Moves, marking: int, activity: int, slot: i
     begin = end = signed(used[1])
     if 2 * used[0] >= len(keys) or end + 2 * count >= len(move):
         return FULL
-    for at in range(count):
-        transition = signed(chosen[at])
+    for index in range(count):
+        transition = signed(chosen[index])
         if lacking(wiring.inputs, markings.tokens, marking, transition) < 0:
             after = fire(wiring.inputs, wiring.outputs, markings, marking, transition)
             if after < 0:
@@ -103,9 +95,9 @@ def _stubborn_set(wiring: Wiring, moves: Moves, marking: int, activity: int) -> 
     tokens, chosen, is_chosen, inputs = moves.markings.tokens, moves.chosen, moves.is_chosen, wiring.inputs
 
     def choose(start: Integers, items: Integers, which: int, count: int) -> int:
-        for at in range(start[which], start[which + 1]):
-            if not is_chosen[items[at]]:
-                is_chosen[items[at]], chosen[count] = True, items[at]
+        for index in range(start[which], start[which + 1]):
+            if not is_chosen[items[index]]:
+                is_chosen[items[index]], chosen[count] = True, items[index]
                 count += 1
         return count
 
@@ -127,8 +119,8 @@ def _stubborn_set(wiring: Wiring, moves: Moves, marking: int, activity: int) -> 
         if place >= 0:
             count = choose(wiring.producers.start, wiring.producers.item, place, count)
             continue
-        for at in range(inputs.start[transition], inputs.start[transition + 1]):
-            count = choose(wiring.consumers.start, wiring.consumers.item, inputs.item[at], count)
-    for at in range(count):
-        is_chosen[chosen[at]] = False
+        for index in range(inputs.start[transition], inputs.start[transition + 1]):
+            count = choose(wiring.consumers.start, wiring.consumers.item, inputs.item[index], count)
+    for index in range(count):
+        is_chosen[chosen[index]] = False
     return count

@@ -63,19 +63,11 @@ def explore(net: PetriNet, wiring: Wiring, most: int) -> StateSpace:
         transition, target = np.empty((2, EDGES_A_MARKING * room + len(wiring.label)), np.int32)
         expanded, ending = _explore(wiring, markings, parent, arrival, start, transition, target)
         if ending != FULL or room == most:
-            edges = slice(start[expanded])
-            tokens, covered = markings.tokens[: markings.size[0]], ending if ending >= 0 else None
-            return StateSpace(
-                tokens,
-                parent,
-                arrival,
-                start[: expanded + 1],
-                transition[edges],
-                target[edges],
-                ending == COMPLETE,
-                covered,
-            )
+            break
         room = min(most, 16 * room)
+    tokens, covered = markings.tokens[: markings.size[0]], ending if ending >= 0 else None
+    edges = start[: expanded + 1], transition[: start[expanded]], target[: start[expanded]]
+    return StateSpace(tokens, parent, arrival, *edges, ending == COMPLETE, covered)
 
 
 @compiled
@@ -94,15 +86,15 @@ def _explore(
     while marking < markings.size[0]:
         if edges + len(wiring.label) > len(target):
             return int(marking), FULL
-        for each in range(len(wiring.label) - 1):
-            if lacking(inputs, tokens, marking, each) < 0:
+        for fired in range(len(wiring.label) - 1):
+            if lacking(inputs, tokens, marking, fired) < 0:
                 known = markings.size[0]
-                after = fire(inputs, outputs, markings, marking, each)
+                after = fire(inputs, outputs, markings, marking, fired)
                 if after < 0:
                     return int(marking), after
-                transition[edges], target[edges], edges = each, after, edges + 1
+                transition[edges], target[edges], edges = fired, after, edges + 1
                 if after == known:
-                    parent[after], arrival[after] = marking, each
+                    parent[after], arrival[after] = marking, fired
                     covered = _covered(tokens, parent, after)
                     if covered >= 0:
                         return int(marking), covered

@@ -47,24 +47,19 @@ def search(
 
     The way ends in the marking `goal`, and costs `most` at most.
     """
-    seen, marking, position, parent, move = (
-        nodes.seen,
-        nodes.marking,
-        nodes.position,
-        nodes.parent,
-        nodes.move,
-    )
+    seen, marking, position = nodes.seen, nodes.marking, nodes.position
+    parent, move = nodes.parent, nodes.move
     moves_at, stack, is_late, label = nodes.moves_at, nodes.stack, nodes.is_late, wiring.label
     keys, first, possible, target = moves.keys, moves.first, moves.move, moves.target
     oldest, transitions = nodes.oldest[0], len(label)
     nodes.oldest[0] += (len(trace) + 1) << MARKING_BITS
 
-    def visit(to: int, at: int, by: int, origin: int, count: int, height: int) -> tuple[int, int]:
-        key = oldest + (at << MARKING_BITS) + to
+    def visit(to: int, done: int, by: int, origin: int, count: int, height: int) -> tuple[int, int]:
+        key = oldest + (done << MARKING_BITS) + to
         slot = slot_of(seen, key, oldest)
         if seen[slot] == key:
             return count, height
-        seen[slot], marking[count], position[count], parent[count], move[count] = key, to, at, origin, by
+        seen[slot], marking[count], position[count], parent[count], move[count] = key, to, done, origin, by
         stack[height] = count
         return count + 1, height + 1
 
@@ -87,32 +82,29 @@ def search(
             continue
         else:
             return NO_WAY
-        here, at = signed(marking[node]), signed(position[node])
+        here, done = signed(marking[node]), signed(position[node])
 
         if is_free:
-            if at == len(trace) and (here == goal or goal == ANY):
+            if done == len(trace) and (here == goal or goal == ANY):
                 return int(node)
-            if at == len(trace) and goal == EVERY:
+            if done == len(trace) and goal == EVERY:
                 continue
-            activity = signed(trace[at]) if at < len(trace) else END
+            activity = signed(trace[done]) if done < len(trace) else END
             slot = slot_of(keys, key_of(here, activity), signed(1))
             moves_at[node] = first[slot] if keys[slot] else add_moves(wiring, moves, here, activity, slot)
             if moves_at[node] < 0:
                 return int(moves_at[node])
-        elif at < len(trace):
-            count, height = visit(here, at + 1, LOG_MOVE, node, count, height)
+        elif done < len(trace):
+            count, height = visit(here, done + 1, LOG_MOVE, node, count, height)
 
         last = signed(moves_at[node])
         while possible[last] != END:
             last += 1
-        for each in range(
-            last - 1, moves_at[node] - 1, -1
-        ):  # The first, which is the likeliest, ends on top.
-            alone = possible[each] >= transitions
-            if is_free == (not alone or label[possible[each] - transitions] == SILENT):
-                count, height = visit(
-                    signed(target[each]), at + 1 - alone, possible[each], node, count, height
-                )
+        # Backwards, so that the first, which is the likeliest, ends on top.
+        for index in range(last - 1, moves_at[node] - 1, -1):
+            alone, to = possible[index] >= transitions, signed(target[index])
+            if is_free == (not alone or label[possible[index] - transitions] == SILENT):
+                count, height = visit(to, done + 1 - alone, possible[index], node, count, height)
     return FULL
 
 
@@ -125,26 +117,25 @@ def search_all(
     offsets: Keys,
     goal: int,
     most: int,
-    found: Integers,
+    lengths: Integers,
     ways: Integers,
 ) -> int:
     """Search for trace after trace from the marking 0, until there is a reason to report back. Return how many.
 
-    `found` gets the length of each one's way, or why there is none, and `ways` their moves, end to end.
+    `lengths` gets the length of each one's way, or why there is none, and `ways` their moves, end to end.
     """
     written = work = 0
     for number in range(len(offsets) - 1):
-        end = search(
-            wiring, moves, nodes, steps[offsets[number] : offsets[number + 1]], signed(0), goal, most
-        )
+        trace = steps[offsets[number] : offsets[number + 1]]
+        end = search(wiring, moves, nodes, trace, signed(0), goal, most)
         length, node = 0, end
         while node > 0:
             length, node = length + 1, nodes.parent[node]
         if written + length > len(ways):
             return number
-        found[number], node = min(end, 0) or length, end
-        for at in range(written + length - 1, written - 1, -1):
-            ways[at], node = nodes.move[node], nodes.parent[node]
+        lengths[number], node = min(end, 0) or length, end
+        for index in range(written + length - 1, written - 1, -1):
+            ways[index], node = nodes.move[node], nodes.parent[node]
         written, work = written + length, work + nodes.size[0]
         if work > 1_000_000 or (end < 0 and end != NO_WAY):
             return number + 1

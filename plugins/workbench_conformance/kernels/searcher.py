@@ -7,8 +7,17 @@ from time import monotonic
 
 import numpy as np
 
-from workbench import PetriNet, progress
-from workbench_conformance.kernels.markings import FULL, Integers, Tokens, as_tokens, keep, wire
+from workbench import PetriNet, Variants, progress
+from workbench_conformance.kernels.markings import (
+    FULL,
+    MAX_TOKENS,
+    OVERFLOW,
+    Integers,
+    Tokens,
+    as_tokens,
+    keep,
+    wire,
+)
 from workbench_conformance.kernels.moves import Keys, empty_moves
 from workbench_conformance.kernels.search import (
     ANY,
@@ -24,6 +33,11 @@ FIRST_ROOM, MAX_ROOM = 2**12, 2**22
 """In markings. There is room for four times as many nodes."""
 WATCHED_FROM = 2**16
 """With less room than this, a search ends before the clock matters."""
+PROBLEMS = {
+    FULL: "the search passed its limit of markings",
+    OVERFLOW: "tokens pile up",
+    OUT_OF_TIME: "the time ran out",
+}
 
 
 class LimitError(Exception):
@@ -34,7 +48,7 @@ class Searcher:
     """Its `labels` are the log's activities followed by the net's others; `end` is the number after those."""
 
     def __init__(self, net: PetriNet, activities: Sequence[str], seconds: float) -> None:
-        named = sorted({each.label for each in net.transitions if each.label is not None})
+        named = sorted({label for label in net.labels.values() if label is not None})
         self.net, self.labels = net, list(dict.fromkeys([*activities, *named]))
         self.wiring, self.end = wire(net, self.labels), len(self.labels)
         self.deadline = monotonic() + seconds
@@ -42,35 +56,33 @@ class Searcher:
 
     def ways(self, steps: Integers, offsets: Keys, most: int = 2**30) -> tuple[Integers, Integers]:
         """Return the length of each trace's cheapest way to the end, or why there is none, and all their moves."""
-        found, ways, done = np.full(len(offsets) - 1, OUT_OF_TIME, np.int32), [np.zeros(0, np.int32)], 0
-        while done < len(found) and monotonic() < self.deadline:
-            progress("Aligning", done, len(found))
+        lengths, ways, done = np.full(len(offsets) - 1, OUT_OF_TIME, np.int32), [np.zeros(0, np.int32)], 0
+        while done < len(lengths) and monotonic() < self.deadline:
+            progress("Aligning", done, len(lengths))
             is_fresh, buffer = self.moves.used[0] == 0, np.empty(len(self.nodes.stack), np.int32)
             with self._watched():
                 count = search_all(
-                    self.wiring,
-                    self.moves,
-                    self.nodes,
-                    steps,
-                    offsets[done:],
-                    self.final,
-                    most,
-                    found[done:],
-                    buffer,
+                    *self.tables, steps, offsets[done:], self.final, most, lengths[done:], buffer
                 )
-            ways.append(buffer[: np.maximum(found[done : done + count], 0).sum()].copy())
+            ways.append(buffer[: np.maximum(lengths[done : done + count], 0).sum()].copy())
             done += count
-            if found[done - 1] == FULL and self._make_room(is_fresh and count == 1):
+            if lengths[done - 1] == FULL and self._make_room(is_fresh and count == 1):
                 done -= 1
-                found[done] = OUT_OF_TIME
-        return found, np.concatenate(ways)
+                lengths[done] = OUT_OF_TIME
+        return lengths, np.concatenate(ways)
 
-    def silent_way(self, tokens: Tokens, activity: int) -> list[int] | None:
+    def perfect_runs(self, log: Variants) -> list[np.ndarray | None]:
+        """Return for each variant the transitions of a run that has exactly its activities, or None."""
+        lengths, ways = self.ways(log.steps.astype(np.int32), log.offsets, most=0)
+        if (lengths == OUT_OF_TIME).any():
+            raise LimitError
+        runs = np.split(ways % len(self.wiring.label), np.cumsum(np.maximum(lengths, 0))[:-1])
+        return [run if length >= 0 else None for run, length in zip(runs, lengths, strict=True)]
+
+    def silent_way(self, marking: Sequence[int], activity: int) -> list[int] | None:
         """Return the silent transitions that enable one of an activity's, and then that one; or None."""
-        trace = np.array([activity], np.int32)
-        node = self._with_room(
-            tokens, lambda start: search(self.wiring, self.moves, self.nodes, trace, start, ANY, 0)
-        )
+        tokens, trace = np.minimum(marking, MAX_TOKENS // 2).astype(np.uint8), np.array([activity], np.int32)
+        node = self._with_room(tokens, lambda start: search(*self.tables, trace, start, ANY, 0))
         way = []
         while node > 0:
             way.append(int(self.nodes.move[node]) % len(self.wiring.label))
@@ -80,9 +92,7 @@ class Searcher:
     def steps(self, marking: bytes) -> dict[int, list[bytes]]:
         """Return the markings after each label that can come next, with no more silent steps than it needs."""
         tokens, after = np.frombuffer(marking, np.uint8), dict[int, list[bytes]]()
-        count = self._with_room(
-            tokens, lambda start: search_steps(self.wiring, self.moves, self.nodes, start, self.pairs)
-        )
+        count = self._with_room(tokens, lambda start: search_steps(*self.tables, start, self.pairs))
         for label, target in self.pairs[:count].tolist():
             after.setdefault(label, []).append(self.moves.markings.tokens[target].tobytes())
         return after
@@ -91,10 +101,10 @@ class Searcher:
         while monotonic() < self.deadline:
             is_fresh, start = self.moves.used[0] == 0, self._number(tokens)
             with self._watched():
-                found = FULL if start == FULL else search_from(start)
-            if found >= 0 or found == NO_WAY:
-                return found
-            if found != FULL or not self._make_room(is_fresh):
+                outcome = FULL if start == FULL else search_from(start)
+            if outcome >= 0 or outcome == NO_WAY:
+                return outcome
+            if outcome != FULL or not self._make_room(is_fresh):
                 break
         raise LimitError
 
@@ -118,6 +128,7 @@ class Searcher:
 
     def _begin(self, room: int) -> None:
         self.room, self.moves, self.nodes = room, empty_moves(self.wiring, room), empty_nodes(4 * room)
+        self.tables = self.wiring, self.moves, self.nodes
         self.pairs = np.empty((room, 2), np.int32)
         self._number(as_tokens(self.net, self.net.initial))
         self.final = self._number(self.wiring.final)

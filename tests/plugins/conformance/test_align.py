@@ -1,20 +1,22 @@
-import time
+import itertools
+import threading
 
 import pytest
 
 import workbench as wb
 from sample_logs import TEXTBOOK, traces_of, variants_of
 from sample_models import bounded_nets, language, least_deviations, net_of, random_traces, random_tree
+from workbench_conformance import prepare
+from workbench_conformance.kernels import searcher
 
 
 def check(net, traces):
     result = wb.align(variants_of(traces), net).to_dict()
-    labels = {each.id: each.label for each in net.transitions}
     for variant in result["variants"]:
         marking, moves = net.initial, variant["moves"]
         for move in moves:
             if move["kind"] != "log":
-                assert labels[move["transition"]] == move["activity"]
+                assert net.labels[move["transition"]] == move["activity"]
                 marking = net.fire(marking, move["transition"])
         assert marking == net.final
         assert [move["activity"] for move in moves if move["kind"] in ("log", "synchronous")] == variant[
@@ -24,7 +26,7 @@ def check(net, traces):
         assert cost == variant["deviations"] == least_deviations(net, tuple(variant["activities"]))
     worst = sum(map(len, traces)) + len(traces) * least_deviations(net, ())
     assert result["fitness"] == pytest.approx(
-        1 - sum(least_deviations(net, each) for each in traces) / max(worst, 1)
+        1 - sum(least_deviations(net, trace) for trace in traces) / max(worst, 1)
     )
 
 
@@ -59,21 +61,45 @@ def test_forty_concurrent_activities_need_no_state_space():
     assert wb.soundness(tree).sound
 
 
-def test_an_unbounded_net_is_reported_and_never_hangs():
+def test_an_unbounded_net_is_reported():
     result = wb.align("[<a,b,b,c,c,d>]", net_of("a: i > p; b: p > p q; c: q >; d: p > o"))
     assert result.fitness == 1
     assert "unbounded. After a, repeating b piles up tokens in 'q'" in result.notes[0]
-    began = time.perf_counter()
-    with pytest.raises(wb.InputError, match=r"No variant can be aligned.*unbounded"):
-        wb.align("[<a>]", net_of("a: i > p; _: p > p q; _: q > r r; b: r x > o"), time_limit=1)
-    assert time.perf_counter() - began < 5
+    with pytest.raises(wb.InputError, match=r"No variant can be aligned.*tokens pile up.*unbounded"):
+        wb.align("[<a>]", net_of("a: i > p; _: p > p q; _: q > r r; b: r x > o"))
+
+
+def test_no_search_begins_after_the_time_limit(monkeypatch):
+    prepare()
+    monkeypatch.setattr(searcher, "monotonic", itertools.count().__next__)
+    result = wb.align("[<a>]", net_of("a: i > o"), time_limit=2)  # Enough for the model's shortest run.
+    assert result.variants["problem"].to_list() == ["the time ran out"]
+    for check in (wb.replay, wb.precision):
+        with pytest.raises(wb.InputError, match="passed its limit of time"):
+            check("[<a>]", net_of("a: i > o"), time_limit=1)
+
+
+def test_a_long_round_of_the_search_is_stopped_from_outside(monkeypatch):
+    class DueTimer(threading.Timer):
+        def start(self):
+            waits.append(self.interval)
+            self.function(*self.args)
+
+    prepare()
+    waits = []
+    monkeypatch.setattr(searcher, "monotonic", lambda: 0)
+    monkeypatch.setattr(searcher, "Timer", DueTimer)
+    monkeypatch.setattr(searcher, "WATCHED_FROM", 0)
+    with pytest.raises(wb.InputError, match="the time ran out"):
+        wb.align("[<a>]", net_of("a: i > o"), time_limit=7)
+    assert waits == [7]
 
 
 def test_variants_past_a_limit_are_listed_and_there_is_no_fitness():
     net = net_of("a: i > p; b: p > p q; c: q >; d: p > o")
     result = wb.align(variants_of([("a", "d")] * 2 + [("a", *"b" * 300, *"c" * 300, "d")]), net).to_dict()
     assert (result["fitness"], result["deviations"], result["fitting_cases"]) == (None, None, 2)
-    assert [(each["variant"], each["problem"]) for each in result["unaligned"]] == [(2, "tokens pile up")]
+    assert [(row["variant"], row["problem"]) for row in result["unaligned"]] == [(2, "tokens pile up")]
     assert "were not aligned" in " ".join(result["notes"])
 
 
@@ -81,7 +107,7 @@ def test_a_playout_is_seeded_and_draws_the_models_traces():
     for seed in range(40):
         tree = random_tree(seed, 4)
         traces = {tuple(trace) for _, trace in traces_of(wb.playout(tree, cases=400, seed=seed))}
-        assert {each for each in traces if len(each) <= 2} == language(tree, 2)
+        assert {trace for trace in traces if len(trace) <= 2} == language(tree, 2)
         assert wb.align(variants_of(traces), tree).fitness == 1
     one, same, other = (traces_of(wb.playout(wb.inductive(TEXTBOOK), seed=seed)) for seed in (1, 1, 2))
     assert one == same != other

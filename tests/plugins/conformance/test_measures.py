@@ -13,14 +13,14 @@ from sample_models import language, net_of, random_traces, random_tree
 
 def plain_nets():
     nets = (random_tree(seed, 6, distinct=True).to_net() for seed in range(120))
-    return [net for net in nets if all(each.label for each in net.transitions) and len(net.transitions) > 2]
+    return [net for net in nets if all(net.labels.values()) and len(net.transitions) > 2]
 
 
 def test_without_silent_transitions_replay_and_precision_are_pm4pys(tmp_path):
     nets = [*plain_nets(), wb.alpha(TEXTBOOK), wb.alpha("[<a,b,c>, <a,c,b,d>, <b,d>]")]
     for seed, net in enumerate(nets):
-        letters = [each.label for each in net.transitions]
-        traces = [each for each in random_traces(seed, letters) if each]
+        letters = list(net.labels.values())
+        traces = [trace for trace in random_traces(seed, letters) if trace]
         traces += (
             [tuple(trace) for _, trace in traces_of(wb.playout(net, cases=9))]
             if wb.soundness(net).sound
@@ -35,8 +35,8 @@ def test_without_silent_transitions_replay_and_precision_are_pm4pys(tmp_path):
             pm4py.conformance_diagnostics_token_based_replay(frame, *theirs),
         )
         for count in ("produced", "consumed", "missing", "remaining"):
-            assert getattr(ours, count) == sum(each[f"{count}_tokens"] for each in replayed)
-        assert ours.fitting_cases == sum(each["trace_is_fit"] for each in replayed)
+            assert getattr(ours, count) == sum(case[f"{count}_tokens"] for case in replayed)
+        assert ours.fitting_cases == sum(case["trace_is_fit"] for case in replayed)
         assert ours.fitness == pytest.approx(pm4py.fitness_token_based_replay(frame, *theirs)["log_fitness"])
         assert wb.precision(frame, net).precision == pytest.approx(
             pm4py.precision_token_based_replay(frame, *theirs)
@@ -62,7 +62,7 @@ def test_silent_transitions_help_after_a_deviation_too():
 def test_precision_is_that_of_the_models_language():
     trees = (random_tree(seed) for seed in range(300))
     for seed, tree in enumerate(
-        each for each in trees if all(node.operator != "loop" for node in each.nodes())
+        tree for tree in trees if all(node.operator != "loop" for node in tree.nodes())
     ):
         runs = sorted(language(tree, 6))
         traces, done, allowed = (
@@ -72,12 +72,12 @@ def test_precision_is_that_of_the_models_language():
         )
         for words, following in ((traces, done), (runs, allowed)):
             for word in words:
-                for at, letter in enumerate(word):
-                    following[word[:at]].add(letter)
-        prefixes = [trace[:at] for trace in traces for at in range(len(trace))]
+                for length, letter in enumerate(word):
+                    following[word[:length]].add(letter)
+        prefixes = [trace[:length] for trace in traces for length in range(len(trace))]
         result = wb.precision(variants_of(traces), tree)
-        assert result.allowed == sum(len(allowed[each]) for each in prefixes)
-        assert result.escaping == sum(len(allowed[each] - done[each]) for each in prefixes)
+        assert result.allowed == sum(len(allowed[prefix]) for prefix in prefixes)
+        assert result.escaping == sum(len(allowed[prefix] - done[prefix]) for prefix in prefixes)
 
 
 def test_a_models_footprint_is_that_of_its_traces():

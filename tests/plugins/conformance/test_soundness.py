@@ -21,7 +21,7 @@ from workbench.toolkit import reduced
 )
 def test_each_fault_is_named_with_a_run_that_shows_it(net, kinds, witness):
     result = wb.soundness(net_of(net)).to_dict()
-    assert (result["sound"], [each["kind"] for each in result["problems"]], result["witness"]) == (
+    assert (result["sound"], [problem["kind"] for problem in result["problems"]], result["witness"]) == (
         not kinds,
         kinds,
         witness,

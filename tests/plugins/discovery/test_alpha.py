@@ -1,5 +1,4 @@
 import random
-import time
 from itertools import chain, combinations, pairwise, product
 
 import pytest
@@ -12,7 +11,7 @@ from workbench_discovery import pairs
 
 def places_of(net):
     """Return each place as the labels before it and those after it."""
-    label = {each.id: each.label for each in net.transitions}
+    label = net.labels
     return sorted(
         (
             sorted(label[arc.source] for arc in net.arcs if arc.target == place),
@@ -26,8 +25,8 @@ def by_definition(traces):
     """Return X_L and Y_L by trying every two subsets."""
     names = sorted(set(chain(*traces)))
     follows = {pair for trace in traces for pair in pairwise(trace)}
-    subsets = [each for size in range(1, len(names) + 1) for each in combinations(names, size)]
-    unrelated = [each for each in subsets if not follows & set(product(each, each))]
+    subsets = [subset for size in range(1, len(names) + 1) for subset in combinations(names, size)]
+    unrelated = [subset for subset in subsets if not follows & set(product(subset, subset))]
     x_l = [
         (a, b)
         for a, b in product(unrelated, unrelated)
@@ -90,11 +89,10 @@ def test_broken_assumptions_are_named(log, said):
     assert said in " ".join(wb.alpha(log).notes)
 
 
-def test_a_choice_among_40_activities_is_quick_even_with_its_steps():
-    log = variants_of([("in", f"x{number}", "out") for number in range(40)])
-    began = time.perf_counter()
-    net = wb.alpha(log, steps=True)
-    assert time.perf_counter() - began < 1
+def test_a_choice_among_40_activities_needs_no_look_at_its_subsets_even_for_its_steps(monkeypatch):
+    monkeypatch.setattr(pairs, "MAX_SEARCH_STEPS", 2 * 40**2)
+    monkeypatch.setattr(pairs, "combinations", None)
+    net = wb.alpha(variants_of([("in", f"x{number}", "out") for number in range(40)]), steps=True)
     assert len(net.places) == 4
     assert net.steps["X_L"].startswith("More than 1,000 pairs")
 

@@ -42,10 +42,9 @@ def test_any_log_gives_a_sound_model_that_without_noise_fits_it(noise):
 
 
 def test_a_tree_is_found_again_from_its_traces():
-    def is_rediscoverable(
-        tree,
-    ):  # Leemans' condition: no loop's body starts with an activity that also ends it.
-        bodies = (language(each.children[0], 6) for each in tree.nodes() if each.operator == "loop")
+    def is_rediscoverable(tree):
+        """Leemans' condition: no loop's body starts with an activity that also ends it."""
+        bodies = (language(node.children[0], 6) for node in tree.nodes() if node.operator == "loop")
         return all({trace[0] for trace in body}.isdisjoint(trace[-1] for trace in body) for body in bodies)
 
     trees = list(filter(is_rediscoverable, (random_tree(seed, 5, distinct=True) for seed in range(200))))
@@ -65,7 +64,7 @@ def test_a_trees_net_and_its_bpmn_have_its_traces(tmp_path):
 def test_a_net_has_silent_transitions_only_where_it_needs_them():
     net, textbooks = wb.inductive("[<a,b,c,d>, <a,c,b,d>]").to_net(), wb.alpha("[<a,b,c,d>, <a,c,b,d>]")
     assert (len(net.places), len(net.transitions)) == (len(textbooks.places), len(textbooks.transitions))
-    assert all(each.label for each in wb.inductive("[<a,b,d>, <a,b,c,b,d>]").to_net().transitions)
+    assert all(wb.inductive("[<a,b,d>, <a,b,c,b,d>]").to_net().labels.values())
 
 
 def test_pm4py_reads_our_bpmn_and_pnml_as_the_same_model(tmp_path):
@@ -82,8 +81,8 @@ def test_discover_takes_the_best_score_and_lists_all_that_it_tried():
     model = wb.discover(log)
     fitness, precision = wb.align(log, model).fitness, wb.precision(log, model).precision
     assert model.chosen.score == pytest.approx(2 * fitness * precision / (fitness + precision))
-    assert model.chosen.score == max(each.score for each in model.candidates if each.sound)
-    assert [each["miner"] for each in model.to_dict()["candidates"]].count("alpha") == 1
+    assert model.chosen.score == max(tried.score for tried in model.candidates if tried.sound)
+    assert [tried["miner"] for tried in model.to_dict()["candidates"]].count("alpha") == 1
     assert repr(model) == repr(wb.inductive(log, noise=model.chosen.noise))
 
 
@@ -98,4 +97,4 @@ def test_alpha_wins_where_its_net_is_sound_and_no_tree_is_as_good():
 def test_without_time_the_usual_model_comes_back_marked_as_not_scored():
     model = wb.discover(TEXTBOOK, time_limit=1e-9)
     assert (model.chosen.noise, model.chosen.score) == (0.2, None)
-    assert all(each.remark.startswith("Not scored") for each in model.candidates)
+    assert all(tried.remark.startswith("Not scored") for tried in model.candidates)

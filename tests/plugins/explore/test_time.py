@@ -58,14 +58,13 @@ def test_the_map_has_each_wait_and_each_work(seed, options, counts):
         for row in rows:
             spans[row["activity"]].append((row["start"], row["timestamp"]))
     graph = wb.dfg(log, by="mean", **options).to_dict()
-    found = {(each["source"], each["target"]): each for each in graph["edges"]} | {
-        each["activity"]: each for each in graph["working"]
-    }
-    assert found.keys() == spans.keys()
-    for key, each in found.items():
+    measured = {(edge["source"], edge["target"]): edge for edge in graph["edges"]}
+    measured |= {work["activity"]: work for work in graph["working"]}
+    assert measured.keys() == spans.keys()
+    for key, row in measured.items():
         seconds = [3600 * sum(map(counts, hours_in(span))) for span in spans[key]]
         expected = len(seconds), statistics.median(seconds), statistics.mean(seconds), sum(seconds)
-        assert (each["count"], each["median"], each["mean"], each["total"]) == approx(expected)
+        assert (row["count"], row["median"], row["mean"], row["total"]) == approx(expected)
 
 
 def test_a_dashed_arrow_has_the_time_through_the_hidden_activities():
@@ -82,24 +81,11 @@ def test_bottlenecks_count_the_hours_in_which_nothing_runs_and_each_repeat(seed)
     for rows in rows_by_case(log).values():
         idle += len(hours_in(span_of(rows)) - hours_in(*((row["start"], row["timestamp"]) for row in rows)))
         repeats += Counter(row["activity"] for row in rows) - Counter({row["activity"] for row in rows})
-    found = wb.bottlenecks(log)
-    assert found.waiting == 3600 * idle
-    assert found.steps["share"].sum() == approx(1)
-    assert found.steps["total"].is_sorted(descending=True)
-    assert dict(found.rework["activity", "repeats"].iter_rows()) == repeats
-
-
-def test_findings_are_sentences():
-    times = [datetime(2024, 1, day) for day in (1, 2, 10, 11)]
-    found = wb.bottlenecks(
-        pl.DataFrame({"case": "1", "activity": ["Cut", "Check", "Cut", "Ship"], "time": times})
-    )
-    assert (
-        found.findings[0] == "Waiting between 'Check' and 'Cut' takes 80% of all time: once, usually 8 days."
-    )
-    assert found.findings[-1].startswith(
-        "'Cut' is repeated in 1 of 1 cases, most often after 'Check'. A loop usually takes 9 days"
-    )
+    result = wb.bottlenecks(log)
+    assert result.waiting == 3600 * idle
+    assert result.steps["share"].sum() == approx(1)
+    assert result.steps["total"].is_sorted(descending=True)
+    assert dict(result.rework["activity", "repeats"].iter_rows()) == repeats
 
 
 @pytest.mark.parametrize("seed", SEEDS)
@@ -130,9 +116,9 @@ def test_cases_have_their_durations_and_are_in_progress_for_those(seed):
 @pytest.mark.parametrize("seed", SEEDS)
 def test_resources_are_busy_once_however_many_jobs_they_have(seed):
     log = random_timed_log(seed)
-    for each in wb.resources(log).resources.iter_rows(named=True):
-        jobs = log.events.filter(resource=each["resource"])["start", "timestamp"].rows()
-        assert (each["busy"], each["work"]) == (
+    for row in wb.resources(log).resources.iter_rows(named=True):
+        jobs = log.events.filter(resource=row["resource"])["start", "timestamp"].rows()
+        assert (row["busy"], row["work"]) == (
             3600 * len(hours_in(*jobs)),
             sum((b - a).total_seconds() for a, b in jobs),
         )

@@ -1,0 +1,67 @@
+from dataclasses import replace
+
+import pytest
+
+import seen
+import workbench as wb
+from sample_logs import ORDERS, TEXTBOOK, timed_log
+from workbench.view.json import blocks_as_json
+
+LEFT_OUT = {"paths", "periods", "handovers"}
+
+
+def without_ids(blocks):
+    return blocks_as_json([replace(block, id="") for block in blocks])
+
+
+@pytest.mark.parametrize("calendar", [{}, {"hours": "0-10", "holidays": "2024-01-02"}])
+def test_a_report_shows_what_each_analyser_shows(calendar):
+    log = timed_log(ORDERS)
+    report, slow = wb.report(log, **calendar), wb.bottlenecks(log, **calendar)
+    parts = {
+        "Overview": [wb.summary(log)],
+        "The process": [wb.dfg(log), wb.variants(log)],
+        "Time": [replace(slow, findings=()), wb.dfg(log, by="median", **calendar)],
+        "Cases": [wb.durations(log, **calendar), wb.in_progress(log), wb.dotted_chart(log)],
+        "Resources": [wb.resources(log, **calendar), wb.handovers(log)],
+    }
+    first = "4 cases take 3 different ways through 3 activities; the commonest has 50% of them."
+    expected = [wb.Heading("Process report"), *map(wb.Note, [first, *slow.findings])]
+    for heading, results in parts.items():
+        expected.append(wb.Heading(heading))
+        for block in (block for result in results for block in result.view()):
+            if block.id not in LEFT_OUT and not (heading == "The process" and block.id == "working"):
+                expected.append(block)
+    assert without_ids(report.view()) == without_ids([*expected, wb.Heading("Notes")])
+    assert report.to_dict()["sections"] == list(parts)
+
+
+def test_the_first_finding_counts_cases_variants_and_activities():
+    finding = "6 cases take 3 different ways through 5 activities; the commonest has 50% of them."
+    assert wb.report(TEXTBOOK).findings == (finding,)
+    assert "the commonest has 70%" in wb.report("[<a>^7, <b>^3]").findings[0]
+
+
+def test_a_screen_gets_ten_rows_of_a_long_table_and_a_file_all():
+    report = wb.report(timed_log("\n".join(f"c{case}: a{case} 0 {case + 2} Ann" for case in range(12))))
+    ids = [block.id for block in report.view() if block.id]
+    assert len(ids) == len(set(ids))
+    excerpt = seen.block(report, "durations_cases_excerpt")
+    assert (excerpt.title, excerpt.excerpt, excerpt.folded) == (
+        "Slowest cases: the first 10 of 12",
+        True,
+        False,
+    )
+    assert seen.table(report, excerpt.id)["Duration, hours"] == [str(hours) for hours in range(13, 3, -1)]
+    assert seen.block(report, "durations_cases").folded
+    assert (seen.csv(report).columns, seen.csv(report).height) == (["activity", "events", "cases"], 12)
+    rows = [len(sheet) - 1 for sheet in seen.sheets(report).values()]
+    assert rows == [
+        12,
+        12,
+        12,
+        0,
+        12,
+        12,
+        1,
+    ]  # Activities, variants, steps, rework, work, cases and resources.
