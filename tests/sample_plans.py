@@ -32,10 +32,8 @@ def factory_planning():
         [200, 300, 400, 0, 300, 500],
         [100, 150, 100, 100, 0, 60],
     ]
-    names, stock = (
-        [f"P{number}" for number in range(1, 8)],
-        {"holding_cost": 0.5, "max_stock": 100, "closing_stock": 50},
-    )
+    names = [f"P{number}" for number in range(1, 8)]
+    stock = {"holding_cost": 0.5, "max_stock": 100, "closing_stock": 50}
     return {
         "periods": MONTHS,
         "products": {
@@ -45,7 +43,9 @@ def factory_planning():
         "resources": {
             name: [384 * count for count in counts] for name, counts in zip(hours, machines, strict=True)
         },
-        "usage": {name: {machine: hours[machine][at] for machine in hours} for at, name in enumerate(names)},
+        "usage": {
+            name: {machine: hours[machine][row] for machine in hours} for row, name in enumerate(names)
+        },
         "demand": dict(zip(names, sales, strict=True)),
     }
 
@@ -99,7 +99,7 @@ def pp08a():
 def random_frames(products, periods, resources, load, seed=0):
     """Each product uses three resources, whose capacity is their mean load over `load`."""
     chance = np.random.default_rng(seed)
-    names = [f"P{at}" for at in range(products)]
+    names = [f"P{index}" for index in range(products)]
     demand = chance.integers(0, 100, (products, periods))
     used = np.array([chance.choice(resources, min(3, resources), replace=False) for _ in names])
     hours = chance.uniform(0.1, 1, used.shape).round(2)
@@ -111,12 +111,12 @@ def random_frames(products, periods, resources, load, seed=0):
             | {name: chance.uniform(*span, products).round(2) for name, span in money.items()}
         ),
         "resources": pl.DataFrame(
-            {"resource": [f"R{at}" for at in range(resources)], "capacity": capacity.round()}
+            {"resource": [f"R{index}" for index in range(resources)], "capacity": capacity.round()}
         ),
         "usage": pl.DataFrame(
             {
                 "product": np.repeat(names, used.shape[1]),
-                "resource": [f"R{at}" for at in used.ravel()],
+                "resource": [f"R{index}" for index in used.ravel()],
                 "hours": hours.ravel(),
             }
         ),
@@ -132,16 +132,20 @@ def random_frames(products, periods, resources, load, seed=0):
 
 def profit_by_pulp(frames):
     problem, profit, hours, stock = pulp.LpProblem("plan", pulp.LpMaximize), [], {}, {}
-    products = {each["product"]: each for each in frames["products"].to_dicts()}
+    products = {row["product"]: row for row in frames["products"].to_dicts()}
     usage = {name: rows["resource", "hours"].rows() for (name,), rows in frames["usage"].group_by("product")}
     for name, period, most in frames["demand"].iter_rows():
-        own, key = products[name], f"{name}_{period}"
+        figures, key = products[name], f"{name}_{period}"
         make, sell = problem.add_variable(f"m{key}", 0), problem.add_variable(f"s{key}", 0, most)
         before, stock[name] = stock.get(name, 0), problem.add_variable(f"k{key}", 0)
         problem += before + make - sell == stock[name]
-        profit += [(sell, own["price"]), (make, -own["cost"]), (stock[name], -own["holding_cost"])]
-        for resource, each in usage[name]:
-            hours.setdefault((resource, period), []).append((make, each))
+        profit += [
+            (sell, figures["price"]),
+            (make, -figures["cost"]),
+            (stock[name], -figures["holding_cost"]),
+        ]
+        for resource, per_unit in usage[name]:
+            hours.setdefault((resource, period), []).append((make, per_unit))
     capacity = dict(frames["resources"].iter_rows())
     for (resource, _), terms in hours.items():
         problem += pulp.LpAffineExpression(terms) <= capacity[resource]

@@ -3,23 +3,19 @@
 from workbench_planning.mining.plan_from_log import plan_from_log
 from workbench_planning.model.production_plan import ProductionPlan
 from workbench_planning.pages import planning_pages
-from workbench_planning.reading.documents import (
-    plan_of_dict,
-    read_plan_json,
-    read_plan_toml,
-    write_plan_toml,
-)
-from workbench_planning.reading.plan_figures import plan_figures, plan_of_figures
+from workbench_planning.reading.documents import plan_of_dict, read_plan_json, read_plan_toml, write_plan_toml
+from workbench_planning.reading.plan_figures import PlanFigures, plan_figures, plan_of_figures
 from workbench_planning.reading.template import plan_template
 from workbench_planning.reading.workbook import plan_of_tables
 from workbench_planning.solving.formulation import program_of_plan
-from workbench_planning.solving.plan import Schedule, plan, program_of_schedule
+from workbench_planning.solving.plan import SolvedPlan, plan, program_of_solved_plan
 from workbench_planning.solving.what_if import Scenarios, what_if
 
 __all__ = [
+    "PlanFigures",
     "ProductionPlan",
     "Scenarios",
-    "Schedule",
+    "SolvedPlan",
     "plan",
     "plan_figures",
     "plan_from_log",
@@ -29,7 +25,7 @@ __all__ = [
     "plan_template",
     "planning_pages",
     "program_of_plan",
-    "program_of_schedule",
+    "program_of_solved_plan",
     "read_plan_json",
     "read_plan_toml",
     "what_if",

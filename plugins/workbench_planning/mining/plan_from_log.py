@@ -1,25 +1,30 @@
 """A production plan mined from what a shop has done."""
 
 import dataclasses
+from collections.abc import Iterator
+from datetime import date
 from typing import Annotated, Literal
 
 import numpy as np
 import polars as pl
 from annotated_types import Gt
 
-from workbench import Column, EventLog, InputError, Share, analyser, calendars
+from workbench import Column, EventLog, InputError, Notes, Share, Timing, analyser, calendars
 from workbench.toolkit import listing, suggestion
 from workbench_planning.model.changes import changed
-from workbench_planning.model.headings import word
+from workbench_planning.model.headings import slug
 from workbench_planning.model.production_plan import Floats, ProductionPlan, with_idle_products
 from workbench_planning.reading.documents import plan_of_dict
 from workbench_planning.reading.entries import labels_of
 
 HOUR = 3_600e6
+"""In microseconds."""
 ONE_PRODUCT = "All cases"
 MAX_PERIODS = 5_000
 
 _PERIODS = {"day": ("1d", "%F"), "week": ("1w", "%G-W%V"), "month": ("1mo", "%Y-%m")}
+_RESOURCE = pl.col("resource").cast(pl.String).str.strip_chars().replace("", None)
+_LENGTH = pl.col("ended") - pl.col("begun")
 
 
 @analyser
@@ -33,6 +38,8 @@ def plan_from_log(
     growth: Annotated[float, Gt(0)] = 1.0,
     capacity_quantile: Share = 1.0,
     capacity: tuple[str, ...] = (),
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
 ) -> ProductionPlan:
     """Mine a production plan from a log with durations and resources. Save it, edit it, and give it to plan.
 
@@ -45,182 +52,116 @@ def plan_from_log(
         growth: What the observed demand is multiplied by.
         capacity_quantile: Which of a resource's worked periods shows its capacity: 1 is its busiest, 0.5 its median.
         capacity: Capacities to set instead, in hours a period: "Lathe 1 = 120".
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
     """
-    notes: list[str] = []
-    events, cases = _work(log, notes), _orders(log, product, quantity, notes)
-    periods, bounds = _periods(events, period, log.timezone)
-    arrivals = events.group_by("case").agg(pl.min("start").dt.epoch("us"))
-    orders = cases.join(arrivals, "case")
-    orders = orders.with_columns(period=periods[np.searchsorted(bounds, orders["start"], "right") - 1])
-    products = orders.group_by("product").agg(pl.sum("units"), cases=pl.len()).sort("product")
+    running, work_notes = _check_work(log)
+    timing = Timing.of(log, hours, holidays)
+    stretches = timing.stretches.drop_nulls("start")
+    orders, order_notes = _orders(log, product, quantity)
+    periods, bounds = _periods(stretches, period, log.timezone)
+    orders = orders.join(stretches.group_by("case").agg(pl.min("start")), "case")
+    arrival = np.searchsorted(bounds.dt.epoch("us"), orders["start"].dt.epoch("us"), "right") - 1
+    demand = _totals(orders.with_columns(period=periods[arrival]), "product", "period")
+    products = _totals(orders, "product")
     if unordered := listing(products.filter(units=0)["product"]):
         raise InputError(
             f"No units of {unordered} were ordered, so it has no hours per unit. Filter those cases out."
         )
-    demand = (
-        orders.group_by("product", "period").agg(pl.sum("units"), cases=pl.len()).sort("product", "period")
-    )
 
-    usage, resources = _usage_and_resources(events, cases, bounds, capacity_quantile)
-    every_period = (
-        products.select("product")
-        .join(periods.to_frame("period"), how="cross")
-        .join(demand, ["product", "period"], "left")
-    )
+    work = _work(stretches)
+    usage = _usage(work, orders, running)
+    resources = _resources(work, timing.clock(bounds).to_numpy(), capacity_quantile)
+    priced, price_notes = _priced(products["product"], prices)
+    every_period = products.select("product").join(periods.to_frame("period"), how="cross")
+    units = every_period.join(demand, ["product", "period"], "left")
     tables = {
         "periods": periods.to_list(),
-        "products": products.select("product")
-        if prices is None
-        else _priced(prices, products["product"], notes),
+        "products": priced,
         "resources": resources["resource", "capacity"],
         "usage": with_idle_products(
             usage.drop("cases"), list(products["product"]), list(resources["resource"])
         ),
-        "demand": every_period.select("product", "period", max=pl.col("units").fill_null(0) * growth),
+        "demand": units.select("product", "period", max=pl.col("units").fill_null(0) * growth),
     }
     plan = plan_of_dict(tables)
-    for each in capacity:
-        plan = changed(plan, f"capacity of {each}")
+    for setting in capacity:
+        plan = changed(plan, f"capacity of {setting}")
 
-    rule = "the most" if capacity_quantile == 1 else f"the {capacity_quantile:g} quantile of the"
-    notes.append(
-        f"A capacity is {rule} hours that the resource worked in one {period}, summed over its orders. "
-        "One that was never busy can do more: set its capacity."
-    )
-    if overlapping := [
-        f"{name} ({times:.1f}x)"
-        for name, times in resources.filter(pl.col("overlap") >= 1.05)
-        .sort("overlap", descending=True)["resource", "overlap"]
-        .iter_rows()
-    ]:
-        notes.append(
-            f"These work on several orders at once, so their hours exceed the clock's: {listing(overlapping, 6)}."
-        )
-    notes += ["There are no prices, so the plan will maximise units."] * (prices is None)
+    capacity_notes = _capacity_notes(resources, period, capacity_quantile)
+    notes = (*timing.notes, *work_notes, *order_notes, *capacity_notes, *price_notes, *plan.notes)
     evidence = {
         "products": products.select("cases"),
         "resources": resources["cases", "overlap"],
         "demand": demand,
     }
-    return dataclasses.replace(plan, usage=usage, evidence=evidence, notes=(*notes, *plan.notes))
+    return dataclasses.replace(plan, usage=usage, evidence=evidence, notes=notes)
 
 
-def _periods(events: pl.DataFrame, period: str, timezone: str) -> tuple[pl.Series, np.ndarray]:
-    """Return the names of the periods, and the microseconds at which each begins and the last one ends."""
+def _check_work(log: EventLog) -> tuple[pl.Series, Notes]:
+    """Return the cases whose work still runs. A log that does not say who worked for how long is refused."""
+    rows, start, end = log.stretches(), pl.col("start"), pl.col("timestamp")
+    if "start" not in rows.columns or rows.filter(end > start).is_empty():
+        raise InputError(
+            "The log has no durations, so it cannot tell how many hours a unit takes. It needs a start beside each "
+            "end: a second column of times, or start and complete rows."
+        )
+    if "resource" not in rows.columns or rows.filter(end > start, _RESOURCE.is_not_null()).is_empty():
+        raise InputError(
+            "The log does not say which resource did the work. Name that column with the reader's option 'resource'."
+        )
+    running = rows.filter(start.is_not_null(), end.is_null())["case"]
+    if unknown := rows.height - rows.filter(end >= start, _RESOURCE.is_not_null()).height:
+        return running, (f"{unknown:,} event(s) have no resource or no duration, and add no hours.",)
+    return running, ()
+
+
+def _periods(stretches: pl.DataFrame, period: str, timezone: str) -> tuple[pl.Series, pl.Series]:
+    """Return the names of the periods, and the times at which each begins and the last one ends."""
     every, spelling = _PERIODS[period]
-    moments = pl.concat([events["start"], events["end"]])
-    first, last = moments.gather([moments.arg_min() or 0, moments.arg_max() or 0])
+    moments = pl.concat([stretches["start"], stretches["end"]]).to_frame("time")
+    first, last = moments.select(first=pl.min("time"), last=pl.max("time")).row(0)
     bounds = calendars.period_bounds(first, last, every, timezone)
     if len(bounds) > MAX_PERIODS:
         raise InputError(
             f"The log spans {len(bounds):,} {period}s; the limit is {MAX_PERIODS:,}. Choose a longer period."
         )
-    return bounds[:-1].dt.to_string(spelling), bounds.dt.epoch("us").to_numpy()
+    return bounds[:-1].dt.to_string(spelling), bounds
 
 
-def _usage_and_resources(
-    events: pl.DataFrame, cases: pl.DataFrame, bounds: np.ndarray, quantile: float
-) -> tuple[pl.DataFrame, pl.DataFrame]:
-    length = pl.col("end") - pl.col("start")
-    work = (
-        events.drop_nulls("resource").with_columns(pl.col("start", "end").dt.epoch("us")).filter(length > 0)
-    )
+def _totals(orders: pl.DataFrame, *by: str) -> pl.DataFrame:
+    return orders.group_by(by).agg(pl.sum("units"), cases=pl.len()).sort(by)
+
+
+def _work(stretches: pl.DataFrame) -> pl.DataFrame:
+    """Return the stretches in which a known resource worked for a time that counts."""
+    work = stretches.select("case", _RESOURCE, "begun", "ended").drop_nulls().filter(_LENGTH > 0)
+    if work.is_empty():
+        raise InputError("None of the log's work falls within the working hours.")
+    return work
+
+
+def _usage(work: pl.DataFrame, orders: pl.DataFrame, running: pl.Series) -> pl.DataFrame:
+    """Return the hours per unit of each product on each resource, and the cases that show them."""
     # A case with work that still runs has not shown all its hours, so it counts only where no other has the product.
-    is_running = pl.col("case").is_in(events.filter("running")["case"].implode())
-    known = cases.join(events, "case", how="semi").filter(~is_running | is_running.all().over("product"))
-    usage = (
+    is_running = pl.col("case").is_in(running.implode())
+    known = orders.filter(~is_running | is_running.all().over("product"))
+    return (
         work.join(known, "case")
         .group_by("product", "resource")
-        .agg(hours=length.sum() / HOUR, cases=pl.col("case").n_unique())
+        .agg(hours=_LENGTH.sum() / HOUR, cases=pl.col("case").n_unique())
         .join(known.group_by("product").agg(pl.sum("units")).filter(pl.col("units") > 0), "product")
         .select("product", "resource", pl.col("hours") / pl.col("units"), "cases")
         .sort("product", "resource")
     )
-    resources = [
-        (name, np.quantile(_hours_by_period(own, bounds), quantile), own["case"].n_unique(), _overlap(own))
-        for (name,), own in work.sort("resource", "start").group_by("resource", maintain_order=True)
+
+
+def _resources(work: pl.DataFrame, bounds: np.ndarray, quantile: float) -> pl.DataFrame:
+    rows = [
+        (name, np.quantile(_hours_by_period(jobs, bounds), quantile), jobs["case"].n_unique(), _overlap(jobs))
+        for (name,), jobs in work.sort("resource", "begun").group_by("resource", maintain_order=True)
     ]
-    return usage, pl.DataFrame(resources, ["resource", "capacity", "cases", "overlap"], orient="row")
-
-
-def _work(log: EventLog, notes: list[str]) -> pl.DataFrame:
-    events = log.stretches()
-    if "resource" in events.columns:
-        events = events.with_columns(pl.col("resource").cast(pl.String).str.strip_chars().replace("", None))
-    if "start" not in events.columns or not (events["timestamp"] > events["start"]).any():
-        raise InputError(
-            "The log has no durations, so it cannot tell how many hours a unit takes. It needs a start beside each "
-            "end: a second column of times, or start and complete rows."
-        )
-    if (
-        "resource" not in events.columns
-        or not events.filter(pl.col("timestamp") > pl.col("start"))["resource"].count()
-    ):
-        raise InputError(
-            "The log does not say which resource did the work. Name that column with the reader's option 'resource'."
-        )
-    if unknown := events.filter(
-        pl.any_horizontal(pl.col("start", "timestamp", "resource").is_null())
-        | (pl.col("start") > pl.col("timestamp"))
-    ).height:
-        notes.append(f"{unknown:,} event(s) have no resource or no duration, and add no hours.")
-    return events.select(
-        "case",
-        "resource",
-        start=pl.coalesce("start", "timestamp"),
-        end=pl.coalesce("timestamp", "start"),
-        running=pl.col("timestamp").is_null(),
-    ).drop_nulls("start")
-
-
-def _orders(log: EventLog, product: str | None, quantity: str | None, notes: list[str]) -> pl.DataFrame:
-    """Return each `case` with its `product` and its `units`."""
-    ids, everything = log.cases["case"], log.to_polars().with_columns(log.events["case"])
-
-    def of_cases(name: str) -> pl.DataFrame:
-        known = [each for each in everything.columns if each != "case"]
-        found = (
-            [name]
-            if name in known
-            else [
-                each for each in known if word(each.removeprefix("case:")) == word(name.removeprefix("case:"))
-            ]
-        )
-        if len(found) != 1:
-            raise InputError(f"The log has no column '{name}'. {suggestion(name, known)}")
-        values = (
-            pl.DataFrame({"case": everything["case"], "values": labels_of(everything.get_column(found[0]))})
-            .group_by("case")
-            .agg(pl.col("values").drop_nulls().unique(maintain_order=True))
-            .sort("case")
-        )
-        for case in values.filter(pl.col("values").list.len() == 0)["case"].head(1):
-            raise InputError(f"The case '{ids[case]}' has no '{name}'. Fill it in, or filter the case out.")
-        return values
-
-    orders = log.events.select(pl.col("case").unique().sort(), product=pl.lit(ONE_PRODUCT), units=pl.lit(1.0))
-    if product:
-        names = of_cases(product)
-        for case, several in names.filter(pl.col("values").list.len() > 1).head(1).iter_rows():
-            raise InputError(f"The case '{ids[case]}' has several values of '{product}': {listing(several)}.")
-        orders = orders.with_columns(product=names["values"].list.first())
-    if quantity:
-        values = of_cases(quantity)["values"]
-        numbers = values.cast(pl.List(pl.Float64), strict=False)
-        is_count = pl.element().is_finite() & (pl.element() >= 0)
-        wrong = ~numbers.list.eval(is_count.fill_null(False)).list.all()
-        if wrong.any():
-            at = wrong.arg_true()[0]
-            found = f"{listing(values[at], 3)} for '{quantity}'"
-            raise InputError(
-                f"The case '{ids[orders['case'][at]]}' has {found}, which is no number of units."
-            )
-        if differing := (values.list.len() > 1).sum():
-            notes.append(
-                f"In {differing:,} case(s) '{quantity}' differs between events; the largest was taken."
-            )
-        orders = orders.with_columns(units=numbers.list.max())
-    return orders
+    return pl.DataFrame(rows, ["resource", "capacity", "cases", "overlap"], orient="row")
 
 
 def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray) -> Floats:
@@ -231,27 +172,82 @@ def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray) -> Floats:
         count = np.searchsorted(moments, until)
         return np.asarray(count * until - np.concatenate([[0], np.cumsum(moments)])[count])
 
-    hours = np.diff(elapsed("start") - elapsed("end")).round(6)
-    return hours[hours > 0] if hours.any() else hours
+    totals = np.diff(elapsed("begun") - elapsed("ended")).round(6)
+    return totals[totals > 0] if totals.any() else totals
 
 
 def _overlap(work: pl.DataFrame) -> float:
     """Return the summed hours over the hours on the clock."""
-    start, end = pl.col("start"), pl.col("end")
-    on_the_clock = (end - pl.max_horizontal(start, end.cum_max().shift())).clip(0).sum()
-    return round(float(work.select((end - start).sum() / on_the_clock).item()), 3)
+    end = pl.col("ended")
+    on_the_clock = (end - pl.max_horizontal("begun", end.cum_max().shift())).clip(0).sum()
+    return round(float(work.select(_LENGTH.sum() / on_the_clock).item()), 3)
 
 
-def _priced(prices: pl.DataFrame, products: pl.Series, notes: list[str]) -> pl.DataFrame:
+def _capacity_notes(resources: pl.DataFrame, period: str, quantile: float) -> Iterator[str]:
+    rule = "the most" if quantile == 1 else f"the {quantile:g} quantile of the"
+    yield (
+        f"A capacity is {rule} hours that the resource worked in one {period}, summed over its orders. "
+        "One that was never busy can do more: set its capacity."
+    )
+    overlapping = resources.filter(pl.col("overlap") >= 1.05).sort("overlap", descending=True)
+    if overlapping.height:
+        names = (f"{name} ({factor:.1f}x)" for name, factor in overlapping["resource", "overlap"].iter_rows())
+        yield f"These work on several orders at once, so their hours exceed the clock's: {listing(names, 6)}."
+
+
+def _orders(log: EventLog, product: str | None, quantity: str | None) -> tuple[pl.DataFrame, Notes]:
+    """Return each `case` with its `product` and its `units`."""
+    orders = log.events.select(pl.col("case").unique().sort(), product=pl.lit(ONE_PRODUCT), units=pl.lit(1.0))
+    case_names = log.cases["case"][orders["case"]]
+    if product:
+        values = _values_by_case(log, product)
+        if len(several := (values.list.len() > 1).arg_true()):
+            case, names = case_names[several[0]], listing(values[several[0]])
+            raise InputError(f"The case '{case}' has several values of '{product}': {names}.")
+        orders = orders.with_columns(product=values.list.first())
+    if quantity:
+        values = _values_by_case(log, quantity)
+        numbers = values.cast(pl.List(pl.Float64), strict=False)
+        is_count = (pl.element().is_finite() & (pl.element() >= 0)).fill_null(False)
+        if len(wrong := (~numbers.list.eval(is_count).list.all()).arg_true()):
+            case, texts = case_names[wrong[0]], listing(values[wrong[0]], 3)
+            raise InputError(f"The case '{case}' has {texts} for '{quantity}', which is no number of units.")
+        orders = orders.with_columns(units=numbers.list.max())
+        if count := (values.list.len() > 1).sum():
+            note = f"In {count:,} case(s) '{quantity}' differs between events; the largest was taken."
+            return orders, (note,)
+    return orders, ()
+
+
+def _values_by_case(log: EventLog, name: str) -> pl.Series:
+    """Return the distinct values that a column has in each case, as text."""
+    events = log.to_polars().drop("case")
+    wanted = slug(name.removeprefix("case:"))
+    alike = [column for column in events.columns if slug(column.removeprefix("case:")) == wanted]
+    if name not in alike and len(alike) != 1:
+        raise InputError(f"The log has no column '{name}'. {suggestion(name, events.columns)}")
+    labels = labels_of(events.get_column(name if name in alike else alike[0]))
+    by_case = pl.DataFrame({"case": log.events["case"], "values": labels}).group_by("case")
+    cases = by_case.agg(pl.col("values").drop_nulls().unique(maintain_order=True)).sort("case")
+    if len(without := cases.filter(pl.col("values").list.len() == 0)["case"]):
+        case = log.cases["case"][without[0]]
+        raise InputError(f"The case '{case}' has no '{name}'. Fill it in, or filter the case out.")
+    return cases["values"]
+
+
+def _priced(products: pl.Series, prices: pl.DataFrame | None) -> tuple[pl.DataFrame, Notes]:
+    """Return the products with their rows of the prices."""
+    if prices is None:
+        return products.to_frame(), ("There are no prices, so the plan will maximise units.",)
     if not prices.width:
         raise InputError("The prices have no columns. They need one of products and one of prices.")
-    key = min(prices.columns, key=lambda name: (name != "product", word(name) != "product"))
-    figures = [column for column in prices if column.name != key]
-    table = pl.DataFrame([labels_of(prices.get_column(key)).alias("product"), *figures])
-    for name in products.filter(~products.is_in(table["product"].implode())).head(1):
-        raise InputError(
-            f"The prices have no row for '{name}'. {suggestion(name, table['product'].drop_nulls())}"
-        )
-    if others := listing(table.filter(~pl.col("product").is_in(products.implode()))["product"]):
-        notes.append(f"The log has no case of these priced products: {others}.")
-    return products.to_frame().join(table, "product", maintain_order="left")
+    key = min(prices.columns, key=lambda name: (name != "product", slug(name) != "product"))
+    names = labels_of(prices.get_column(key)).alias("product")
+    if len(missing := products.filter(~products.is_in(names.implode()))):
+        hint = suggestion(missing[0], names.drop_nulls())
+        raise InputError(f"The prices have no row for '{missing[0]}'. {hint}")
+    table = pl.DataFrame([names, *(column for column in prices if column.name != key)])
+    priced = products.to_frame().join(table, "product", maintain_order="left")
+    if others := listing(names.filter(~names.is_in(products.implode()))):
+        return priced, (f"The log has no case of these priced products: {others}.",)
+    return priced, ()

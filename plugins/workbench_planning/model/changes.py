@@ -11,15 +11,8 @@ import polars as pl
 from workbench import InputError
 from workbench.toolkit import suggestion
 from workbench_planning.model.completion import as_stated, complete
-from workbench_planning.model.headings import cost_named, exact_figure, figure_hint, is_margin, word
-from workbench_planning.model.production_plan import (
-    FIGURES,
-    Floats,
-    ProductionPlan,
-    figure_of,
-    named_cost_parts,
-    spoken,
-)
+from workbench_planning.model.headings import cost_named, exact_figure, figure_hint, is_margin, slug
+from workbench_planning.model.production_plan import FIGURES, Floats, ProductionPlan, spec_of, spoken
 
 _CHANGE = re.compile(
     r"(?is)(?P<subject>.*?[^\s=+*×])\s*(?P<sign>=|[-+−*×]|\sx)\s*"
@@ -88,38 +81,37 @@ def changed(plan: ProductionPlan, changes: str) -> ProductionPlan:
 
 
 def _parsed(text: str) -> Change:
-    parts = _CHANGE.fullmatch(text)
-    if parts:
-        subject, sign = parts["subject"], parts["sign"].replace("−", "-")
-        if parts["number"].isalpha():
-            if sign == "=" and not parts["percent"]:
-                return Change(text, subject, "=", _WORDS[parts["number"].lower()])
-        elif sign in "+-":
-            number = float(sign + parts["number"])
-            if parts["percent"]:
-                return Change(text, subject, "*", (100 + number) / 100)
-            return Change(text, subject, "+", number)
-        elif not parts["percent"]:
-            return Change(text, subject, "=" if sign == "=" else "*", float(parts["number"]))
+    if parts := _CHANGE.fullmatch(text):
+        subject, number, percent = parts.group("subject", "number", "percent")
+        sign = parts["sign"].replace("−", "-")
+        if sign == "=" and not percent:
+            return Change(text, subject, "=", float(_WORDS.get(number.lower(), number)))
+        if not number.isalpha():
+            if sign in "+-" and percent:
+                return Change(text, subject, "*", (100 + float(sign + number)) / 100)
+            if sign in "+-":
+                return Change(text, subject, "+", float(sign + number))
+            if not percent:
+                return Change(text, subject, "*", float(number))
     raise InputError(f"'{text}' is no change such as 'capacity of Lathe in May +40' or 'demand +10%'.")
 
 
 def _change_figure(plan: ProductionPlan, figures: dict[str, Floats], change: Change) -> None:
     name, scope = _figure(plan, change)
-    figure = figure_of(name)
-    names = plan.names(figure.owner)
+    spec = spec_of(name)
+    names = plan.names(spec.owner)
     label, period = _split(scope, "in", names, plan.periods)
-    cells = _chosen(label, names, figure.owner), _chosen(period, plan.periods, "period")
-    if period and not figure.varies:
+    cells = _chosen(label, names, spec.owner), _chosen(period, plan.periods, "period")
+    if period and not spec.varies:
         raise change.refusal(f"names a period, but the {spoken(name)} is the same for the whole plan.")
-    if change.number == inf and not figure.may_be_unlimited:
+    if change.number == inf and not spec.may_be_unlimited:
         raise change.refusal(f"needs a number: the {spoken(name)} cannot be unlimited.")
-    if np.isnan(change.number) and not np.isnan(figure.default):
+    if np.isnan(change.number) and not np.isnan(spec.default):
         raise change.refusal("needs a number. Only a closing stock and a backlog cost can be none.")
     if name == "whole_units" and change.sign != "=":
         raise change.refusal("must be '= yes' or '= no'.")
 
-    parts = named_cost_parts(figures)
+    parts = replace(plan, figures=figures).named_cost_parts  # An earlier change may have added one.
     if name == "cost" and parts:
         _change_cost_parts([figures[part] for part in parts], cells, change)
         return
@@ -142,7 +134,7 @@ def _current(plan: ProductionPlan, name: str, stated: Floats, change: Change) ->
     held = np.where(np.isnan(stated), plan[name], stated)
     if name == "max_demand":  # A period without a row has a demand all the same.
         return np.where(np.isnan(stated).all(axis=1, keepdims=True), nan, held)
-    if not figure_of(name).counts_from_zero:
+    if not spec_of(name).counts_from_zero:
         return stated.copy()
     return np.where(np.isnan(stated) & np.isinf(held), nan, np.nan_to_num(held, posinf=inf))
 
@@ -154,9 +146,8 @@ def _change_cost_parts(parts: list[Floats], cells: Cells, change: Change) -> Non
     old = np.sum([values[cells] for values in parts], axis=0)
     new = change.applied(old)
     for values in parts:
-        values[cells] = new * np.divide(
-            values[cells], old, out=np.full_like(old, 1 / len(parts)), where=old > 0
-        )
+        share = np.divide(values[cells], old, out=np.full_like(old, 1 / len(parts)), where=old > 0)
+        values[cells] = new * share
 
 
 def _changed_usage(plan: ProductionPlan, usage: pl.DataFrame, change: Change, scope: str) -> pl.DataFrame:
@@ -187,24 +178,22 @@ def _figure(plan: ProductionPlan, change: Change) -> tuple[str, str]:
         if re.search(r"[^\w\s:-]|-$", phrase):  # A stray sign, as in "capacity+=5".
             continue
         if is_margin(phrase) and any(plan[part].any() for part in plan.cost_parts):
-            raise change.refusal(
-                "could change the price or the cost. Name one of them instead of the margin."
-            )
-        if name := _own_cost_part(plan, phrase) or exact_figure(phrase):
+            raise change.refusal("could change the price or the cost. Name one of them, not the margin.")
+        if name := _cost_part_of_plan(plan, phrase) or exact_figure(phrase):
             return name, change.subject[len(phrase) :]
     known = list(dict.fromkeys([*plan.figures, *FIGURES, "usage"]))
     raise change.refusal(f"must begin with a figure. {figure_hint(opening, known)}")
 
 
-def _own_cost_part(plan: ProductionPlan, phrase: str) -> str | None:
+def _cost_part_of_plan(plan: ProductionPlan, phrase: str) -> str | None:
     """Return the plan's part of the unit cost that a phrase names, in whichever spelling."""
 
     def stem(name: str) -> str:
         bare = re.sub(r"^(cost_part|raw|direct|unit)_|(_costs?)?(_per_unit)?$", "", name)
         return bare.replace("labor", "labour").removesuffix("s")
 
-    parts = named_cost_parts(plan.figures)
-    alike = [name for name in parts if stem(name) == stem(word(phrase))]
+    parts = plan.named_cost_parts
+    alike = [name for name in parts if stem(name) == stem(slug(phrase))]
     if cost_named(phrase) in parts:
         return cost_named(phrase)
     return alike[0] if len(alike) == 1 else None
@@ -213,29 +202,26 @@ def _own_cost_part(plan: ProductionPlan, phrase: str) -> str | None:
 def _split(scope: str, joint: str, firsts: Sequence[str], seconds: Sequence[str]) -> tuple[str, str]:
     """Return the two names in "of FIRST in SECOND". Either may be missing, or hold the joining word itself."""
     scope = re.sub(r"(?i)^of\s+", "", scope.strip())
-    readings = [(scope, "")] + [
-        (scope[: found.start()], scope[found.end() :])
-        for found in re.finditer(rf"(?i)(^|\s+){joint}\s+", scope)
-    ]
-    known = (
-        (first, second)
-        for first, second in readings
-        if (not first or _matches(first, firsts)) and (not second or _matches(second, seconds))
-    )
-    return next(known, readings[-1])
+    joints = re.finditer(rf"(?i)(^|\s+){joint}\s+", scope)
+    readings = [(scope, ""), *((scope[: match.start()], scope[match.end() :]) for match in joints)]
+    for first, second in readings:
+        if (not first or _matches(first, firsts)) and (not second or _matches(second, seconds)):
+            return first, second
+    return readings[-1]
 
 
 def _matches(label: str, known: Sequence[str]) -> list[int]:
     for spelling in (label, label.strip("'\"")):
         if spelling in known:
             return [known.index(spelling)]
-    return [at for at, name in enumerate(known) if name.casefold() == label.strip("'\"").casefold()]
+    return [index for index, name in enumerate(known) if name.casefold() == label.strip("'\"").casefold()]
 
 
 def _chosen(label: str, known: Sequence[str], kind: str) -> slice:
+    """Return the position of the name that a label means or, without a label, of all names."""
     if not label:
         return slice(None)
-    found = _matches(label, known)
-    if len(found) != 1:
+    matches = _matches(label, known)
+    if len(matches) != 1:
         raise InputError(f"There is no {kind} '{label}'. {suggestion(label, known)}")
-    return slice(found[0], found[0] + 1)
+    return slice(matches[0], matches[0] + 1)

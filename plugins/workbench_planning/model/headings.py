@@ -33,27 +33,27 @@ _OCCASIONAL = (
     "|lay_?off|holding|storage|inventory|set_?up|changeover|order(ing)?|batch|hourly|opportunity"
 )
 """Words for the costs that are paid on some units only, or not by the unit."""
-_MISTYPED = 0.82
+_TYPO_SIMILARITY = 0.82
 """How alike two names are if one is a slip for the other. 'Min stock' and 'max stock' are less so."""
 _OTHER_TIME = r"^(in )?(mins?|minutes?|s|secs?|seconds?|days?|shifts?)\b"
 _NOT_PER_UNIT = r"(\bper |/ ?)(h|hr|hour|batch|lot|order|day|week|month|year)\b"
 
 
 @lru_cache
-def word(text: str) -> str:
+def slug(text: str) -> str:
     """Return a heading without its unit, in the spelling of `FIGURES`."""
     return re.sub(r"[\W_]+", "_", re.sub(r"\s*[(\[].*[)\]]$", "", text.strip().casefold())).strip("_")
 
 
 @lru_cache
 def is_remark(text: str) -> bool:
-    return re.fullmatch(_REMARKS, word(text)) is not None
+    return re.fullmatch(_REMARKS, slug(text)) is not None
 
 
 @lru_cache
 def is_margin(text: str) -> bool:
     """Return whether a heading names a price from which the unit cost is already taken."""
-    return re.fullmatch("(unit_)?(profit|margin)(_per_unit)?", word(text)) is not None
+    return re.fullmatch("(unit_)?(profit|margin)(_per_unit)?", slug(text)) is not None
 
 
 def is_occasional(cost: str) -> bool:
@@ -63,14 +63,14 @@ def is_occasional(cost: str) -> bool:
 
 def cost_named(text: str) -> str | None:
     """Return the figure that a heading would be as a part of the unit cost, if it names any cost."""
-    part = re.fullmatch(r"(\w+?)_costs?(_per_unit)?", word(text))
+    part = re.fullmatch(r"(\w+?)_costs?(_per_unit)?", slug(text))
     return f"{part[1]}_cost" if part else None
 
 
 @lru_cache
 def exact_figure(text: str) -> str | None:
     """Return the figure for which a text is one of the known names, if any."""
-    name = word(text).removesuffix("_per_unit")
+    name = slug(text).removesuffix("_per_unit")
     figures = (figure for figure, pattern in _SYNONYMS.items() if re.fullmatch(pattern, name))
     return next(figures, None) or _cost_part(name)
 
@@ -81,15 +81,12 @@ def figure_named(text: str, where: str) -> str | None:
     >>> [figure_named(text, "") for text in ("Labour (€)", "Cost part: glue", "Late cost", "Demand (min)")]
     ['labour_cost', 'glue_cost', None, 'min_demand']
     """
-    name, figure = word(text).removesuffix("_per_unit"), exact_figure(text)
+    name, figure = slug(text).removesuffix("_per_unit"), exact_figure(text)
     if figure is None:
-        if near := get_close_matches(
-            name, [*FIGURES, "demand", "usage", "products", "resources"], 1, _MISTYPED
-        ):
-            advice = _cost_advice(text) if cost_named(text) else ""
-            raise InputError(
-                f"{where}: '{text}' is not known. Did you mean '{spoken(near[0])}'? {advice}".strip()
-            )
+        known = [*FIGURES, "demand", "usage", "products", "resources"]
+        if near := get_close_matches(name, known, 1, _TYPO_SIMILARITY):
+            advice = f" {_cost_advice(text)}" if cost_named(text) else ""
+            raise InputError(f"{where}: '{text}' is not known. Did you mean '{spoken(near[0])}'?{advice}")
         return None
     if name == "demand" and unit_in_brackets(text) in ("min", "min.", "minimum"):
         return "min_demand"
@@ -100,9 +97,8 @@ def figure_named(text: str, where: str) -> str | None:
 def check_usage_heading(text: str, where: str) -> None:
     """Refuse a heading which says that its numbers are something else than hours per unit."""
     others = r"(^|_)(mins?|minutes?|secs?|seconds?|days?|per_h(our|r)?|rate|speed|costs?)(_|$)"
-    if re.search(others, word(text)) or re.search(
-        rf"{_OTHER_TIME}|(\bper |/ ?)(h|hr|hour)\b|%", unit_in_brackets(text)
-    ):
+    other_units = rf"{_OTHER_TIME}|(\bper |/ ?)(h|hr|hour)\b|%"
+    if re.search(others, slug(text)) or re.search(other_units, unit_in_brackets(text)):
         raise InputError(f"{where}: '{text}' must be in hours per unit. Convert it, and head it 'Hours'.")
 
 
@@ -111,13 +107,13 @@ def unknown_figure(text: str, owner: Owner, where: str) -> InputError:
     if owner == "product" and cost_named(text):
         advice = _cost_advice(text)
     else:
-        advice = figure_hint(text, [name for name, figure in FIGURES.items() if figure.owner == owner])
+        advice = figure_hint(text, [name for name, spec in FIGURES.items() if spec.owner == owner])
     return InputError(f"{where}: a {owner} has no '{text}'. {advice} Head a remark 'Note'.")
 
 
 def figure_hint(text: str, figures: Sequence[str]) -> str:
     """Return a sentence that offers the figure of which a text is a misspelling, or else all of them."""
-    if near := get_close_matches(word(text), figures, 1, _MISTYPED):
+    if near := get_close_matches(slug(text), figures, 1, _TYPO_SIMILARITY):
         return f"Did you mean '{spoken(near[0])}'?"
     return f"There are: {listing(map(spoken, figures), 30)}."
 

@@ -1,9 +1,9 @@
 """What a planner knows: products, resources, what each uses of each, and demand."""
 
 import re
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from math import inf, nan
+from math import inf, isnan, nan
 from typing import Any, ClassVar, Literal, NamedTuple
 
 import numpy as np
@@ -11,13 +11,13 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench import Block, Facts, Result, Table, stored
+from workbench.toolkit import in_words
 
 VERSION = 2
 """The format in which plans are saved.
 
 In version 1 any cost is a part of the unit cost, a null says nothing, and usage may lack rows.
 """
-FORMAT_SHEET = "File format"
 COST_PART = "cost_part_"
 """The prefix that makes any name a part of the unit cost: cost_part_glue."""
 _PLAIN_COSTS = (
@@ -31,7 +31,9 @@ Floats = NDArray[np.float64]
 Owner = Literal["product", "resource"]
 
 
-class Figure(NamedTuple):
+class FigureSpec(NamedTuple):
+    """Whose a figure is, and which values it may take."""
+
     owner: Owner
     default: float
     """What holds where a plan says nothing. NaN is 'no such rule'."""
@@ -40,37 +42,32 @@ class Figure(NamedTuple):
     may_be_unlimited: bool = False
     may_be_empty: bool = False
     """Whether it is a rule that only some products or resources have."""
-    may_skip_periods: bool = False
+    may_have_gaps: bool = False
     """Whether it may be given for some periods only."""
     counts_from_zero: bool = True
     """Whether a what-if can add to it where the plan has none."""
 
 
 FIGURES = {
-    "price": Figure("product", 0, counts_from_zero=False),
-    "cost": Figure("product", 0),
-    "holding_cost": Figure("product", 0),
-    "setup_cost": Figure("product", 0, may_be_empty=True),
-    "setup_time": Figure("product", 0, may_be_empty=True),
-    "backlog_cost": Figure("product", nan, may_be_empty=True, counts_from_zero=False),
-    "opening_stock": Figure("product", 0, varies=False, may_be_empty=True),
-    "closing_stock": Figure("product", nan, varies=False, may_be_empty=True),
-    "max_stock": Figure(
-        "product",
-        inf,
-        may_be_unlimited=True,
-        may_be_empty=True,
-        may_skip_periods=True,
-        counts_from_zero=False,
+    "price": FigureSpec("product", 0, counts_from_zero=False),
+    "cost": FigureSpec("product", 0),
+    "holding_cost": FigureSpec("product", 0),
+    "setup_cost": FigureSpec("product", 0, may_be_empty=True),
+    "setup_time": FigureSpec("product", 0, may_be_empty=True),
+    "backlog_cost": FigureSpec("product", nan, may_be_empty=True, counts_from_zero=False),
+    "opening_stock": FigureSpec("product", 0, varies=False, may_be_empty=True),
+    "closing_stock": FigureSpec("product", nan, varies=False, may_be_empty=True),
+    "max_stock": FigureSpec(
+        "product", inf, may_be_unlimited=True, may_be_empty=True, may_have_gaps=True, counts_from_zero=False
     ),
-    "whole_units": Figure("product", 0, varies=False, may_be_empty=True),
-    "max_demand": Figure(
-        "product", inf, may_be_unlimited=True, may_skip_periods=True, counts_from_zero=False
+    "whole_units": FigureSpec("product", 0, varies=False, may_be_empty=True),
+    "max_demand": FigureSpec(
+        "product", inf, may_be_unlimited=True, may_have_gaps=True, counts_from_zero=False
     ),
-    "min_demand": Figure("product", 0, may_be_empty=True, may_skip_periods=True),
-    "capacity": Figure("resource", inf, may_be_unlimited=True),
-    "overtime": Figure("resource", 0, may_be_unlimited=True, may_be_empty=True, may_skip_periods=True),
-    "overtime_cost": Figure("resource", 0, may_be_empty=True, may_skip_periods=True, counts_from_zero=False),
+    "min_demand": FigureSpec("product", 0, may_be_empty=True, may_have_gaps=True),
+    "capacity": FigureSpec("resource", inf, may_be_unlimited=True),
+    "overtime": FigureSpec("resource", 0, may_be_unlimited=True, may_be_empty=True, may_have_gaps=True),
+    "overtime_cost": FigureSpec("resource", 0, may_be_empty=True, may_have_gaps=True, counts_from_zero=False),
 }
 
 
@@ -79,14 +76,9 @@ def is_plain_cost(name: str) -> bool:
     return re.fullmatch(_PLAIN_COSTS, name) is not None
 
 
-def figure_of(name: str) -> Figure:
-    """A part of the unit cost, such as material_cost, is a figure like `cost`."""
+def spec_of(name: str) -> FigureSpec:
+    """Return a figure's specification. A part of the unit cost, such as material_cost, has that of `cost`."""
     return FIGURES.get(name, FIGURES["cost"])
-
-
-def named_cost_parts(figures: Iterable[str]) -> list[str]:
-    """Return the figures that are parts of the unit cost with a name of their own, such as material_cost."""
-    return [name for name in figures if name not in FIGURES]
 
 
 @stored("workbench_planning.ProductionPlan")
@@ -111,7 +103,7 @@ class ProductionPlan(Result):
     """The version that `to_dict` states. A stored result keeps the one that it was made with."""
 
     def __getitem__(self, name: str) -> Floats:
-        figure = figure_of(name)
+        figure = spec_of(name)
         default = np.broadcast_to(float(figure.default), (len(self.names(figure.owner)), len(self.periods)))
         return self.figures.get(name, default)
 
@@ -123,8 +115,13 @@ class ProductionPlan(Result):
         return [name for name in self.figures if name == "cost" or name not in FIGURES]
 
     @property
+    def named_cost_parts(self) -> list[str]:
+        """The parts of the unit cost that have a name of their own, such as material_cost."""
+        return [name for name in self.figures if name not in FIGURES]
+
+    @property
     def goal(self) -> Literal["profit", "cost", "units"]:
-        """Without prices there is no profit to seek: demand is met at the least cost, or else units are counted."""
+        """What the plan seeks. Without prices, demand is met at the least cost, or else units are counted."""
         if "price" in self.figures:
             return "profit"
         has_costs = any(name.endswith("cost") and (values > 0).any() for name, values in self.figures.items())
@@ -144,9 +141,8 @@ class ProductionPlan(Result):
         """Return for each product and period whether the least cost is sought with no demand that could be met."""
         is_endless = np.isinf(self["max_demand"]) & (self.goal == "cost")
         if "min_demand" in self.figures:
-            is_endless &= self.unstated.get("min_demand", np.zeros_like(is_endless)).all(
-                axis=1, keepdims=True
-            )
+            unstated = self.unstated.get("min_demand", np.zeros_like(is_endless))
+            is_endless &= unstated.all(axis=1, keepdims=True)
         return np.asarray(is_endless)
 
     def is_silent_on(self, name: str) -> NDArray[np.bool_]:
@@ -154,73 +150,70 @@ class ProductionPlan(Result):
         return np.asarray(np.isnan(self[name]).all(axis=1) | (name not in self.figures))
 
     def varies(self, name: str) -> bool:
-        return not np.array_equal(
-            self[name], np.broadcast_to(self[name][:, :1], self[name].shape), equal_nan=True
-        )
+        return not np.array_equal(self[name][:, 1:], self[name][:, :-1], equal_nan=True)
 
     def __repr__(self) -> str:
         sizes = len(self.products), len(self.resources), len(self.periods)
         return "<ProductionPlan: {:,} products, {:,} resources, {:,} periods>".format(*sizes)
 
     def content(self) -> Mapping[str, Any]:
-        """A plan's JSON can be read again. A figure is one number or one for each period."""
-
-        def written(values: Floats) -> Any:
-            cells = [
-                None if each != each else "unlimited" if each == inf else each for each in values.tolist()
-            ]
-            return cells[0] if len(set(cells)) == 1 else cells
-
-        keys, usage = {name: name for name in self.figures}, self.usage
+        """Return the plan as its JSON file holds it. A figure is one number or one for each period."""
+        usage = self.usage
         if self.format_version > 1:
-            keys = {name: _key(name) for name in self.figures}
-            usage = with_idle_products(self.usage, self.products, self.resources)
-
-        def records(owner: Owner) -> list[dict[str, Any]]:
-            own = {
-                keys[name]: values for name, values in self.figures.items() if figure_of(name).owner == owner
-            }
-            extra = self.evidence[f"{owner}s"].to_dicts() if self.evidence else [{}] * len(self.names(owner))
-            return [
-                {owner: name, **{key: written(values[at]) for key, values in own.items()}, **extra[at]}
-                for at, name in enumerate(self.names(owner))
-            ]
-
-        mined = {"evidence": self.evidence["demand"]} if self.evidence else {}
-        return {
+            usage = with_idle_products(usage, self.products, self.resources)
+        content = {
             "version": self.format_version,
             "periods": self.periods,
-            "products": records("product"),
-            "resources": records("resource"),
+            "products": self._records("product"),
+            "resources": self._records("resource"),
             "usage": usage,
-            **mined,
         }
+        return content | {"evidence": self.evidence["demand"]} if self.evidence else content
+
+    def _records(self, owner: Owner) -> list[dict[str, Any]]:
+        records = [{str(owner): name} for name in self.names(owner)]
+        for figure in self._figures_of(owner):
+            key = _saved_name(figure) if self.format_version > 1 else figure
+            for record, values in zip(records, self[figure], strict=True):
+                record[key] = _json_value(values)
+        if self.evidence:
+            for record, evidence in zip(records, self.evidence[f"{owner}s"].to_dicts(), strict=True):
+                record.update(evidence)
+        return records
+
+    def _figures_of(self, owner: Owner) -> list[str]:
+        return [name for name in self.figures if spec_of(name).owner == owner]
 
     def view(self) -> list[Block]:
-        """A figure that varies by period has a table of its own. Saved as a workbook, these can be read again."""
-        facts = Facts(
-            {"Products": len(self.products), "Resources": len(self.resources), "Periods": len(self.periods)}
-        )
+        """Return the sheets of the plan's workbook. A figure that varies by period has one of its own.
+
+        Which sheets there are and how their columns are headed is a file format, so the columns have no roles.
+        """
         by_period = [name for name in self.figures if self.varies(name)]
-        by_period = by_period or [*self.figures][-1:] * (len(self.periods) > 1 or self.periods != ("1",))
+        if not by_period and self.periods != ("1",):
+            by_period = list(self.figures)[-1:]  # Some sheet must name the periods.
         tables = {}
         for owner in ("product", "resource"):
-            own = {
-                _key(name): _cells(self[name][:, 0])
-                for name in self.figures
-                if figure_of(name).owner == owner and name not in by_period
-            }
-            rows = pl.DataFrame({owner: pl.Series(self.names(owner), dtype=pl.String), **own})
+            constant = [name for name in self._figures_of(owner) if name not in by_period]
+            columns = {_saved_name(name): _cells(self[name][:, 0]) for name in constant}
+            rows = pl.DataFrame({owner: pl.Series(self.names(owner), dtype=pl.String), **columns})
             tables[f"{owner}s"] = rows.hstack(self.evidence[f"{owner}s"]) if self.evidence else rows
         tables["usage"] = with_idle_products(self.usage, self.products, self.resources)
-        tables = {name: rows.rename(heading) for name, rows in tables.items()}
+        tables = {name: rows.rename(in_words) for name, rows in tables.items()}
         for name in by_period:
-            owner = figure_of(name).owner
-            columns = {period: _cells(self[name][:, at]) for at, period in enumerate(self.periods)}
-            tables[_key(name)] = pl.DataFrame({heading(owner): self.names(owner), **columns})
-        tables |= {"evidence": self.evidence["demand"].rename(heading)} if self.evidence else {}
-        tables[FORMAT_SHEET] = pl.DataFrame({"Version": [VERSION]})
-        return [facts, *(Table(heading(name), rows) for name, rows in tables.items() if rows.height)]
+            owner = spec_of(name).owner
+            columns = dict(zip(self.periods, map(_cells, self[name].T), strict=True))
+            tables[_saved_name(name)] = pl.DataFrame({in_words(owner): self.names(owner), **columns})
+        if self.evidence:
+            tables["evidence"] = self.evidence["demand"].rename(in_words)
+        tables["file_format"] = pl.DataFrame({"Version": [VERSION]})
+        sizes = {
+            "Products": len(self.products),
+            "Resources": len(self.resources),
+            "Periods": len(self.periods),
+        }
+        sheets = (Table(in_words(name), rows, id=name) for name, rows in tables.items() if rows.height)
+        return [Facts(sizes), *sheets]
 
 
 def with_idle_products(
@@ -236,18 +229,21 @@ def with_idle_products(
 
 
 def spoken(name: str) -> str:
+    """Return a figure's name as it stands in a sentence."""
     return name.replace("_", " ")
 
 
-def heading(name: str) -> str:
-    return spoken(name).capitalize()
-
-
-def _key(figure: str) -> str:
+def _saved_name(figure: str) -> str:
     """Return the name under which a figure is saved."""
     if figure in FIGURES or is_plain_cost(figure):
         return figure
     return COST_PART + figure.removesuffix("_cost")
+
+
+def _json_value(values: Floats) -> Any:
+    cells = [None if isnan(value) else value for value in values.tolist()]
+    cells = ["unlimited" if cell == inf else cell for cell in cells]
+    return cells[0] if len(set(cells)) == 1 else cells
 
 
 def _cells(values: Floats) -> pl.Series:

@@ -3,6 +3,7 @@
 import json
 import re
 import tomllib
+from collections import Counter
 from collections.abc import Iterator, Mapping
 from datetime import date, time
 from math import isnan
@@ -10,29 +11,30 @@ from typing import Any
 
 import polars as pl
 
-from workbench import File, InputError, NamedTable, conversion, read_table, reader, writer
+from workbench import File, InputError, NamedTable, Notes, conversion, read_table, reader, writer
 from workbench.toolkit import listing
-from workbench_planning.model.headings import is_occasional, is_remark, unknown_figure, word
-from workbench_planning.model.production_plan import FIGURES, VERSION, Owner, ProductionPlan, figure_of
+from workbench_planning.model.headings import is_occasional, is_remark, slug, unknown_figure
+from workbench_planning.model.production_plan import FIGURES, VERSION, Owner, ProductionPlan, spec_of
 from workbench_planning.reading.assembly import MAX_CELLS, assemble
-from workbench_planning.reading.entries import PlanEntries, declarations_first, number_words, readable_version
+from workbench_planning.reading.entries import SCHEMA, PlanEntries, declarations_first, number_words
 from workbench_planning.reading.periods import is_calendar_name
 
 Entry = tuple[str | None, dict[str, str], Any, str]
-"""A figure, whose it is, its value or values, and its place."""
+"""A figure; its product, resource or period; its value or values; and its place, as a message names it."""
+Records = Mapping[Any, Any] | list[Any]
+"""A table's records by name, or a list of records that hold their names."""
 
 
 @conversion
 def plan_of_dict(tables: dict) -> ProductionPlan:  # type: ignore[type-arg]
-    return _of_mapping("The plan", tables, [])
+    return _of_mapping("The plan", tables)
 
 
 @reader(".toml", recognises=lambda head: re.search(rb"(?mi)^\s*\[+products[.\]]", head.replace(b"\0", b"")))
 def read_plan_toml(file: File) -> ProductionPlan:
-    content, guessed = file.utf8()
-    text, notes = content.decode(), list(guessed)
+    content, notes = file.utf8()
     try:
-        return _of_mapping(file.name, tomllib.loads(text), notes)
+        return _of_mapping(file.name, tomllib.loads(content.decode()), notes)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid TOML: {error}.") from None
 
@@ -41,16 +43,13 @@ def read_plan_toml(file: File) -> ProductionPlan:
 def read_plan_json(file: File) -> ProductionPlan:
     def without_repeats(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
         if len(mapping := dict(pairs)) < len(pairs):
-            keys = [key for key, _ in pairs]
-            raise InputError(
-                f"{file.name}: '{next(key for key in mapping if keys.count(key) > 1)}' is repeated."
-            )
+            counts = Counter(key for key, _ in pairs)
+            raise InputError(f"{file.name}: '{next(key for key in counts if counts[key] > 1)}' is repeated.")
         return mapping
 
-    content, guessed = file.utf8()
-    text, notes = content.decode(), list(guessed)
+    content, notes = file.utf8()
     try:
-        tables = json.loads(text, object_pairs_hook=without_repeats)
+        tables = json.loads(content.decode(), object_pairs_hook=without_repeats)
     except (json.JSONDecodeError, RecursionError) as error:
         raise InputError(f"{file.name} is not valid JSON: {error}.") from None
     return _of_mapping(file.name, tables if isinstance(tables, dict) else {}, notes)
@@ -58,47 +57,35 @@ def read_plan_json(file: File) -> ProductionPlan:
 
 @writer(".toml", "application/toml")
 def write_plan_toml(plan: ProductionPlan) -> bytes:
-    def text(value: Any) -> str:
-        if isinstance(value, list | tuple):
-            return f"[{', '.join(map(text, value))}]"
-        return (
-            "nan"
-            if value is None
-            else json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f").removesuffix(".0")
-        )
-
-    content, lines = plan.content(), [f"version = {plan.format_version}", f"periods = {text(plan.periods)}"]
+    content = plan.content()
+    lines = [f"version = {plan.format_version}", f"periods = {_toml(plan.periods)}"]
     for owner in ("product", "resource"):
         for record in content[f"{owner}s"]:
-            lines += ["", f"[{owner}s.{text(record.pop(owner))}]"]
-            lines += [
-                f"{key if key.isascii() else text(key)} = {text(value)}"
-                for key, value in record.items()
-                if value is not None
-            ]
+            lines += ["", f"[{owner}s.{_toml(record.pop(owner))}]"]
+            for key, value in record.items():
+                if value is not None:
+                    lines.append(f"{key if key.isascii() else _toml(key)} = {_toml(value)}")
     for (product,), rows in plan.usage.group_by("product", maintain_order=True):
-        lines += [
-            "",
-            f"[usage.{text(product)}]",
-            *(f"{text(name)} = {text(hours)}" for name, hours in rows["resource", "hours"].iter_rows()),
-        ]
+        lines += ["", f"[usage.{_toml(product)}]"]
+        lines += [f"{_toml(name)} = {_toml(hours)}" for name, hours in rows["resource", "hours"].iter_rows()]
     return "\n".join([*lines, ""]).encode()
 
 
-def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> ProductionPlan:
-    """A table is a frame, a list of records, or its records by name."""
+def _toml(value: Any) -> str:
+    if isinstance(value, list | tuple):
+        return f"[{', '.join(map(_toml, value))}]"
+    if value is None:
+        return "nan"
+    return json.dumps(value, ensure_ascii=False).replace("\x7f", "\\u007f").removesuffix(".0")
+
+
+def _of_mapping(source: str, tables: Mapping[Any, Any], notes: Notes = ()) -> ProductionPlan:
+    """Return the plan of some tables, each of which is a frame, a list of records, or its records by name."""
     tables = {str(name): table for name, table in tables.items() if not is_remark(str(name))}
     tables.pop("provenance", None)
-    collected = PlanEntries(source, readable_version(tables.pop("version", VERSION), source))
-    periods = tables.pop("periods", ())
-    if not isinstance(periods, int | list | tuple) or (
-        isinstance(periods, int) and not 0 < periods <= MAX_CELLS
-    ):
-        raise InputError(f"{source}: 'periods' must be a list of names, or their number.")
-    periods = [str(name).strip() for name in (range(1, periods + 1) if isinstance(periods, int) else periods)]
-    if len(set(periods)) < len(periods):
-        raise InputError(f"{source}: a period is repeated among {listing(periods)}.")
-
+    collected = PlanEntries(source)
+    collected.set_version(tables.pop("version", VERSION))
+    periods = _period_names(tables.pop("periods", ()), source)
     for name in sorted(tables, key=declarations_first):
         if not collected.is_plan_table(name):
             raise InputError(
@@ -106,7 +93,7 @@ def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> Pro
             )
         if isinstance(tables[name], Mapping | list):
             entries = list(_entries(collected, name, tables[name], periods))
-            longest = max((len(each[2]) for each in entries if isinstance(each[2], list)), default=0)
+            longest = max((len(value) for _, _, value, _ in entries if isinstance(value, list)), default=0)
             periods = periods or [str(number + 1) for number in range(longest)]
             _add(collected, entries, periods)
             if isinstance(tables[name], list):
@@ -118,80 +105,90 @@ def _of_mapping(source: str, tables: Mapping[Any, Any], notes: list[str]) -> Pro
             )
         else:
             frame = read_table(tables[name])
-            collected.melt(name, NamedTable(frame, frame, lambda row: f"row {row + 1:,}"))
+            collected.add_table(name, NamedTable(frame, frame, lambda row: f"row {row + 1:,}"))
     return assemble(collected, periods, notes)
 
 
-def _entries(
-    collected: PlanEntries, table: str, records: Mapping[Any, Any] | list[Any], periods: list[str]
-) -> Iterator[Entry]:
-    kind, default = word(table), collected.main_figure(table, collected.source)
-    owner = "product" if kind == "usage" else figure_of(default or "price").owner
-    for number, item in enumerate(records.items() if isinstance(records, Mapping) else records, 1):
-        if isinstance(records, Mapping):
-            name, record, place = item[0], item[1], f"{table}.{item[0]}"
-        else:
-            fields = item if isinstance(item, Mapping) else {}
-            record = {key: value for key, value in fields.items() if key not in (owner, "name")}
-            name, place = fields.get(owner, fields.get("name")), f"{table}, record {number}"
+def _period_names(periods: object, source: str) -> list[str]:
+    if isinstance(periods, int) and 0 < periods <= MAX_CELLS:
+        return [str(number + 1) for number in range(periods)]
+    if not isinstance(periods, list | tuple):
+        raise InputError(f"{source}: 'periods' must be a list of names, or their number.")
+    names = [str(name).strip() for name in periods]
+    if len(set(names)) < len(names):
+        raise InputError(f"{source}: a period is repeated among {listing(names)}.")
+    return names
+
+
+def _entries(collected: PlanEntries, table: str, records: Records, periods: list[str]) -> Iterator[Entry]:
+    kind, default = slug(table), collected.main_figure(table, collected.source)
+    owner = spec_of(default or "price").owner
+    for name, record, place in _named_records(records, owner, f"{collected.source}, {table}"):
         if name is None or not str(name).strip():
-            raise InputError(f"{collected.source}, {place}: it must name its {owner}.")
+            raise InputError(f"{place}: it must name its {owner}.")
         if not isinstance(record, Mapping) and kind == "usage":
-            raise InputError(f"{collected.source}, {place}: it must give the hours by resource.")
+            raise InputError(f"{place}: it must give the hours by resource.")
         record = dict(record) if isinstance(record, Mapping) else {default or "price": record}
-        whose: dict[str, str] = {owner: str(name).strip()}
+        labels: dict[str, str] = {owner: str(name).strip()}
         for key in ("resource", "period") if kind == "usage" else ("period",):
             if key in record:
-                whose[key] = str(record.pop(key)).strip()
+                labels[key] = str(record.pop(key)).strip()
         if kind in ("products", "resources"):
-            yield None, whose, None, place
+            yield None, labels, None, place
         if kind == "usage":
-            yield from _usage_entries(collected, whose, record, place)
+            yield from _usage_entries(labels, record, place)
         else:
             main = None if kind == "resources" else default
-            yield from _figure_entries(collected, whose, record, place, main, periods)
+            yield from _figure_entries(collected, labels, record, place, main, periods)
 
 
-def _usage_entries(
-    collected: PlanEntries, whose: dict[str, str], record: dict[Any, Any], place: str
-) -> Iterator[Entry]:
-    if "resource" not in whose:
+def _named_records(records: Records, owner: str, where: str) -> list[tuple[Any, Any, str]]:
+    """Return the name, the remaining fields and the place of each record."""
+    if isinstance(records, Mapping):
+        return [(name, record, f"{where}.{name}") for name, record in records.items()]
+    named = []
+    for number, record in enumerate(records, 1):
+        fields = record if isinstance(record, Mapping) else {}
+        rest = {key: value for key, value in fields.items() if key not in (owner, "name")}
+        named.append((fields.get(owner, fields.get("name")), rest, f"{where}, record {number}"))
+    return named
+
+
+def _usage_entries(labels: dict[str, str], record: dict[Any, Any], place: str) -> Iterator[Entry]:
+    if "resource" not in labels:
         for resource, hours in record.items():
-            yield "hours", whose | {"resource": str(resource).strip()}, hours, f"{place}.{resource}"
+            yield "hours", labels | {"resource": str(resource).strip()}, hours, f"{place}.{resource}"
         return
     for key in record:
         if key != "hours" and not is_remark(str(key)):
-            raise InputError(
-                f"{collected.source}, {place}: a usage has no '{key}', only product, resource and hours."
-            )
-    yield "hours", whose, record.get("hours"), f"{place}.hours"
+            raise InputError(f"{place}: a usage has no '{key}', only product, resource and hours.")
+    yield "hours", labels, record.get("hours"), f"{place}.hours"
 
 
 def _figure_entries(
     collected: PlanEntries,
-    whose: dict[str, str],
+    labels: dict[str, str],
     record: dict[Any, Any],
     place: str,
     main: str | None,
     periods: list[str],
 ) -> Iterator[Entry]:
     """Yield the figures of one record. In the table of a `main` figure, its other keys are periods."""
-    where = f"{collected.source}, {place}"
-    owner: Owner = "product" if "product" in whose else "resource"
+    owner: Owner = "product" if "product" in labels else "resource"
     values = {str(key).strip(): value for key, value in record.items() if not is_remark(str(key))}
-    figures = {key: main if key == main else collected.figure(key, where) for key in values}
+    figures = {key: main if key == main else collected.figure(key, place) for key in values}
     only_periods = len(values) > 1 and not any(figures.values())
     for key, value in values.items():
         figure = figures[key]
         if figure is None and main and (only_periods or key in periods or is_calendar_name(key)):
-            yield main, whose | {"period": key}, value, f"{place}.{key}"
-        elif figure is None or figure_of(figure).owner != owner:
-            raise unknown_figure(key, owner, where)
+            yield main, labels | {"period": key}, value, f"{place}.{key}"
+        elif figure is None or spec_of(figure).owner != owner:
+            raise unknown_figure(key, owner, place)
         elif figure == "cost" and isinstance(value, Mapping) and not _is_by_period(value, periods):
             for part, cost in value.items():
-                yield _cost_part(collected, str(part), where), whose, cost, f"{place}.cost.{part}"
+                yield _cost_part(collected, str(part), place), labels, cost, f"{place}.cost.{part}"
         elif value is not None or collected.version > 1:
-            yield figure, whose, value, f"{place}.{key}"
+            yield figure, labels, value, f"{place}.{key}"
 
 
 def _is_by_period(costs: Mapping[Any, Any], periods: list[str]) -> bool:
@@ -202,7 +199,7 @@ def _is_by_period(costs: Mapping[Any, Any], periods: list[str]) -> bool:
 
 
 def _cost_part(collected: PlanEntries, part: str, where: str) -> str:
-    name = word(part).removesuffix("_cost")
+    name = slug(part).removesuffix("_cost")
     figure = f"{name}_cost"
     if figure in FIGURES:
         raise InputError(
@@ -216,24 +213,21 @@ def _cost_part(collected: PlanEntries, part: str, where: str) -> str:
 
 def _add(collected: PlanEntries, entries: list[Entry], periods: list[str]) -> None:
     rows, places = [], []
-    for figure, whose, value, place in entries:
-        if isinstance(value, list) and len(value) != len(periods):
-            raise InputError(
-                f"{collected.source}, {place}: there are {len(value)} numbers for {len(periods)} periods."
-            )
-        by_period = dict(zip(periods, value, strict=True)) if isinstance(value, list) else value
-        for period, cell in (
-            by_period.items() if isinstance(by_period, Mapping) else [(whose.get("period"), value)]
-        ):
+    for figure, labels, value, place in entries:
+        if isinstance(value, list):
+            if len(value) != len(periods):
+                raise InputError(f"{place}: there are {len(value)} numbers for {len(periods)} periods.")
+            value = dict(zip(periods, value, strict=True))
+        by_period = value if isinstance(value, Mapping) else {labels.get("period"): value}
+        for period, cell in by_period.items():
             try:
                 number = _number(cell, figure or "")
             except (TypeError, ValueError, OverflowError):
-                raise InputError(f"{collected.source}, {place}: {cell!r:.40} is not a number.") from None
-            label = None if period is None else str(period).strip()
-            rows.append((figure, whose.get("product"), whose.get("resource"), label, number))
+                raise InputError(f"{place}: {cell!r:.40} is not a number.") from None
+            period_name = None if period is None else str(period).strip()
+            rows.append((figure, labels.get("product"), labels.get("resource"), period_name, number))
             places.append(place)
-    schema = dict.fromkeys(["figure", "product", "resource", "period"], pl.String) | {"value": pl.Float64}
-    collected.add(len(rows), places.__getitem__, pl.DataFrame(rows, schema, orient="row").to_dict())
+    collected.add(len(rows), places.__getitem__, pl.DataFrame(rows, SCHEMA, orient="row").to_dict())
 
 
 def _number(cell: Any, figure: str) -> float | None:

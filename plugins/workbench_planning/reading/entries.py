@@ -1,4 +1,4 @@
-"""A plan's tables in any layout, melted into entries: one number each, with what it is and where it stood."""
+"""A plan's tables in any layout, unpivoted into entries: one number each, with what it is and where it stood."""
 
 import re
 from collections.abc import Callable, Iterator, Mapping
@@ -16,22 +16,15 @@ from workbench_planning.model.headings import (
     figure_named,
     is_margin,
     is_remark,
+    slug,
     unit_in_brackets,
     unknown_figure,
-    word,
 )
-from workbench_planning.model.production_plan import VERSION, Owner, figure_of
-from workbench_planning.reading.units import Heading
+from workbench_planning.model.production_plan import VERSION, Owner, spec_of
+from workbench_planning.reading.units import FigureHeading
 
-SCHEMA = {
-    "figure": pl.String,
-    "product": pl.String,
-    "resource": pl.String,
-    "period": pl.String,
-    "value": pl.Float64,
-    "at": pl.Int64,
-}
-"""`at` is the entry's position in a list of places. An entry without a `figure` declares a name."""
+SCHEMA = pl.Schema({"figure": str, "product": str, "resource": str, "period": str, "value": float})
+"""An entry without a `figure` declares a name. Each also has a `position`, by which its place is found."""
 
 _KEYS = {
     "product": "products?|item|article",
@@ -43,7 +36,7 @@ _UNLIMITED = dict.fromkeys(["unlimited", "no limit", "∞"], "inf")
 _TRUTHS = dict.fromkeys(["yes", "true", "x"], "1") | dict.fromkeys(["no", "false"], "0")
 
 
-class Listing(NamedTuple):
+class RowTable(NamedTuple):
     """A table of rows, a figure that it gives, and the products or resources that it names."""
 
     where: str
@@ -51,19 +44,9 @@ class Listing(NamedTuple):
     names: set[str]
 
 
-def readable_version(version: object, source: str) -> int:
-    """Return the version of a saved plan, unless it is newer than this Workbench."""
-    text = str(version).removesuffix(".0")
-    if text not in map(str, range(1, VERSION + 1)):
-        raise InputError(
-            f"{source} has the version {version!r:.20}; this Workbench reads up to {VERSION}. Upgrade to open it."
-        )
-    return int(text)
-
-
 def declarations_first(table: str) -> bool:
     """Return the key that sorts the products and resources before the tables that refer to them."""
-    return word(table) not in ("products", "resources")
+    return slug(table) not in ("products", "resources")
 
 
 def number_words(figure: str) -> dict[str, str]:
@@ -79,19 +62,28 @@ class PlanEntries:
     version: int = VERSION
     is_saved: bool = False
     """Whether Workbench wrote the workbook, so that its periods are meant as they stand."""
-    listings: list[Listing] = field(default_factory=list)
+    row_tables: list[RowTable] = field(default_factory=list)
     lone_columns: list[tuple[range, str]] = field(default_factory=list)
     """The entries and the heading of each table's only column, which may turn out to be a period."""
     nested_parts: set[str] = field(default_factory=set)
     """The keys that were taken for parts of a cost."""
     margin: str | None = None
     """Where a margin was read as the price."""
+    headings: dict[tuple[str, str], FigureHeading] = field(default_factory=dict)
+    """The distinct headings of the figures, for their units to be checked."""
+    parts: list[pl.DataFrame] = field(
+        default_factory=lambda: [pl.DataFrame(schema={"position": int, **SCHEMA})]
+    )
+    _places: list[tuple[int, Callable[[int], str]]] = field(default_factory=list)
+    _count: int = 0
 
-    def __post_init__(self) -> None:
-        self.parts = [pl.DataFrame(schema=SCHEMA)]
-        self._places: list[tuple[int, Callable[[int], str]]] = []
-        self._count = 0
-        self._headings: dict[tuple[str, str], Heading] = {}
+    def set_version(self, version: object) -> None:
+        """Take the version that a saved plan names, unless it is newer than this Workbench."""
+        text = str(version).removesuffix(".0")
+        if text not in map(str, range(1, VERSION + 1)):
+            remedy = f"this Workbench reads up to {VERSION}. Upgrade to open it."
+            raise InputError(f"{self.source} has the version {version!r:.20}; {remedy}")
+        self.version = int(text)
 
     def figure(self, text: str, where: str) -> str | None:
         """Return the figure that a heading names in this plan's version, if any."""
@@ -101,114 +93,105 @@ class PlanEntries:
         if figure is None and self.version == 1:
             figure = cost_named(text)
         if figure:
-            self.note_heading(figure, text, where)
+            self._record_heading(figure, text, where)
         return figure
 
-    def note_heading(self, figure: str, text: str, where: str) -> None:
-        self._headings.setdefault((figure, text), Heading(figure, text, where))
-
-    @property
-    def headings(self) -> list[Heading]:
-        """The distinct headings of the figures, for their units to be checked."""
-        return list(self._headings.values())
+    def _record_heading(self, figure: str, text: str, where: str) -> None:
+        self.headings.setdefault((figure, text), FigureHeading(figure, text, where))
 
     def main_figure(self, table: str, where: str) -> str | None:
         """Return what a table's numbers are, where their headings do not say."""
-        if word(table) == "usage":
+        if slug(table) == "usage":
             check_usage_heading(table, where)
-        if word(table) not in _TABLES:
+        if slug(table) not in _TABLES:
             return self.figure(table, where)
-        if figure := _TABLES[word(table)]:
-            self.note_heading(figure, table, where)
+        if figure := _TABLES[slug(table)]:
+            self._record_heading(figure, table, where)
         return figure
 
     def is_plan_table(self, name: str) -> bool:
-        return word(name) in _TABLES or self.figure(name, self.source) is not None
+        return slug(name) in _TABLES or self.figure(name, self.source) is not None
 
     def record_rows(self, first_part: int, table: str, where: str) -> None:
         """Record the names that the table from `first_part` on lists, to refuse it if it lacks one."""
         main = self.main_figure(table, where)
-        if main is None or word(table) == "resources":
+        if main is None or slug(table) == "resources":
             return
         entries = pl.concat([self.parts[0], *self.parts[first_part:]])
-        names = set(entries[figure_of(main).owner].unique())
+        names = set(entries[spec_of(main).owner].unique())
         figures = [] if main == "hours" else entries["figure"].unique(maintain_order=True).to_list()
-        self.listings += [Listing(where, figure, names) for figure in figures or [main]]
+        self.row_tables += [RowTable(where, figure, names) for figure in figures or [main]]
 
-    def place(self, at: int) -> str:
-        first, place = next(each for each in reversed(self._places) if each[0] <= at)
-        return f"{self.source}, {place(at - first)}"
+    def place(self, position: int) -> str:
+        """Return where an entry stood, as a message names it."""
+        first, place = next((first, place) for first, place in reversed(self._places) if first <= position)
+        return place(position - first)
 
     def add(self, height: int, place: Callable[[int], str], columns: Mapping[str, pl.Series | str]) -> None:
         """Add entries. A column is a series, or one text for all of them."""
         self._places.append((self._count, place))
-        rows = pl.select(at=pl.int_range(self._count, self._count + height))
-        rows = rows.with_columns(
-            pl.lit(columns.get(name), dtype).alias(name) for name, dtype in SCHEMA.items() if name != "at"
-        )
-        self.parts.append(rows.select(*SCHEMA))
+        rows = pl.select(position=pl.int_range(self._count, self._count + height))
+        given = {name: pl.lit(columns.get(name), dtype) for name, dtype in SCHEMA.items()}
+        self.parts.append(rows.with_columns(**given))
         self._count += height
 
-    def declared(self, owner: str) -> list[str]:
+    def declared(self, *owners: str) -> list[str]:
+        """Return the names of the products, or of the resources, that their tables have listed so far."""
         entries = pl.concat(self.parts).filter(pl.col("figure").is_null())
-        return entries[owner].drop_nulls().unique(maintain_order=True).to_list()
+        return [name for owner in owners for name in entries[owner].drop_nulls().unique(maintain_order=True)]
 
-    def melt(self, name: str, table: NamedTable) -> None:
+    def add_table(self, name: str, table: NamedTable) -> None:
         """Add a table that is named products, resources, usage or after a figure."""
-        kind, where = word(name), f"{self.source}, sheet '{name}'"
+        kind, where = slug(name), f"{self.source}, sheet '{name}'"
         default, first_part = self.main_figure(name, where), len(self.parts)
         if not table.cells.width:
             raise InputError(f"{where} has no columns.")
-        owners: list[Owner] = (
-            ["product", "resource"] if kind == "usage" else [figure_of(default or "price").owner]
-        )
+        owners: list[Owner] = [spec_of(default or "price").owner]
+        if kind == "usage":
+            owners = ["product", "resource"]
 
         def place(row: int, column: str = "") -> str:
-            return f"sheet '{name}', {table.place(row)}" + f", column '{column}'" * bool(column)
+            row_place = f"{where}, {table.place(row)}"
+            return f"{row_place}, column '{column}'" if column else row_place
 
         for column, cells in table.unreadable.items():
-            if not is_remark(column) or _label(column) in self.declared("product") + self.declared(
-                "resource"
-            ):
+            if not is_remark(column) or _label(column) in self.declared("product", "resource"):
                 raise InputError(f"{where}: {cells} Put a value in each of them.")
         keys = self._keys(table, owners)
         labels = {key: labels_of(table.cells[column]) for key, column in keys.items()}
-        for key in (owner for owner in owners if owner in labels):
-            for row in labels[key].is_null().arg_true().head(1):
-                raise InputError(f"{self.source}, {place(row)}: the {key} is empty.")
+        for owner in owners:
+            if owner in labels and labels[owner].has_nulls():
+                raise InputError(f"{place(labels[owner].is_null().arg_true()[0])}: the {owner} is empty.")
         height = table.cells.height
         if kind in ("products", "resources") and owners[0] in labels:
             self.add(height, place, labels)
         columns = list(self._columns(table, keys, owners, default, where))
         for column, figure, label in columns:
             if not label or ("period" in label and unit_in_brackets(column)):  # A mere name holds no unit.
-                self.note_heading(figure, column, where)
-            values = _numbers(table, column, figure, lambda row: f"{self.source}, {place(row)}")
-            is_matrix = kind == "usage" and label  # Most of its cells are left empty.
-            figures = pl.Series([figure, "blank"])[values.is_null().cast(pl.UInt32)] if is_matrix else figure
+                self._record_heading(figure, column, where)
+            values = _numbers(table, column, figure, place)
+            entries: dict[str, pl.Series | str] = {"figure": figure, "value": values, **labels, **label}
+            if kind == "usage" and label:  # A matrix, most of whose cells are left empty.
+                entries["figure"] = values.is_null().replace_strict({True: "blank", False: figure})
             if len(columns) == 1 and "period" not in labels:
                 self.lone_columns.append((range(self._count, self._count + height), _label(column)))
-            self.add(
-                height, partial(place, column=column), {"figure": figures, "value": values, **labels, **label}
-            )
+            self.add(height, partial(place, column=column), entries)
         if default in ("max_demand", "min_demand") and "period" in labels:
-            _check_undated(labels, lambda row: f"{self.source}, {place(row)}")
+            _check_undated(labels, place)
         self.record_rows(first_part, name, where)
 
     def _keys(self, table: NamedTable, owners: list[Owner]) -> dict[str, str]:
-        """Find the columns that name the rows. A first column with another heading goes by what it holds."""
+        """Return the columns that name the rows. A first column with another heading goes by what it holds."""
         columns = table.cells.columns
         keys = {
             key: name
             for name in reversed(columns)
             for key in (*owners, "period")
-            if re.fullmatch(_KEYS[key], word(name))
+            if re.fullmatch(_KEYS[key], slug(name))
         }
         if columns[0] not in keys.values() and not set(owners) & set(keys):
             first = set(labels_of(table.cells[:, 0]))
-            holds = (
-                key for key in owners if not first.isdisjoint(self.declared(key)) or not self.declared(key)
-            )
+            holds = (key for key in owners if first & set(self.declared(key)) or not self.declared(key))
             keys.setdefault(next(holds, "period" if len(owners) == 1 else owners[0]), columns[0])
         return keys
 
@@ -218,11 +201,8 @@ class PlanEntries:
         """Yield each column of numbers with its figure and, if its heading is a period or a name, with that."""
         missing = next((key for key in (*owners, "period") if key not in keys), None)
         names = self.declared(missing) if missing in owners else []
-        columns = [
-            name
-            for name in table.cells.columns
-            if name not in keys.values() and (not is_remark(name) or _label(name) in names)
-        ]
+        columns = [name for name in table.cells.columns if name not in keys.values()]
+        columns = [name for name in columns if not is_remark(name) or _label(name) in names]
         if missing in owners and default:
             yield from ((name, default, {str(missing): _label(name)}) for name in columns)
             return
@@ -237,9 +217,9 @@ class PlanEntries:
         figures = {name: self.figure(name, where) for name in columns}
         others = [name for name, figure in figures.items() if not figure]
         for name, figure in figures.items():
-            if figure and figure_of(figure).owner == owners[0]:
+            if figure and spec_of(figure).owner == owners[0]:
                 # On the sheet of the least demand, a column headed 'demand' is that.
-                yield name, default if default == "min_demand" and word(name) == "demand" else figure, {}
+                yield name, default if default == "min_demand" and slug(name) == "demand" else figure, {}
             elif figure or not default or default in figures.values() or cost_named(name):
                 raise unknown_figure(name, owners[0], where)
             elif len(columns) == 1:
@@ -281,11 +261,11 @@ def _numbers(table: NamedTable, name: str, figure: str, place: Callable[[int], s
     if typed.dtype.is_numeric() or typed.dtype == pl.Null:
         return typed.cast(pl.Float64).fill_nan(None)
     text = _text(table.cells[name])
-    numbers = (
-        text.str.to_lowercase().replace(number_words(figure)).cast(pl.Float64, strict=False).fill_nan(None)
-    )
+    digits = text.str.to_lowercase().replace(number_words(figure))
+    numbers = digits.cast(pl.Float64, strict=False).fill_nan(None)
     wrong = numbers.is_null() & text.is_not_null()
-    worded = wrong & text.str.contains("[^0-9., ]")
-    for row in (worded if worded.any() else wrong).arg_true().head(1):
+    if wrong.any():
+        worded = wrong & text.str.contains("[^0-9., ]")
+        row = (worded if worded.any() else wrong).arg_true()[0]
         raise InputError(f"{place(row)}, column '{name}': '{text[row]}' is not a number.")
     return numbers

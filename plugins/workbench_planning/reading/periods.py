@@ -24,7 +24,7 @@ _LENGTHS = {
     "quarter": r"(\d{4}\W?)?(q|quarter) ?\d(\W+\d+)?",
     "year": r"(fy ?)?20\d\d|year ?\d+",
 }
-_DAYS = (
+_LENGTH_BY_DAYS = (
     {1: "day", 7: "week"} | dict.fromkeys(range(28, 32), "month") | dict.fromkeys(range(89, 93), "quarter")
 )
 
@@ -52,9 +52,8 @@ def stray_period(periods: Sequence[str]) -> str | None:
         spelling = re.sub(r"\s|(?<![\d.])0+(?=\d)", "", name.casefold())
         if name in months:
             spelling = spelling[:3]
-        is_unlike = (mostly_calendar and not is_calendar_name(name)) or (
-            mostly_months and re.match(r"[QH]?\d+$", name)
-        )
+        is_no_month = mostly_months and re.match(r"[QH]?\d+$", name)
+        is_unlike = is_no_month or (mostly_calendar and not is_calendar_name(name))
         if spelling in seen or is_unlike or re.search(_NO_PERIODS, name.casefold()):
             return name
         seen.add(spelling)
@@ -75,7 +74,7 @@ def length_of(periods: Sequence[str]) -> str | None:
         days = sorted(map(date.fromisoformat, periods))
     except ValueError:
         return None
-    return _DAYS.get(min(((later - day).days for day, later in pairwise(days)), default=0))
+    return _LENGTH_BY_DAYS.get(min(((later - day).days for day, later in pairwise(days)), default=0))
 
 
 def by_month_and_year(periods: Sequence[str]) -> list[str] | None:

@@ -12,17 +12,19 @@ from workbench_planning.model.production_plan import FIGURES, VERSION, Productio
 @stored("workbench_planning.PlanFigures")
 @dataclass(frozen=True, eq=False)
 class PlanFigures(Result):
+    """A plan, with the specification of every figure that it could have."""
+
     plan: ProductionPlan
 
     def content(self) -> Mapping[str, Any]:
         known = {
             name: {
-                "owner": figure.owner,
-                "varies": figure.varies,
-                "may_be_unlimited": figure.may_be_unlimited,
-                "default": "unlimited" if figure.default == inf else figure.default,
+                "owner": spec.owner,
+                "varies": spec.varies,
+                "may_be_unlimited": spec.may_be_unlimited,
+                "default": "unlimited" if spec.default == inf else spec.default,
             }
-            for name, figure in FIGURES.items()
+            for name, spec in FIGURES.items()
         }
         return {"plan": self.plan.content(), "figures": known}
 
@@ -31,8 +33,8 @@ class PlanFigures(Result):
 
 
 @conversion
-def plan_of_figures(shown: PlanFigures) -> ProductionPlan:
-    return shown.plan
+def plan_of_figures(figures: PlanFigures) -> ProductionPlan:
+    return figures.plan
 
 
 @analyser

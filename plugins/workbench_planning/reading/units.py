@@ -42,7 +42,7 @@ _PER_PERIOD = ("capacity", "overtime", "max_demand", "min_demand", "holding_cost
 _NOT_BY_QUANTITY = ("capacity", "overtime", "overtime_cost", "setup_cost", "setup_time")
 
 
-class Heading(NamedTuple):
+class FigureHeading(NamedTuple):
     """A heading, key or sheet name, and the figure that stands under it."""
 
     figure: str
@@ -56,18 +56,17 @@ class Heading(NamedTuple):
         return re.search(pattern, unit.replace("_", " ")) is not None
 
     def refusal(self, cause: str) -> InputError:
-        name = "hours" if self.figure == "hours" else spoken(self.figure)
-        return InputError(f"{self.where}: '{self.text}' {cause}. Convert its numbers, and name it '{name}'.")
+        remedy = f"Convert its numbers, and name it '{spoken(self.figure)}'."
+        return InputError(f"{self.where}: '{self.text}' {cause}. {remedy}")
 
 
-def check_units(headings: Sequence[Heading], plan: ProductionPlan) -> None:
+def check_units(headings: Sequence[FigureHeading], plan: ProductionPlan) -> None:
     """Refuse a heading whose scale, measure or rate does not fit the rest of the plan."""
     money = [name for name in plan.figures if name == "price" or name.endswith("cost")]
     per_unit = [name for name in money if name == "price" or name in plan.cost_parts]
     for heading in headings:
-        if heading.says(_MULTIPLE) or (
-            heading.figure not in money and heading.says("|".join(_SCALES.values()))
-        ):
+        is_scaled = heading.says("|".join(_SCALES.values()))
+        if heading.says(_MULTIPLE) or (is_scaled and heading.figure not in money):
             raise heading.refusal("counts in multiples, but a plan counts single units and hours")
 
     for scale, heading in _named(headings, _SCALES).items():
@@ -90,18 +89,18 @@ def check_units(headings: Sequence[Heading], plan: ProductionPlan) -> None:
     _check_alike(rates)
 
 
-def _named(headings: Sequence[Heading], units: dict[str, str]) -> dict[str, Heading]:
+def _named(headings: Sequence[FigureHeading], units: dict[str, str]) -> dict[str, FigureHeading]:
     """Return the units that some heading names, each with such a heading."""
     return {unit: heading for heading in headings for unit, pattern in units.items() if heading.says(pattern)}
 
 
-def _lacking(headings: Sequence[Heading], figures: Sequence[str], pattern: str) -> str | None:
+def _lacking(headings: Sequence[FigureHeading], figures: Sequence[str], pattern: str) -> str | None:
     """Return the first of the figures for which no heading names a unit."""
     having = {heading.figure for heading in headings if heading.says(pattern)}
     return next((spoken(name) for name in figures if name not in having), None)
 
 
-def _check_alike(named: dict[str, Heading]) -> None:
+def _check_alike(named: dict[str, FigureHeading]) -> None:
     if len(named) > 1:
         (unit, first), (other_unit, second) = list(named.items())[:2]
         raise second.refusal(f"goes by the {other_unit}, but '{first.text}' by the {unit}")

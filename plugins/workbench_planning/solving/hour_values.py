@@ -1,6 +1,7 @@
 """What one more hour of each bottleneck is worth, and for how many hours that holds."""
 
 import dataclasses
+from itertools import product
 from time import monotonic
 
 import numpy as np
@@ -10,16 +11,17 @@ from workbench import LinearProgram, progress
 from workbench_optimise import Solution, seconds_until, solve, solve_with_headroom
 from workbench_planning.solving.formulation import NONE, Formulation
 
-WORK = 1e7
+MAX_WORK = 1e7
 """How many coefficients may be solved again in all. Counting work and not time keeps the answer the same everywhere."""
-LARGEST_RESOLVED, LARGEST_TRACED = 100_000, 3_000
+MAX_RESOLVED, MAX_TRACED = 100_000, 3_000
 """In coefficients: up to here a doubtful value is settled, and up to here each is followed to its true end."""
 INTEGER_SECONDS = 10
 STEP = 1e-5
 """A little more capacity, as a share of it."""
-SCHEMA = {"resource": pl.String, "period": pl.String, "value": pl.Float64, "up_to": pl.Float64}
+BOTTLENECKS = pl.Schema({"resource": str, "period": str, "value": float, "up_to": float})
 
 Worth = tuple[float | None, float | None]
+"""The value of one more hour, and for how many hours it holds."""
 
 
 def solve_and_value(formulation: Formulation, solver: str, deadline: float) -> tuple[Solution, pl.DataFrame]:
@@ -28,60 +30,45 @@ def solve_and_value(formulation: Formulation, solver: str, deadline: float) -> t
     rows = formulation.capacities[formulation.capacities != NONE]
     if program.integer.any():
         solution = solve(program, solver=solver, time_limit=time_limit)
-        worths = (
-            _by_whole_hours(formulation, solution, rows, deadline) if solution.status == "optimal" else {}
-        )
+        worths = _by_whole_hours(formulation, solution, rows, deadline)
     else:
         solution, headroom = solve_with_headroom(program, rows, solver, time_limit)
-        if (
-            not len(headroom)
-            and solution.status == "optimal"
-            and not solution.constraints["dual"].has_nulls()
-        ):
-            headroom = np.zeros(len(rows))  # Time ran out, so no dual is known to hold for any more hours.
-        worths = _by_duals(
-            program, solution, dict(zip(rows.tolist(), headroom.tolist(), strict=False)), deadline
-        )
+        worths = _by_duals(program, solution, rows, headroom, deadline)
     plan = formulation.plan
-    found = [
-        (plan.resources[resource], plan.periods[period], *worths[row])
-        for resource, own in enumerate(formulation.capacities.tolist())
-        for period, row in enumerate(own)
-        if row in worths and worths[row][0] != 0
-    ]
-    return solution, pl.DataFrame(found, SCHEMA, orient="row").sort(
-        "value", descending=True, nulls_last=True, maintain_order=True
-    )
+    cells = zip(product(plan.resources, plan.periods), formulation.capacities.ravel().tolist(), strict=True)
+    valued = [(*cell, *worths[row]) for cell, row in cells if row in worths and worths[row][0] != 0]
+    bottlenecks = pl.DataFrame(valued, BOTTLENECKS, orient="row")
+    return solution, bottlenecks.sort("value", descending=True, nulls_last=True, maintain_order=True)
 
 
 def _by_duals(
-    program: LinearProgram, solution: Solution, headroom: dict[int, float], deadline: float
+    program: LinearProgram, solution: Solution, rows: np.ndarray, headroom: np.ndarray, deadline: float
 ) -> dict[int, Worth]:
-    """A dual is an hour's worth as far as its basis holds. Where that ends, solve again a little further."""
-    duals = solution.constraints["dual"].to_numpy() if headroom else np.zeros(0)
+    """Return each binding row's dual as far as its basis holds. Where that ends, solve again a little further."""
+    if solution.status != "optimal" or solution.constraints["dual"].has_nulls():
+        return {}
+    if not len(headroom):  # Time ran out, so no dual is known to hold for any more hours.
+        headroom = np.zeros(len(rows))
+    duals, room_of = solution.constraints["dual"].to_numpy(), dict(zip(rows.tolist(), headroom, strict=True))
     size, worths = len(program.coefficients), dict[int, Worth]()
-    solves = WORK // size if 0 < size <= LARGEST_RESOLVED else 0
-    binding = sorted((row for row in headroom if duals[row] > 0), key=lambda row: -duals[row])
+    solves_left = MAX_WORK // size if 0 < size <= MAX_RESOLVED else 0
+    binding = sorted((row for row in room_of if duals[row] > 0), key=lambda row: -duals[row])
     for done, row in enumerate(binding):
         progress("Valuing the bottlenecks", done, len(binding))
         step = STEP * max(program.at_most[row], 1)
-        value, reach = (float(duals[row]), headroom[row]) if headroom[row] > step / 100 else (None, 0.0)
-        while (
-            (value is None or size <= LARGEST_TRACED)
-            and value != 0
-            and reach < np.inf
-            and solves
-            and monotonic() < deadline
-        ):
-            solves -= 1
-            further, room = solve_with_headroom(
-                _with_more(program, row, reach + step), np.array([row]), "auto", seconds_until(deadline)
-            )
-            if not len(room) or (
-                value is not None and not np.isclose(further.constraints["dual"][row], value, 1e-7, 0)
-            ):
+        value, reach = (float(duals[row]), room_of[row]) if room_of[row] > step / 100 else (None, 0.0)
+        while solves_left and monotonic() < deadline and value != 0 and reach < np.inf:
+            if value is not None and size > MAX_TRACED:
                 break
-            value, reach = value or further.constraints["dual"][row], reach + step + room[0]
+            solves_left -= 1
+            relaxed = _relaxed(program, row, reach + step)
+            further, room = solve_with_headroom(relaxed, np.array([row]), "auto", seconds_until(deadline))
+            if not len(room):
+                break
+            dual = further.constraints["dual"][row]
+            if value is not None and not np.isclose(dual, value, 1e-7, 0):
+                break
+            value, reach = value or dual, reach + step + room[0]
         worths[row] = value, None if value is None else float(reach)
     return worths
 
@@ -89,10 +76,12 @@ def _by_duals(
 def _by_whole_hours(
     formulation: Formulation, solution: Solution, rows: np.ndarray, deadline: float
 ) -> dict[int, Worth]:
-    """Set-ups and whole units have no duals, so each resource is given one more hour in each period.
+    """Return what one more hour gains in each row, as set-ups and whole units have no duals.
 
     Even one with hours to spare may gain, by saving a set-up. If all of those together gain nothing, none does.
     """
+    if solution.status != "optimal":
+        return {}
     program, deadline = formulation.program, min(deadline, monotonic() + INTEGER_SECONDS)
     largest = np.zeros(len(program.constraints))
     np.maximum.at(largest, program.rows, program.coefficients)
@@ -117,7 +106,7 @@ def _by_whole_hours(
     return {row: worth([row]) for row in doubtful}
 
 
-def _with_more(program: LinearProgram, row: int, hours: float) -> LinearProgram:
-    return dataclasses.replace(
-        program, at_most=program.at_most + hours * (np.arange(len(program.at_most)) == row)
-    )
+def _relaxed(program: LinearProgram, row: int, amount: float) -> LinearProgram:
+    at_most = program.at_most.copy()
+    at_most[row] += amount
+    return dataclasses.replace(program, at_most=at_most)

@@ -10,10 +10,10 @@ import polars as pl
 from workbench import LinearProgram
 from workbench.toolkit import listing
 from workbench_optimise import Solution, solve
-from workbench_planning.model.production_plan import Floats, ProductionPlan, figure_of, spoken
+from workbench_planning.model.production_plan import Floats, ProductionPlan, spec_of, spoken
 from workbench_planning.solving.formulation import NONE, Formulation
 
-TOLD = 10
+MAX_FINDINGS = 10
 NOISE = 5e-8
 """Less than this is the solver's rounding, and within what it tolerates of a limit."""
 DECIMALS = 4
@@ -21,20 +21,14 @@ TIE_SECONDS = 5
 FIRST_SHARE = 0.7
 """The share of the time that the first of two searches gets."""
 _OUT_OF_TIME = "What would make the plan possible was not found in the time left. Raise the time limit."
-SCHEMA = {
-    "figure": pl.String,
-    "name": pl.String,
-    "period": pl.String,
-    "amount": pl.Float64,
-    "change": pl.String,
-}
+CHANGES = pl.Schema({"figure": str, "name": str, "period": str, "amount": float, "change": str})
 
 
 @dataclasses.dataclass(frozen=True)
 class Advice:
     findings: tuple[str, ...] = ()
-    changes: pl.DataFrame = dataclasses.field(default_factory=lambda: pl.DataFrame(schema=SCHEMA))
-    alternative: pl.DataFrame = dataclasses.field(default_factory=lambda: pl.DataFrame(schema=SCHEMA))
+    changes: pl.DataFrame = dataclasses.field(default_factory=CHANGES.to_frame)
+    alternative: pl.DataFrame = dataclasses.field(default_factory=CHANGES.to_frame)
 
 
 def advice_for(plan: ProductionPlan, deadline: float) -> Advice:
@@ -54,26 +48,26 @@ def advice_for(plan: ProductionPlan, deadline: float) -> Advice:
         return Advice((_OUT_OF_TIME,))
 
     changes = _changes(elastic, values, moved)
-    findings = [
+    findings = (
         *_of_closing_stock(plan, moved),
         *_of_stock_limits(elastic, values),
         *_of_hours(elastic, values),
-    ]
+    )
     if not is_least:
-        findings.append("Less may do: the time ran out before these changes were shown to be the least.")
-    if not _needed(elastic, "room", values).any():
-        return Advice(tuple(findings), changes)
-    other, _ = _least(elastic, ("room", "extra"), deadline)
-    if other is None or _needed(elastic, "room", other).sum() >= _needed(elastic, "room", values).sum():
-        return Advice(tuple(findings), changes)
-    return Advice(tuple(findings), changes, _changes(elastic, other, moved))
+        findings += ("Less may do: the time ran out before these changes were shown to be the least.",)
+    if room := _needed(elastic, "room", values).sum():
+        other, _ = _least(elastic, ("room", "extra"), deadline)
+        if other is not None and _needed(elastic, "room", other).sum() < room:
+            return Advice(findings, changes, _changes(elastic, other, moved))
+    return Advice(findings, changes)
 
 
-def runaways(formulation: Formulation, solution: Solution) -> Iterator[str]:
+def why_unbounded(formulation: Formulation, solution: Solution) -> str:
+    """Return a sentence that names the products which could be sold without end."""
     rates = np.array([(solution.ray or {}).get(name, 0) for name in formulation.program.variables])
     endless = np.flatnonzero(formulation.amounts("sell", rates).sum(axis=1) > 0)
-    products = listing(formulation.plan.products[product] for product in endless)
-    yield f"Nothing limits {products or 'some product'}. Give it a max demand, or a resource of limited hours."
+    products = listing(formulation.plan.products[product] for product in endless) or "some product"
+    return f"Nothing limits {products}. Give it a max demand, or a resource of limited hours."
 
 
 def _reachable_closing_stock(plan: ProductionPlan) -> Floats:
@@ -156,18 +150,18 @@ def _changes(elastic: Formulation, values: Floats, moved: Floats) -> pl.DataFram
         "capacity": _needed(elastic, "extra", values),
     }
     for figure, amount in amounts.items():
-        names = plan.names(figure_of(figure).owner)
+        names = plan.names(spec_of(figure).owner)
         for row, column in np.argwhere(amount).tolist():
-            period = plan.periods[column] if figure_of(figure).varies else None
+            period = plan.periods[column] if spec_of(figure).varies else None
             when = f" in {period}" if amount.shape[1] > 1 else ""
             step = np.format_float_positional(amount[row, column], trim="-", sign=True)
             change = f"{spoken(figure)} of {names[row]}{when} {step}"
             rows.append((figure, names[row], period, float(amount[row, column]), change))
-    return pl.DataFrame(rows, SCHEMA, orient="row")
+    return pl.DataFrame(rows, CHANGES, orient="row")
 
 
 def _of_closing_stock(plan: ProductionPlan, moved: Floats) -> Iterator[str]:
-    for product in np.flatnonzero(moved.round(9))[:TOLD]:
+    for product in np.flatnonzero(moved.round(9))[:MAX_FINDINGS]:
         name, units = plan.products[product], moved[product, 0]
         if plan["whole_units"][product, 0] and abs(units) < 1:
             yield f"Whole units of '{name}' cannot lead from its opening stock to its closing stock."
@@ -177,7 +171,7 @@ def _of_closing_stock(plan: ProductionPlan, moved: Floats) -> Iterator[str]:
 
 def _of_stock_limits(elastic: Formulation, values: Floats) -> Iterator[str]:
     plan, room = elastic.plan, _needed(elastic, "room", values)
-    for product, period in np.argwhere(room)[:TOLD]:
+    for product, period in np.argwhere(room)[:MAX_FINDINGS]:
         yield (
             f"The max stock of '{plan.products[product]}' is too low: it may keep "
             f"{plan['max_stock'][product, period]:,.10g} units{_during(plan, period)}, "
@@ -188,18 +182,18 @@ def _of_stock_limits(elastic: Formulation, values: Floats) -> Iterator[str]:
 def _of_hours(elastic: Formulation, values: Floats) -> Iterator[str]:
     plan, extra, make = elastic.plan, _needed(elastic, "extra", values), elastic.amounts("make", values)
     shortages = np.argwhere(extra)
-    for resource, period in shortages[:TOLD]:
-        own = elastic.used == resource
-        users = elastic.user[own]
-        load = elastic.hours[own, 0] * make[users, period]
+    for resource, period in shortages[:MAX_FINDINGS]:
+        uses_it = elastic.usage_resources == resource
+        users = elastic.usage_products[uses_it]
+        load = elastic.usage_hours[uses_it, 0] * make[users, period]
         heaviest = users[np.argsort(-load, kind="stable")][: (load > 0).sum()]
         commitments = listing((plan.products[product] for product in heaviest), 6)
-        has = plan["capacity"][resource, period] + plan["overtime"][resource, period]
+        available = plan["capacity"][resource, period] + plan["overtime"][resource, period]
         yield (
             f"The commitments for {commitments} exceed the capacity of '{plan.resources[resource]}': "
-            f"it has {has:,.10g} hours{_during(plan, period)}, and needs {extra[resource, period]:,.10g} more."
+            f"it has {available:,.10g} hours{_during(plan, period)}, and needs {extra[resource, period]:,.10g} more."
         )
-    if len(shortages) > TOLD:
+    if len(shortages) > MAX_FINDINGS:
         yield f"In all, {extra.sum():,.10g} hours are missing in {len(shortages):,} places; the advice lists them."
 
 

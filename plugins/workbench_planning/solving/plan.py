@@ -8,39 +8,54 @@ from typing import Any
 import numpy as np
 import polars as pl
 
-from workbench import (
-    Block,
-    Chart,
-    Facts,
-    LinearProgram,
-    Note,
-    Result,
-    Seconds,
-    Table,
-    analyser,
-    child_process,
-    conversion,
-    stored,
-)
-from workbench.toolkit import listing
+import workbench as wb
+from workbench import charts, theme
+from workbench.toolkit import in_words, listing
 from workbench_optimise import Solution, SolverName
-from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan, heading
+from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan
 from workbench_planning.solving.formulation import Formulation, program_of_plan
-from workbench_planning.solving.hour_values import solve_and_value
-from workbench_planning.solving.infeasibility import Advice, advice_for, runaways
+from workbench_planning.solving.hour_values import BOTTLENECKS, solve_and_value
+from workbench_planning.solving.infeasibility import CHANGES, Advice, advice_for, why_unbounded
 
 TIME_LIMIT = 300
-TOLD = 3
-DRAWN = 40
-SPELLED_OUT = 20
+MAX_FINDINGS = 3
+MAX_DRAWN_RESOURCES = 40
+MAX_QUOTED_CHANGES = 20
 LARGE_PLAN = 20_000
 """Products times periods. Such a plan is solved in a child process."""
 
+PRODUCTS = pl.Schema(
+    {"product": str, "period": str}
+    | {"make": float, "sell": float, "stock": float, "backlog": float, "setup": bool, "lost": float}
+)
+RESOURCES = pl.Schema(
+    {"resource": str, "period": str}
+    | {"hours": float, "capacity": float, "overtime": float, "utilisation": float}
+)
+ROLES: dict[str, wb.Role] = {
+    **dict.fromkeys(["product", "resource", "period", "setup", "part", "figure", "name", "change"], "text"),
+    **dict.fromkeys(["make", "sell", "stock", "backlog", "lost", "amount"], "amount"),
+    **dict.fromkeys(["hours", "capacity", "overtime", "up_to"], "amount"),
+    "utilisation": "share",
+    "value": "number",
+}
+HEADINGS = {"value": "Worth of an hour", "up_to": "For up to, hours"}
+INTRODUCTIONS = {
+    "advice": "These changes together make the plan possible",
+    "alternative": "Or make these changes instead, which need more hours and less stock",
+}
+UTILISATION_COLOURS = {0: theme.PALE_BLUE, 0.7: theme.MID_BLUE, 0.995: theme.BLUE, 1: theme.RED}
 
-@stored("workbench_planning.Schedule")
+
+def _drop_tables_without_columns(fields: dict[str, Any]) -> dict[str, Any]:
+    blank = [name for name, value in fields.items() if isinstance(value, pl.DataFrame) and not value.width]
+    return {name: value for name, value in fields.items() if name not in blank}
+
+
+@wb.stored("workbench_planning.Schedule", upgrades=[_drop_tables_without_columns])
 @dataclass(frozen=True, eq=False)
-class Schedule(Result):
-    """Unless the `status` is optimal or feasible, only the `findings` and the `advice` say anything."""
+class SolvedPlan(wb.Result):
+    """What to make. Unless the `status` is optimal or feasible, only the `findings` and the `advice` say anything."""
 
     plan: ProductionPlan
     status: str
@@ -54,137 +69,87 @@ class Schedule(Result):
     lost: float | None = None
     """The units that would have sold too."""
     gap: float | None = None
-    products: pl.DataFrame = field(default_factory=pl.DataFrame)
-    resources: pl.DataFrame = field(default_factory=pl.DataFrame)
-    bottlenecks: pl.DataFrame = field(default_factory=pl.DataFrame)
+    products: pl.DataFrame = field(default_factory=PRODUCTS.to_frame)
+    resources: pl.DataFrame = field(default_factory=RESOURCES.to_frame)
+    bottlenecks: pl.DataFrame = field(default_factory=BOTTLENECKS.to_frame)
     """The `value` of one more hour of a `resource` in a `period`, which holds for `up_to` more hours."""
-    advice: pl.DataFrame = field(default_factory=pl.DataFrame)
+    advice: pl.DataFrame = field(default_factory=CHANGES.to_frame)
     """What makes an impossible plan possible, all together: the `amount` to add to a `figure` of a `name` in a
     `period`, and the same as a `change` for what_if."""
-    alternative: pl.DataFrame = field(default_factory=pl.DataFrame)
+    alternative: pl.DataFrame = field(default_factory=CHANGES.to_frame)
     """Where the advice raises a max stock: other changes that do too, with more hours and less stock."""
 
     def content(self) -> Mapping[str, Any]:
         return {name: value for name, value in super().content().items() if name != "plan"}
 
-    def view(self) -> list[Block]:
-        facts: dict[str, object] = {"Status": self.status}
-        if self.revenue is None or self.cost is None:
-            return [Facts(facts), *map(Note, self.findings), *self._advice()]
-        money = (
-            {"Revenue": self.revenue, "Cost": self.cost, "Profit": self.profit}
-            if self.revenue
-            else {"Cost": self.cost or None}
-        )
-        facts |= {
-            name: each
-            for name, each in (money | {"Units sold": self.units, "Lost sales": self.lost}).items()
-            if each is not None
-        }
-        facts |= {"Gap": f"{self.gap:.2%}"} if self.gap else {}
-        parts = [
-            ("Revenue", self.revenue),
-            *((heading(name), -each) for name, each in self.costs.items()),
-            ("Profit", self.profit),
-        ]
-        tables = {
-            "Products": _without_idle(self.products),
-            "Resources": _without_idle(
-                self.resources.with_columns((pl.col("utilisation") * 100).round(1)).rename(
-                    {"utilisation": "%"}
-                )
-            ),
-            "Bottlenecks": self.bottlenecks.rename(
-                {"value": "worth of an hour", "up_to": "for up to, hours"}
-            ),
-            "Profit": pl.DataFrame(
-                parts if self.revenue or self.cost else [],
-                {"part": pl.String, "amount": pl.Float64},
-                orient="row",
-            ),
-        }
-        one_period = ["period"] * (len(self.plan.periods) == 1)
-        shown = (
-            Table(title, rows.drop(one_period, strict=False).rename(heading))
-            for title, rows in tables.items()
-            if rows.height
-        )
+    def view(self) -> list[wb.Block]:
         return [
-            Facts(facts),
-            *map(Note, self.findings),
-            *([self._chart()] if self.resources.height else []),
-            *shown,
+            self._facts(),
+            *map(wb.Note, self.findings),
+            *self._chart(),
+            self._table("products", self.products),
+            self._table("resources", self.resources),
+            self._table("bottlenecks", self.bottlenecks),
+            self._table("profit", self._profit_parts()),
+            *self._changes("advice", self.advice),
+            *self._changes("alternative", self.alternative),
         ]
 
-    def _advice(self) -> Iterator[Block]:
-        remedies = {
-            "Advice": (self.advice, "These changes together make the plan possible"),
-            "Alternative": (
-                self.alternative,
-                "Or make these changes instead, which need more hours and less stock",
-            ),
-        }
-        for title, (rows, sentence) in remedies.items():
-            if not rows.height:
-                continue
-            yield Table(title, rows.with_columns(pl.col("figure").str.replace("_", " ")).rename(heading))
-            if rows.height <= SPELLED_OUT:
-                yield Note(f"{sentence}: {'; '.join(rows['change'])}")
-            else:
-                yield Note(f"{sentence}: the {rows.height:,} in the table '{title}'.")
+    def _facts(self) -> wb.Facts:
+        amounts = {"Cost": self.cost or None}
+        if self.revenue:
+            amounts = {"Revenue": self.revenue, "Cost": self.cost, "Profit": self.profit}
+        amounts |= {"Units sold": self.units, "Lost sales": self.lost}
+        figures = {label: wb.Figure(amount, "amount") for label, amount in amounts.items()}
+        return wb.Facts({"Status": self.status, **figures, "Gap": wb.Figure(self.gap or None, "share")})
 
-    def _chart(self) -> Chart:
-        busiest = (
-            self.resources.group_by("resource", maintain_order=True)
-            .agg(pl.mean("utilisation"))
-            .top_k(DRAWN, by="utilisation")
-        )
-        rows = self.resources.join(busiest, "resource", "semi", maintain_order="left").select(
-            "resource", "period", "utilisation"
-        )
-        share = {"field": "utilisation", "type": "quantitative", "title": "Utilisation"}
-        names = {
-            "type": "nominal",
-            "sort": None,
-            "title": None,
-            "axis": {"labelLimit": 260, "labelOverlap": True},
-        }
+    def _profit_parts(self) -> pl.DataFrame:
+        costs = [(in_words(name), -cost) for name, cost in self.costs.items()]
+        parts = [("Revenue", self.revenue), *costs, ("Profit", self.profit)]
+        has_money = self.revenue or self.cost
+        return pl.DataFrame(parts if has_money else [], {"part": str, "amount": float}, orient="row")
+
+    def _table(self, name: str, rows: pl.DataFrame) -> wb.Table:
+        """Return a table whose screens leave out the columns that the plan has no use for."""
+        optional = ("stock", "backlog", "setup", "lost", "overtime")
+        hidden = [column.name for column in rows if column.name in optional and not column.sum()]
         if len(self.plan.periods) == 1:
-            look = {
-                "mark": "bar",
-                "width": 480,
-                "encoding": {"x": share | {"axis": {"format": "%"}}, "y": {"field": "resource", **names}},
-            }
+            hidden.append("period")
+        return wb.Table(in_words(name), rows, id=name, roles=ROLES, headings=HEADINGS, hidden=tuple(hidden))
+
+    def _changes(self, name: str, rows: pl.DataFrame) -> Iterator[wb.Block]:
+        yield wb.Table(in_words(name), rows, id=name, roles=ROLES | {"amount": "exact"}, hidden=("figure",))
+        if rows.height > MAX_QUOTED_CHANGES:
+            yield wb.Note(f"{INTRODUCTIONS[name]}: the {rows.height:,} in the table '{in_words(name)}'.")
+        elif rows.height:
+            yield wb.Note(f"{INTRODUCTIONS[name]}: {'; '.join(rows['change'])}")
+
+    def _chart(self) -> Iterator[wb.Chart]:
+        if self.resources.is_empty():
+            return
+        means = self.resources.group_by("resource", maintain_order=True).agg(pl.mean("utilisation"))
+        busiest = means.top_k(MAX_DRAWN_RESOURCES, by="utilisation")
+        rows = self.resources.join(busiest, "resource", "semi", maintain_order="left")
+        resource, period = charts.Axis("resource"), charts.Axis("period")
+        if len(self.plan.periods) == 1:
+            bars = charts.marks("bar", rows, charts.Axis("utilisation", "Utilisation", "share"), resource)
+            yield wb.Chart("Utilisation", charts.panel(bars, width=480), id="utilisation")
         else:
-            scale = {
-                "domain": [0, 0.7, 0.995, 1],
-                "range": ["#f5f8fc", "#5b8fc9", "#1b4f8a", "#b5403a"],
-                "clamp": True,
-                "interpolate": "rgb",
-            }
-            encoding = {
-                "x": {"field": "period", **names},
-                "y": {"field": "resource", **names},
-                "color": share | {"scale": scale, "legend": {"format": "%"}},
-            }
-            look = {
-                "mark": {"type": "rect", "stroke": "white"},
-                "width": min(700, 50 * len(self.plan.periods)),
-                "encoding": encoding,
-            }
-        return Chart(
-            "Utilisation" + "; red is full" * (len(self.plan.periods) > 1),
-            {"data": {"values": rows.to_dicts()}, "height": {"step": 22}, **look},
-        )
+            colours = charts.Colours("utilisation", UTILISATION_COLOURS, "Utilisation", "share")
+            cells = charts.marks("area", rows, period, resource, colour=colours, stroke=theme.GRID)
+            heat_map = charts.panel(cells, width=min(700, 50 * len(self.plan.periods)))
+            yield wb.Chart("Utilisation; red is full", heat_map, id="utilisation")
 
 
-@conversion
-def program_of_schedule(schedule: Schedule) -> LinearProgram:
-    return program_of_plan(schedule.plan)
+@wb.conversion
+def program_of_solved_plan(solved: SolvedPlan) -> wb.LinearProgram:
+    return program_of_plan(solved.plan)
 
 
-@analyser
-def plan(plan: ProductionPlan, *, solver: SolverName = "auto", time_limit: Seconds = TIME_LIMIT) -> Schedule:
+@wb.analyser
+def plan(
+    plan: ProductionPlan, *, solver: SolverName = "auto", time_limit: wb.Seconds = TIME_LIMIT
+) -> SolvedPlan:
     """Find what to make, stock and sell in each period, and what one more hour of each bottleneck is worth.
 
     Args:
@@ -194,81 +159,72 @@ def plan(plan: ProductionPlan, *, solver: SolverName = "auto", time_limit: Secon
     """
     deadline = monotonic() + time_limit
     if len(plan.products) * len(plan.periods) >= LARGE_PLAN:
-        child_process.start_ahead()
+        wb.child_process.start_ahead()
     formulation = Formulation(plan)
-    return schedule_of(formulation, *solve_and_value(formulation, solver, deadline), deadline)
+    return solved_plan_of(formulation, *solve_and_value(formulation, solver, deadline), deadline)
 
 
-def schedule_of(
+def solved_plan_of(
     formulation: Formulation, solution: Solution, bottlenecks: pl.DataFrame, deadline: float
-) -> Schedule:
+) -> SolvedPlan:
     """Return a solution in the planner's words. Advice for an impossible plan is sought until the deadline."""
-    plan, notes = formulation.plan, tuple(dict.fromkeys([*formulation.notes, *solution.notes]))
-    if solution.status == "unbounded":
-        return Schedule(plan, solution.status, tuple(runaways(formulation, solution)), notes=notes)
+    plan, status = formulation.plan, solution.status
+    notes = tuple(dict.fromkeys([*formulation.program.notes, *solution.notes]))
+    if status == "unbounded":
+        return SolvedPlan(plan, status, (why_unbounded(formulation, solution),), notes=notes)
     if solution.objective is None:
-        advice = advice_for(plan, deadline) if solution.status == "infeasible" else Advice()
-        return Schedule(
-            plan,
-            solution.status,
-            advice.findings,
-            advice=advice.changes,
-            alternative=advice.alternative,
-            notes=notes,
+        advice = advice_for(plan, deadline) if status == "infeasible" else Advice()
+        return SolvedPlan(
+            plan, status, advice.findings, advice=advice.changes, alternative=advice.alternative, notes=notes
         )
 
     values = solution.variables["value"].to_numpy()
-    kinds = "make", "sell", "stock", "backlog", "setup", "overtime"
     make, sell, stock, backlog, setup, overtime = (
-        formulation.amounts(kind, values).round(9) + 0.0 for kind in kinds
+        formulation.amounts(kind, values).round(9) + 0.0  # Adding 0 turns -0 into 0.
+        for kind in ("make", "sell", "stock", "backlog", "setup", "overtime")
     )
-    setup *= make > 0
-    paid = {"holding_cost": stock, "backlog_cost": backlog, "setup_cost": setup, "overtime_cost": overtime}
-    paid = dict.fromkeys(plan.cost_parts, make) | {
-        name: each for name, each in paid.items() if name in plan.figures
-    }
-    costs = {name: float(np.nansum(plan[name] * amounts)) for name, amounts in paid.items()}
-    revenue, lost = float((plan["price"] * sell).sum()), np.maximum(plan["max_demand"] - sell, 0).round(9)
+    setup[make <= 0] = 0
+    paid_on = dict.fromkeys(plan.cost_parts, make)
+    paid_on.update(holding_cost=stock, backlog_cost=backlog, setup_cost=setup, overtime_cost=overtime)
+    costs = {name: float(np.nansum(plan[name] * paid_on[name])) for name in paid_on if name in plan.figures}
+    revenue, cost = float((plan["price"] * sell).sum()), sum(costs.values(), 0.0)
+    lost = np.maximum(plan["max_demand"] - sell, 0).round(9)
     lost[np.isinf(lost)] = np.nan
-
-    hours = np.zeros(plan["capacity"].shape)
-    np.add.at(
-        hours,
-        formulation.used,
-        formulation.hours * make[formulation.user] + (plan["setup_time"] * setup)[formulation.user],
-    )
-    utilisation = np.divide(
-        hours, plan["capacity"], out=np.full_like(hours, np.nan), where=plan["capacity"] > 0
-    )
-    overtime = np.maximum(hours - plan["capacity"], 0).round(7)
-    if unsettled := bottlenecks["value"].null_count() if bottlenecks.height else 0:
+    if unsettled := bottlenecks["value"].null_count():
         notes += (
             f"For {unsettled:,} bottleneck(s) an hour's worth needs more solving than the limit allows. Try what_if.",
         )
-    return Schedule(
+    return SolvedPlan(
         plan,
-        solution.status,
+        status,
         tuple(_findings(formulation, bottlenecks)),
         revenue,
-        sum(costs.values(), 0.0),
-        revenue - sum(costs.values()),
-        costs,
-        float(sell.sum()),
-        None if np.isnan(lost).all() else float(np.nansum(lost)),
-        solution.gap,
-        _table(
+        cost,
+        profit=revenue - cost,
+        costs=costs,
+        units=float(sell.sum()),
+        lost=None if np.isnan(lost).all() else float(np.nansum(lost)),
+        gap=solution.gap,
+        products=_rows(
             plan, "product", make=make, sell=sell, stock=stock, backlog=backlog, setup=setup > 0, lost=lost
         ),
-        _table(
-            plan,
-            "resource",
-            hours=hours.round(9),
-            capacity=plan["capacity"],
-            overtime=overtime,
-            utilisation=utilisation,
-        ),
-        bottlenecks,
+        resources=_loads(formulation, make, setup),
+        bottlenecks=bottlenecks,
         notes=notes,
+    )
+
+
+def _loads(formulation: Formulation, make: Floats, setup: Floats) -> pl.DataFrame:
+    """Return the hours that each resource works in each period, beside its capacity."""
+    plan, products = formulation.plan, formulation.usage_products
+    capacity, hours = plan["capacity"], np.zeros(plan["capacity"].shape)
+    by_usage = formulation.usage_hours * make[products] + (plan["setup_time"] * setup)[products]
+    np.add.at(hours, formulation.usage_resources, by_usage)
+    utilisation = np.divide(hours, capacity, out=np.full_like(hours, np.nan), where=capacity > 0)
+    utilisation[abs(utilisation - 1) < 1e-7] = 1  # The solver's noise must not make a full one read 99.99%.
+    overtime = np.maximum(hours - capacity, 0).round(7)
+    return _rows(
+        plan, "resource", hours=hours.round(9), capacity=capacity, overtime=overtime, utilisation=utilisation
     )
 
 
@@ -279,35 +235,20 @@ def _findings(formulation: Formulation, bottlenecks: pl.DataFrame) -> Iterator[s
             f"Nothing of {listing(unserved, 6)} is delivered where its demand is missing or unlimited: without "
             "prices, only a stated demand is met. Give one, or 0."
         )
-    counts_units = plan.goal == "units"
-    if bottlenecks.is_empty():
-        return
     # An hour may be worth much for a few minutes only, so the whole gain decides what is worth telling.
-    ranked = bottlenecks.drop_nulls().sort(
-        pl.col("value") * pl.col("up_to"), descending=True, maintain_order=True
-    )
-    for resource, period, value, hours in ranked.head(TOLD).iter_rows():
-        when = f" in '{period}'" * (len(formulation.plan.periods) > 1)
-        reach = (
-            "" if formulation.program.integer.any() or hours == np.inf else f", for up to {hours:,.4g} hours"
-        )
-        yield f"One more hour of '{resource}'{when} is worth {value:,.6g}{' units' * bool(counts_units)}{reach}."
+    gain = pl.col("value") * pl.col("up_to")
+    ranked = bottlenecks.drop_nulls().sort(gain, descending=True, maintain_order=True)
+    unit = " units" if plan.goal == "units" else ""
+    has_duals = not formulation.program.integer.any()
+    for resource, period, value, up_to in ranked.head(MAX_FINDINGS).iter_rows():
+        when = f" in '{period}'" if len(plan.periods) > 1 else ""
+        reach = f", for up to {up_to:,.4g} hours" if has_duals and up_to < np.inf else ""
+        yield f"One more hour of '{resource}'{when} is worth {value:,.6g}{unit}{reach}."
 
 
-def _table(plan: ProductionPlan, owner: Owner, **columns: Floats | np.ndarray) -> pl.DataFrame:
-    names, periods = (pl.Series(each, dtype=pl.String) for each in (plan.names(owner), plan.periods))
-    row, column = np.divmod(np.arange(len(names) * len(periods)), len(periods))
-    table = pl.DataFrame(
-        {
-            owner: names[row],
-            "period": periods[column],
-            **{name: each.ravel() for name, each in columns.items()},
-        }
-    )
-    return table.fill_nan(None)
-
-
-def _without_idle(rows: pl.DataFrame) -> pl.DataFrame:
-    """Leave out the columns that a plan has no use for."""
-    optional = [name for name in ("stock", "backlog", "setup", "lost", "overtime") if name in rows.columns]
-    return rows.drop(name for name in optional if not rows[name].sum())
+def _rows(plan: ProductionPlan, owner: Owner, **columns: np.ndarray) -> pl.DataFrame:
+    """Return matrices as the columns of a table with a row for each product or resource and each period."""
+    names = pl.DataFrame({owner: plan.names(owner)}, {owner: pl.String})
+    rows = names.join(pl.DataFrame({"period": plan.periods}), how="cross", maintain_order="left_right")
+    flat = {name: matrix.ravel() for name, matrix in columns.items()}
+    return rows.hstack(pl.DataFrame(flat)).fill_nan(None)

@@ -5,24 +5,29 @@ from time import monotonic
 
 import polars as pl
 
-from workbench import Block, Chart, Note, Result, Seconds, Table, analyser, progress, stored
+import workbench as wb
+from workbench import charts, theme
 from workbench.toolkit import listing
 from workbench_optimise import SolverName, end_of_turn, seconds_until, solve
 from workbench_planning.model.changes import changed
-from workbench_planning.model.production_plan import ProductionPlan, heading
+from workbench_planning.model.production_plan import ProductionPlan
 from workbench_planning.solving.formulation import Formulation
-from workbench_planning.solving.plan import TIME_LIMIT, Schedule, schedule_of
+from workbench_planning.solving.hour_values import BOTTLENECKS
+from workbench_planning.solving.plan import TIME_LIMIT, SolvedPlan, solved_plan_of
 
 BASE = "As it is"
+AMOUNTS = ["revenue", "cost", "profit", "units", "lost"]
+ROLES: dict[str, wb.Role] = {
+    **dict.fromkeys(["scenario", "status", "product"], "text"),
+    **dict.fromkeys([*AMOUNTS, "gain"], "amount"),
+}
 
-_COLUMNS = {"scenario": pl.String, "status": pl.String} | dict.fromkeys(
-    ["revenue", "cost", "profit", "units", "lost"], pl.Float64
-)
 
-
-@stored("workbench_planning.Scenarios")
+@wb.stored("workbench_planning.Scenarios")
 @dataclass(frozen=True, eq=False)
-class Scenarios(Result):
+class Scenarios(wb.Result):
+    """A plan as it is, and with each change."""
+
     scenarios: pl.DataFrame
     """With the `gain` over the plan as it is: in profit or, where a plan counts those, in units.
     It is null unless both answers are optimal."""
@@ -30,37 +35,27 @@ class Scenarios(Result):
     """The units of each `product` in each scenario."""
     findings: tuple[str, ...]
 
-    def view(self) -> list[Block]:
-        bars = {
-            "data": {"values": self.scenarios["scenario", "gain"][1:].to_dicts()},
-            "mark": "bar",
-            "width": 480,
-            "encoding": {
-                "x": {"field": "gain", "type": "quantitative", "title": "Gain"},
-                "y": {
-                    "field": "scenario",
-                    "type": "nominal",
-                    "sort": None,
-                    "title": None,
-                    "axis": {"labelLimit": 320},
-                },
-                "color": {"condition": {"test": "datum.gain < 0", "value": "#b5403a"}},
-            },
-        }
-        tables = (
-            Table("Scenarios", self.scenarios.rename(heading)),
-            Table("Made", self.made.rename({"product": "Product"})),
-        )
-        return [*tables, *map(Note, self.findings), Chart("Gain", bars)]
+    def view(self) -> list[wb.Block]:
+        effect = pl.when(pl.col("gain") < 0).then(pl.lit("Worse")).otherwise(pl.lit("Better"))
+        changes = self.scenarios[1:].with_columns(effect=effect)
+        colours = charts.Colours("effect", {"Better": theme.BLUE, "Worse": theme.RED})
+        gain, scenario = charts.Axis("gain", "Gain"), charts.Axis("scenario")
+        bars = charts.marks("bar", changes, gain, scenario, colour=colours)
+        return [
+            wb.Table("Scenarios", self.scenarios, id="scenarios", roles=ROLES),
+            wb.Table("Made", self.made, id="made", roles=ROLES),
+            *map(wb.Note, self.findings),
+            wb.Chart("Gain", charts.panel(bars, width=480), id="gain"),
+        ]
 
 
-@analyser
+@wb.analyser
 def what_if(
     plan: ProductionPlan,
     *,
     change: tuple[str, ...],
     solver: SolverName = "auto",
-    time_limit: Seconds = TIME_LIMIT,
+    time_limit: wb.Seconds = TIME_LIMIT,
 ) -> Scenarios:
     """Solve a plan as it is and with each change, and show them side by side.
 
@@ -72,39 +67,34 @@ def what_if(
     """
     deadline = monotonic() + time_limit
     plans = {BASE: plan} | {text: changed(plan, text) for text in change}
-    schedules = {}
+    answers = {}
     for done, (name, scenario) in enumerate(plans.items()):
-        progress("Solving the scenarios", done, len(plans))
-        schedules[name] = _solved(scenario, solver, end_of_turn(deadline, len(plans) - done))
+        wb.progress("Solving the scenarios", done, len(plans))
+        answers[name] = _solved(scenario, solver, end_of_turn(deadline, len(plans) - done))
 
-    rows = [
-        (name, found.status, found.revenue, found.cost, found.profit, found.units, found.lost)
-        for name, found in schedules.items()
-    ]
-    objective = pl.when(status="optimal").then("units" if plan.goal == "units" else "profit")
-    table = pl.DataFrame(rows, _COLUMNS, orient="row").with_columns(
-        gain=(objective - objective.first()).round(6)
-    )
-    made = {
-        name: found.products.group_by("product", maintain_order=True).agg(pl.sum("make"))["make"]
-        for name, found in schedules.items()
-        if found.products.height
-    }
-    findings = [f"{name}: {finding}" for name, found in schedules.items() for finding in found.findings]
-    if unproved := [name for name, found in schedules.items() if found.status in ("feasible", "limit")]:
+    rows, made, findings = [], pl.DataFrame({"product": plan.products}), []
+    for name, answer in answers.items():
+        rows.append((name, answer.status, *(getattr(answer, amount) for amount in AMOUNTS)))
+        findings += [f"{name}: {finding}" for finding in answer.findings]
+        if answer.products.height:
+            totals = answer.products.group_by("product", maintain_order=True).agg(pl.sum("make"))
+            made = made.with_columns(totals["make"].alias(name))
+    if unproved := [name for name, answer in answers.items() if answer.status in ("feasible", "limit")]:
         findings.append(
             f"No gain is given against or for {listing(unproved, 6)}: the time ran out before the best plan was "
             "proved, so a difference could be the solver's luck. Raise the time limit."
         )
-    notes = dict.fromkeys(note for found in schedules.values() for note in found.notes)
-    return Scenarios(
-        table, pl.DataFrame({"product": plan.products, **made}), tuple(findings), notes=tuple(notes)
-    )
+    schema = {"scenario": str, "status": str, **dict.fromkeys(AMOUNTS, float)}
+    table = pl.DataFrame(rows, schema, orient="row")
+    objective = pl.when(status="optimal").then("units" if plan.goal == "units" else "profit")
+    table = table.with_columns(gain=(objective - objective.first()).round(6))
+    notes = dict.fromkeys(note for answer in answers.values() for note in answer.notes)
+    return Scenarios(table, made, tuple(findings), notes=tuple(notes))
 
 
-def _solved(plan: ProductionPlan, solver: str, deadline: float) -> Schedule:
+def _solved(plan: ProductionPlan, solver: str, deadline: float) -> SolvedPlan:
     if monotonic() >= deadline:
-        return Schedule(plan, "limit")
+        return SolvedPlan(plan, "limit")
     formulation = Formulation(plan)
     solution = solve(formulation.program, solver=solver, time_limit=seconds_until(deadline))
-    return schedule_of(formulation, solution, pl.DataFrame(), deadline)
+    return solved_plan_of(formulation, solution, BOTTLENECKS.to_frame(), deadline)

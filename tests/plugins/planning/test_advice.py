@@ -41,7 +41,12 @@ def demanding_plan(random):
     return tables
 
 
-@pytest.mark.parametrize("seed", range(40 if os.environ.get("WORKBENCH_THOROUGH") else 2))
+SLOW_SEEDS = range(2, 40) if os.environ.get("WORKBENCH_THOROUGH") else []
+
+
+@pytest.mark.parametrize(
+    "seed", [1, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (0, *SLOW_SEEDS))]
+)
 def test_following_the_advice_makes_a_plan_possible_and_no_less_does(seed):
     random, advised = Random(seed), set()
     for _ in range(15):

@@ -58,7 +58,7 @@ def with_column(heading, value=0):
     ],
 )
 def test_periods_follow_the_calendar_and_every_products_rows(workbook, of_a, of_b, order):
-    rows = [[name, period, 1] for name, own in (("A", of_a), ("B", of_b)) for period in own.split(",")]
+    rows = [[name, period, 1] for name, text in (("A", of_a), ("B", of_b)) for period in text.split(",")]
     path = workbook(Demand=[["Product", "Period", "Demand"], *rows])
     assert ",".join(wb.plan_figures(path).plan.periods) == order
 

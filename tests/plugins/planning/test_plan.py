@@ -28,7 +28,7 @@ def test_the_mask_workshop(solver):
         (STEEL, "profit", 515_033),
         (SAILCO, "cost", 78_450),
         (WAGNER_WHITIN, "cost", 864),
-        (pp08a(), "cost", 7_350),
+        pytest.param(pp08a(), "cost", 7_350, marks=pytest.mark.slow),
     ],
 )
 def test_classic_problems_have_their_published_optima(tables, figure, expected):
@@ -66,12 +66,12 @@ DEGENERATE = {
 @pytest.mark.parametrize("tables", [factory_planning(), DEGENERATE, SAILCO, random_frames(6, 4, 3, 1.2)])
 def test_an_hours_value_is_the_gain_from_solving_again_up_to_its_limit_and_no_further(tables):
     result = wb.plan(tables)
-    found = {row[:2]: row[2:] for row in result.bottlenecks.rows()}
+    worths = {row[:2]: row[2:] for row in result.bottlenecks.rows()}
     for resource, period in result.resources["resource", "period"].iter_rows():
-        value, reach = found.get((resource, period), (0, 1e9))
-        hours = [0.01, min(reach, 500), reach + 1][: 2 + (reach < 500)]
+        value, reach = worths.get((resource, period), (0, 1e9))
+        hours = [0.01, reach, reach + 1] if reach < 500 else [0.01, 500]
         little, whole, *beyond = gains(
-            tables, [f"capacity of {resource} in {period} +{each:.9f}" for each in hours]
+            tables, [f"capacity of {resource} in {period} +{more:.9f}" for more in hours]
         )
         assert (little, whole) == approx((0.01 * value, hours[1] * value), abs=1e-3)
         assert all(gain < (reach + 1) * value - 1e-6 for gain in beyond)
@@ -92,7 +92,7 @@ def test_set_ups_and_whole_units_equal_brute_force_and_so_does_an_hours_value():
     }
     for hours in range(3, 30, 2):
         tables = {
-            "products": {name: each | {"whole_units": True} for name, each in products.items()},
+            "products": {name: figures | {"whole_units": True} for name, figures in products.items()},
             "resources": {"r": hours},
         }
         result = wb.plan(tables | {"usage": {"a": {"r": 2}, "b": {"r": 3}}, "demand": {"a": 7, "b": 5}})

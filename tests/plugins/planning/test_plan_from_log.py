@@ -7,20 +7,21 @@ import polars as pl
 import pytest
 from pytest import approx
 
+import seen
 import workbench as wb
 
 SHOP = runpy.run_path(Path(__file__).parents[3] / "event_logs" / "machine_shop.py")
 
 
-def at(day, hour=0):
+def january(day, hour=0):
     return datetime(2024, 1, day, hour)
 
 
 SMALL = pl.DataFrame(
     [
-        ("1", "a", at(7, 20), at(8, 2), "Oven", "X", 4),
-        ("2", "a", at(8), at(8, 4), "Oven", "Y", 2),
-        ("2", "a", at(23), at(23, 1), "Oven", "Y", 2),
+        ("1", "a", january(7, 20), january(8, 2), "Oven", "X", 4),
+        ("2", "a", january(8), january(8, 4), "Oven", "Y", 2),
+        ("2", "a", january(23), january(23, 1), "Oven", "Y", 2),
     ],
     ["case", "activity", "start", "end", "resource", "part", "n"],
     orient="row",
@@ -37,6 +38,87 @@ def test_hours_capacity_demand_and_overlap_follow_their_rules():
     ]
     assert wb.plan_from_log(SMALL, capacity_quantile=0.5)["capacity"][0, 0] == 4
     assert wb.plan_from_log(SMALL, capacity="Oven = 9", period="month")["capacity"].tolist() == [[9]]
+
+
+def test_a_mined_plan_shows_its_figures_with_the_cases_behind_them():
+    extra = [
+        ("3", "a", january(8, 1), january(8, 3), "Oven", "Y", 5),
+        ("3", "b", january(9), january(9, 7), "Saw", "Y", 6),
+        ("3", "c", january(10), january(10, 1), None, "Y", 6),
+    ]
+    log = SMALL.vstack(pl.DataFrame(extra, SMALL.schema, orient="row"))
+    plan = wb.plan_from_log(log, product="part", quantity="n", growth=1.5)
+    assert seen.facts(plan) == {"Products": "2", "Resources": "2", "Periods": "4"}
+    assert seen.table(plan, "resources") == {
+        "Resource": ["Oven", "Saw"],
+        "Capacity": ["8", "7"],
+        "Cases": ["3", "1"],
+        "Overlap": ["1.444", "1"],
+    }
+    assert seen.csv(plan).to_dict(as_series=False) == {"Product": ["X", "Y"], "Cases": [1, 2]}
+    sheets = seen.sheets(plan)
+    assert list(sheets) == ["Products", "Resources", "Usage", "Max demand", "Evidence", "File format"]
+    assert sheets["Usage"] == [
+        ["Product", "Resource", "Hours", "Cases"],
+        ["X", "Oven", 6 / 4, 1],
+        ["Y", "Oven", 7 / 8, 2],
+        ["Y", "Saw", 7 / 8, 1],
+    ]
+    assert sheets["Max demand"] == [["Product", *plan.periods], ["X", 6, 0, 0, 0], ["Y", 0, 12, 0, 0]]
+    assert sheets["Evidence"] == [
+        ["Product", "Period", "Units", "Cases"],
+        ["X", "2024-W01", 4, 1],
+        ["Y", "2024-W02", 8, 2],
+    ]
+    assert {
+        "1 event(s) have no resource or no duration, and add no hours.",
+        "In 1 case(s) 'n' differs between events; the largest was taken.",
+        "These work on several orders at once, so their hours exceed the clock's: 'Oven (1.4x)'.",
+    } <= set(plan.notes)
+
+
+def test_work_that_is_left_open_counts_only_its_working_hours():
+    """A unit takes the lathe 3 hours between 8 and 16 on weekdays. Monday the 15th is a holiday."""
+    jobs = [
+        (january(2, 8), january(2, 14), 2),
+        (january(2, 14), january(3, 12), 2),  # Over a night,
+        (january(5, 15), january(8, 10), 1),  # a weekend,
+        (january(12, 12), january(16, 13), 3),  # and a weekend with the holiday.
+    ]
+    log = pl.DataFrame(jobs, ["start", "end", "n"], orient="row").with_row_index("case")
+    log = log.with_columns(activity=pl.lit("Turn"), resource=pl.lit("Lathe"))
+    calendar = {"hours": "Mon-Fri 8-16", "holidays": [date(2024, 1, 15)]}
+    plan = wb.plan_from_log(log, quantity="n", **calendar)
+    assert (plan.usage["hours"].item(), plan["capacity"][0, 0]) == (3, 6 + 6 + 1)
+    assert plan["max_demand"].tolist() == [[5, 3, 0]]
+    assert "Only working time counts: Mon-Fri 8-16 in UTC, less 1 holiday(s)." in plan.notes
+    assert wb.plan_from_log(log, period="day", **calendar)["capacity"][0, 0] == 8
+    assert wb.plan_from_log(log, capacity_quantile=0, **calendar)["capacity"][0, 0] == 5
+    assert wb.plan_from_log(log, quantity="n", hours="Mon-Fri 8-16").usage["hours"].item() == (24 + 8) / 8
+    assert wb.plan_from_log(log, quantity="n").usage["hours"].item() == (6 + 22 + 67 + 97) / 8
+
+
+def test_a_suspension_adds_no_hours():
+    rows = [
+        ("1", "start", january(1, 8)),
+        ("1", "suspend", january(1, 10)),
+        ("1", "resume", january(1, 15)),
+        ("1", "complete", january(2, 9)),
+    ]
+    log = pl.DataFrame(rows, ["case", "lifecycle", "timestamp"], orient="row")
+    log = log.with_columns(activity=pl.lit("Turn"), resource=pl.lit("Lathe"))
+    assert wb.plan_from_log(log).usage["hours"].item() == 2 + 18
+    assert wb.plan_from_log(log, hours="8-16").usage["hours"].item() == 2 + 2
+
+
+def test_a_case_that_still_runs_counts_in_the_demand_but_not_in_the_hours_per_unit():
+    rows = [
+        ("3", "a", january(9), january(9, 1), "Oven", "X", 1),
+        ("3", "b", january(10), None, "Oven", "X", 1),
+    ]
+    log = SMALL.vstack(pl.DataFrame(rows, SMALL.schema, orient="row"))
+    plan = wb.plan_from_log(log, product="part", quantity="n")
+    assert (plan.usage.row(0), plan["max_demand"][0].tolist()) == (("X", "Oven", 6 / 4, 1), [4, 1, 0, 0])
 
 
 def test_without_columns_and_prices_cases_are_units_to_maximise():
@@ -59,8 +141,8 @@ def test_the_shops_true_hours_per_unit_are_recovered():
     usage = wb.plan_from_log(wb.sample("machine_shop"), product="Product", quantity="Quantity").usage
     for product, route in SHOP["ROUTES"].items():
         for activity, hours in route.items():
-            own = usage.filter(pl.col("resource").is_in(SHOP["MACHINES"][activity]), product=product)
-            assert own["hours"].sum() == approx(hours, rel=0.04)
+            rows = usage.filter(pl.col("resource").is_in(SHOP["MACHINES"][activity]), product=product)
+            assert rows["hours"].sum() == approx(hours, rel=0.04)
 
 
 @pytest.mark.parametrize(
@@ -68,6 +150,7 @@ def test_the_shops_true_hours_per_unit_are_recovered():
     [
         (SMALL.drop("start"), {}, "no durations"),
         (SMALL.drop("resource"), {}, "which resource"),
+        (SMALL, {"hours": "Sat 9-13"}, "within the working hours"),
         (SMALL, {"product": "prt"}, "Did you mean 'part'"),
         (SMALL, {"quantity": "part"}, "no number of units"),
         (SMALL.with_columns(part=pl.Series(["X", "Y", "Z"])), {"product": "part"}, "'2' has several values"),
@@ -79,6 +162,7 @@ def test_a_log_that_cannot_tell_is_refused_with_the_reason(log, options, said):
         wb.plan_from_log(log, **options)
 
 
+@pytest.mark.slow
 def test_a_real_shops_usage_gives_back_its_hours_and_its_bottlenecks_hold(data):
     log = wb.read_log(data / "logs/production.xlsx")
     plan = wb.plan_from_log(log, product="Part Desc.", quantity="Work Order  Qty", growth=3)
@@ -106,11 +190,8 @@ def test_a_real_shops_usage_gives_back_its_hours_and_its_bottlenecks_hold(data):
     ("zone", "start", "hours"),
     [
         ("Asia/Tokyo", datetime(2024, 1, 7, 14), {"2024-01-07": 1, "2024-01-08": 3}),
-        (
-            "America/Sao_Paulo",
-            datetime(2018, 11, 4, 2),
-            {"2018-11-03": 1, "2018-11-04": 3},
-        ),  # Midnight is skipped.
+        # Midnight is skipped.
+        ("America/Sao_Paulo", datetime(2018, 11, 4, 2), {"2018-11-03": 1, "2018-11-04": 3}),
         ("America/Havana", datetime(2023, 11, 5, 3), {"2023-11-04": 1, "2023-11-05": 3}),  # It comes twice.
     ],
 )

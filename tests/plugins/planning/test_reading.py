@@ -112,7 +112,7 @@ def test_a_saved_plan_is_the_same_plan(suffix, tmp_path):
     ],
 )
 def test_a_fault_is_named_with_its_sheet_and_row(workbook, sheet, row, column, value, said):
-    rows = [list(each) for each in SHEETS[sheet]]
+    rows = [list(cells) for cells in SHEETS[sheet]]
     rows[row][column] = value
     with pytest.raises(wb.InputError, match=said):
         wb.plan(workbook(**{sheet: rows}))
@@ -144,7 +144,7 @@ def test_a_fault_in_toml_or_json_is_named(write, name, text, said):
 
 def test_the_answer_exports_to_excel(tmp_path):
     book = openpyxl.load_workbook(wb.plan(STEEL).save(tmp_path / "answer.xlsx"))
-    assert book.sheetnames == ["Products", "Resources", "Bottlenecks", "Profit"]
+    assert book.sheetnames == ["Products", "Resources", "Bottlenecks", "Profit", "Advice", "Alternative"]
     assert list(book["Profit"].values)[-1] == ("Profit", approx(515_033))
 
 
@@ -236,6 +236,33 @@ def test_a_workbook_that_could_mean_two_things_is_refused(workbook, sheets, said
 def test_a_dict_that_could_mean_two_things_is_refused(tables, said):
     with pytest.raises(wb.InputError, match=said):
         wb.plan(tables)
+
+
+def test_whatever_is_taken_for_granted_is_noted():
+    tables = {
+        "periods": ["Jan", "Feb"],
+        "products": {
+            "A": {"price": 9, "cost": {"glue": 1}, "max_stock": 5},
+            "B": {"price": 8, "max_stock": None},
+        },
+        "resources": {
+            "M": {"capacity": 5, "overtime_cost": 2},
+            "N": {"capacity": 5, "overtime": 0, "overtime_cost": 2},
+        },
+        "usage": pl.DataFrame({"product": ["A", "B"], "M": [1, 0], "N": [None, 0]}),
+        "demand": {"A": {"Jan": 4}},
+    }
+    assert plan_of_dict(tables).notes == (
+        "No max stock where its cell is empty: 'B'.",
+        "An empty cell of the usage means no hours: 'A on N'.",
+        "These have no cost, so they are made for nothing: 'B'.",
+        "These have an overtime cost and no limit to their overtime: 'M'.",
+        "These have an overtime cost, but their overtime is limited to 0 hours: 'N'.",
+        "No demand in the periods that have no row: 'A'.",
+        "These have no max demand, so they sell without limit: 'B'.",
+        "The cost of a unit is the sum of 'glue cost'.",
+        "These products use no resource: 'B'.",
+    )
 
 
 def test_a_cost_by_period_is_not_a_sum_of_parts():

@@ -1,15 +1,16 @@
+import dataclasses
 import os
+import sys
 from copy import deepcopy
 from math import inf
 from random import Random
-from time import monotonic
 
-import polars as pl
 import pytest
 from pytest import approx
 
 import workbench as wb
-from sample_plans import SAILCO, random_frames, random_plan
+from sample_plans import SAILCO, random_plan
+from workbench_optimise import end_of_turn
 
 ROUNDS = 15 if os.environ.get("WORKBENCH_THOROUGH") else 1
 SHOP = {
@@ -165,11 +166,37 @@ def test_a_change_that_is_no_clear_edit_is_refused(tables, change, said):
         wb.what_if(tables, change=change)
 
 
-def test_the_time_limit_covers_all_scenarios_and_unproved_answers_have_no_gain():
-    frames = random_frames(500, 52, 10, 1.05)
-    frames["products"] = frames["products"].with_columns(setup_cost=pl.lit(400), setup_time=pl.lit(2))
-    began = monotonic()
-    result = wb.what_if(frames, change=[f"capacity +{hours}" for hours in range(1, 20)], time_limit=2)
-    assert monotonic() - began < 15
-    assert result.scenarios["gain"].null_count() == 20
-    assert "No gain is given" in result.findings[-1]
+@pytest.fixture
+def slow_solver(monkeypatch):
+    """Stop the clock. Each solve moves it on by the next of some seconds, and its time limit is recorded."""
+
+    def install(*durations):
+        limits, module = [], sys.modules["workbench_planning.solving.what_if"]
+
+        def solve(program, *, solver, time_limit):
+            limits.append(time_limit)
+            status = "optimal" if durations[len(limits) - 1] < time_limit else "feasible"
+            return dataclasses.replace(solution, status=status)
+
+        solution = wb.solve(SHOP)  # It stays the best at any higher price.
+        monkeypatch.setattr(module, "solve", solve)
+        for user in (module, sys.modules[end_of_turn.__module__]):
+            monkeypatch.setattr(user, "monotonic", lambda: sum(durations[: len(limits)]))
+        return limits
+
+    return install
+
+
+def test_the_scenarios_share_the_time_that_is_left_and_an_unproved_one_has_no_gain(slow_solver):
+    limits = slow_solver(10, 25, 1)
+    result = wb.what_if(SHOP, change=["price +1", "price +2"], time_limit=60)
+    assert limits == [60 / 3, 50 / 2, 25]
+    assert result.scenarios["status", "gain"].rows() == [("optimal", 0), ("feasible", None), ("optimal", 180)]
+    assert result.findings[-1].startswith("No gain is given against or for 'price +1':")
+
+
+def test_no_scenario_is_solved_after_the_time_limit(slow_solver):
+    limits = slow_solver(60)
+    result = wb.what_if(SHOP, change=["price +1", "price +2"], time_limit=60)
+    assert limits == [20]
+    assert result.scenarios["status", "gain"].rows() == [("feasible", None), ("limit", None), ("limit", None)]
