@@ -17,7 +17,7 @@ def orders(cases=400, seed=0, planted=True):
     random, rows = np.random.default_rng(seed), []
     for case in range(cases):
         odd = case if planted else None
-        steps = [each for each in STEPS if each != "Check" or case % 2]
+        steps = [step for step in STEPS if step != "Check" or case % 2]
         if odd == 3:
             steps = ["Order", "Check", "Pack", "Ship", "Approve", "Bill"]
         time, amount = (
@@ -36,7 +36,7 @@ def sensors(rows=1500, seed=0, planted=True):
     random, time = np.random.default_rng(seed), np.arange(rows)
     return pl.DataFrame(
         {
-            "time": [START + timedelta(seconds=int(each)) for each in time],
+            "time": [START + timedelta(seconds=int(second)) for second in time],
             "flow": 30 + random.normal(size=rows) - 5 * planted * ((time >= 900) & (time < 1000)),
             "shaft": random.normal(size=rows) * (1 + 9 * planted * ((time >= 1200) & (time < 1300))),
             "cycle": np.sin(time / 8) + random.normal(0, 0.05, rows),

@@ -80,7 +80,7 @@ def compare_detectors(
         label: The column that is 1, true or yes for an anomaly.
         kind: What a table holds. By default cases if it has a 'case' and an 'activity', else signals if it has times.
         only: The detectors to run; by default all.
-        ignore: wb.Columns to leave out.
+        ignore: Columns to leave out.
         seed: The same seed gives the same result.
     """
     kind = kind or _kind_of(data)

@@ -5,7 +5,7 @@ from pytest import approx
 
 import workbench as wb
 from sample_anomalies import orders
-from workbench_anomaly.encoders.surprise import Tally
+from workbench_anomaly.encoders.surprise import ContextCounts
 
 
 def test_order_attributes_and_waits_are_found_and_put_into_words():
@@ -50,23 +50,26 @@ def test_a_fifth_of_the_cases_may_be_anomalous():
 def test_leaving_a_row_out_equals_counting_without_it():
     rows = pl.DataFrame(np.random.default_rng(0).integers(3, size=(40, 3)), ["value", "1", "2"])
     others = (
-        Tally.of(rows.filter(pl.int_range(40) != row)).surprise(rows[row], False)[0] for row in range(40)
+        ContextCounts.of(rows.filter(pl.int_range(40) != row)).surprise(rows[row], False)[0]
+        for row in range(40)
     )
-    assert Tally.of(rows).surprise(rows, counted=True) == approx(list(others))
+    assert ContextCounts.of(rows).surprise(rows, leave_one_out=True) == approx(list(others))
 
 
 def test_the_probabilities_of_all_values_and_of_a_new_one_sum_to_one():
-    tally = Tally.of(pl.DataFrame(np.random.default_rng(0).integers(3, size=(40, 2)), ["value", "1"]))
-    assert np.exp(-tally.surprise(pl.DataFrame({"value": [0, 1, 2, 9], "1": 1}), False)).sum() == approx(1)
+    counts = ContextCounts.of(
+        pl.DataFrame(np.random.default_rng(0).integers(3, size=(40, 2)), ["value", "1"])
+    )
+    assert np.exp(-counts.surprise(pl.DataFrame({"value": [0, 1, 2, 9], "1": 1}), False)).sum() == approx(1)
 
 
 def test_a_saved_detector_judges_new_cases_by_the_normal_ones(tmp_path):
     normal = orders(seed=1, planted=False)
     new = orders(12).with_columns(pl.col("activity").replace("Check", "Guess"))
-    found = wb.anomalous_cases(new, normal)
-    assert found.scores["alarm"].to_list() == [False, True] * 6
-    assert found.scores["why"][1].endswith(": 0 of 400 normal cases")
-    assert wb.anomalous_cases(new, found.save(tmp_path / "orders.detector")).scores.equals(found.scores)
+    result = wb.anomalous_cases(new, normal)
+    assert result.scores["alarm"].to_list() == [False, True] * 6
+    assert result.scores["why"][1].endswith(": 0 of 400 normal cases")
+    assert wb.anomalous_cases(new, result.save(tmp_path / "orders.detector")).scores.equals(result.scores)
 
 
 def test_a_budget_sets_the_share_of_alarms():
@@ -79,8 +82,8 @@ def test_what_is_ignored_raises_no_alarm():
 
 
 def test_a_case_without_events_is_scored():
-    found = wb.anomalous_cases("[<a,b,c>^50, <>]").ranking.row(0, named=True)
-    assert (found["alarm"], found["event"], found["why"]) == (True, None, "No events: 1 of 51 cases")
+    result = wb.anomalous_cases("[<a,b,c>^50, <>]").ranking.row(0, named=True)
+    assert (result["alarm"], result["event"], result["why"]) == (True, None, "No events: 1 of 51 cases")
 
 
 @pytest.mark.parametrize(

@@ -9,8 +9,9 @@ from scipy.spatial.distance import cdist, mahalanobis
 import workbench as wb
 from sample_anomalies import orders, parts, sensors
 from workbench import nearest
-from workbench_anomaly import Patches, detectors, knn, padim, patchcore, pca, spade
-from workbench_anomaly.methods.patchcore import greedy_coreset, locally_aware
+from workbench_anomaly import Patches, knn, padim, patchcore, pca, spade
+from workbench_anomaly.detector import detectors
+from workbench_anomaly.detectors.patchcore import greedy_coreset, locally_aware
 
 NAMES = sorted(detectors.installed)
 
@@ -45,8 +46,10 @@ def test_padim_is_the_mahalanobis_distance_at_each_position():
     normal, new = patches(80, size=4), patches(5, size=4, seed=1)
 
     def distance(vector, position):
-        own = normal.features[normal.position == position]
-        return mahalanobis(vector, own.mean(0), np.linalg.inv(np.cov(own.T, bias=True) + 0.01 * np.eye(3)))
+        alike = normal.features[normal.position == position]
+        return mahalanobis(
+            vector, alike.mean(0), np.linalg.inv(np.cov(alike.T, bias=True) + 0.01 * np.eye(3))
+        )
 
     assert padim(normal, random()).score(new) == approx(list(map(distance, new.features, new.position)))
 
@@ -89,15 +92,10 @@ def test_an_images_patch_is_averaged_with_its_neighbours_only():
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_every_detector_finds_what_is_planted_in_every_kind_of_data(name):
-    assert (
-        wb.anomalous_cases(orders(), detector=name)
-        .ranking["case"]
-        .head(8)
-        .is_in(["0003", "0005", "0007"])
-        .sum()
-        == 3
-    )
+def test_every_detector_finds_what_is_planted_in_every_kind_of_data(name, train_for):
+    train_for(100)
+    strangest = wb.anomalous_cases(orders(), detector=name).ranking["case"].head(8)
+    assert set(strangest) >= {"0003", "0005", "0007"}
     rows = wb.anomalous_rows(parts(), parts(seed=1, planted=False), detector=name)
     assert rows.scores["alarm"][10]
     scores = wb.anomalous_signals(sensors(), detector=name).scores["score"]
@@ -105,15 +103,17 @@ def test_every_detector_finds_what_is_planted_in_every_kind_of_data(name):
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_a_saved_detector_and_a_second_run_give_the_same_scores(name, tmp_path):
+def test_a_saved_detector_and_a_second_run_give_the_same_scores(name, tmp_path, train_for):
+    train_for(5)
     table, normal = parts(100), parts(200, seed=1, planted=False)
-    found = wb.anomalous_rows(table, normal, detector=name)
-    assert wb.anomalous_rows(table, found.save(tmp_path / "parts.detector")).scores.equals(found.scores)
-    assert wb.anomalous_rows(table, normal, detector=name).scores.equals(found.scores)
+    result = wb.anomalous_rows(table, normal, detector=name)
+    assert wb.anomalous_rows(table, result.save(tmp_path / "parts.detector")).scores.equals(result.scores)
+    assert wb.anomalous_rows(table, normal, detector=name).scores.equals(result.scores)
 
 
 @pytest.mark.parametrize("name", NAMES)
-def test_data_that_never_varies_raises_no_alarm(name):
+def test_data_that_never_varies_raises_no_alarm(name, train_for):
+    train_for(20)
     table = pl.DataFrame({"a": [1.5] * 30, "b": ["x"] * 30})
     assert not wb.anomalous_rows(table, table, detector=name).scores["alarm"].any()
 

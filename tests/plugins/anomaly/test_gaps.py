@@ -7,6 +7,7 @@ import polars as pl
 import pytest
 from pytest import approx
 
+import seen
 import workbench as wb
 
 SHOP = wb.read_log(wb.sample("machine_shop")).to_polars()
@@ -28,10 +29,10 @@ def test_an_attribute_is_the_same_as_whole_numbers_and_as_floats():
     row = pl.int_range(pl.len())
     level = pl.when(row == 30).then(7).when(pl.col("activity") != "Ship").then(1)
     whole, floats = (SHOP.with_columns(level=level.cast(dtype)) for dtype in (pl.Int64, pl.Float64))
-    found = wb.anomalous_cases(whole)
-    assert found.scores.equals(wb.anomalous_cases(floats).scores)
-    assert found.scores["why"].str.contains("level '7'").any()
-    assert wb.anomalous_cases(floats, found).scores.equals(wb.anomalous_cases(whole, found).scores)
+    result = wb.anomalous_cases(whole)
+    assert result.scores.equals(wb.anomalous_cases(floats).scores)
+    assert result.scores["why"].str.contains("level '7'").any()
+    assert wb.anomalous_cases(floats, result).scores.equals(wb.anomalous_cases(whole, result).scores)
 
 
 def test_truth_values_are_known_again_as_zero_and_one():
@@ -61,7 +62,7 @@ def test_an_empty_column_of_dates_is_not_the_time():
 def test_the_chart_of_a_signal_shows_the_times_of_its_zone():
     times = pl.Series([datetime(2024, 7, 24) + timedelta(minutes=row) for row in range(120)])
     zoned, plain = (
-        wb.anomalous_signals(READINGS.with_columns(time=column)).view()[1].spec
+        seen.layers(wb.anomalous_signals(READINGS.with_columns(time=column)), "curves")
         for column in (times.dt.replace_time_zone("Asia/Tokyo"), times)
     )
     assert zoned == plain

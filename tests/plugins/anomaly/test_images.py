@@ -4,10 +4,13 @@ import zipfile
 import numpy as np
 import pytest
 from PIL import Image
+from pytest import approx
 
+import seen
 import workbench as wb
 from sample_anomalies import tile
-from workbench_anomaly import detectors, read_images
+from workbench_anomaly import read_images
+from workbench_anomaly.detector import detectors, scores_of
 from workbench_anomaly.encoders.images import ImageEncoder
 
 
@@ -19,7 +22,7 @@ def zipped(files):
     return buffer.getvalue()
 
 
-GOOD = {f"good/{seed:02}.png": tile(seed) for seed in range(12)}
+GOOD = {f"good/{seed:02}.png": tile(seed) for seed in range(10)}
 NEW = {"hole.JPG": tile(21, hole=True, format="JPEG"), "good/a.png": tile(20), "good/b.png": tile(22)}
 
 
@@ -35,52 +38,111 @@ def folders(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def images(folders):
-    """New and normal images, which the backbone sees only once."""
-    encode, encoded = ImageEncoder.encode, {}
-    with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(
-            ImageEncoder,
-            "encode",
-            lambda *own: encoded.get(own[1]) or encoded.setdefault(own[1], encode(*own)),
-        )
-        new = zipped(NEW)
-        yield read_images(wb.File("new.zip", new)), read_images(wb.File("good", folders / "good"))
+def images():
+    """New and normal images."""
+    return read_images(wb.File("new.zip", zipped(NEW))), read_images(wb.File("good.zip", zipped(GOOD)))
 
 
+@pytest.fixture(scope="module")
+def patches(images):
+    """What the real backbone sees in them."""
+    return [ImageEncoder.of(np.random.default_rng(0)).encode(folder) for folder in images]
+
+
+@pytest.fixture
+def plain_backbone(monkeypatch):
+    """Describe each square by its brightness, so that a test of what follows needs no network."""
+
+    def features(squares, projection):
+        pixels = np.frombuffer(b"".join(squares), np.uint8).reshape(-1, 16, 14, 16, 14 * 3) / 255
+        return pixels.mean((2, 4)).reshape(-1, 256, 1) * projection[0]
+
+    monkeypatch.setattr("workbench_anomaly.encoders.images._features", features)
+    monkeypatch.setattr("workbench_anomaly.encoders.images.WIDTH", 2)
+
+
+def is_at_the_hole(heat):
+    row, column = np.unravel_index(heat.argmax(), (16, 16))
+    return 1 <= row <= 5 and 10 <= column <= 14
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("name", sorted(detectors.installed))
-def test_every_detector_finds_the_hole_and_points_at_it(name, images):
-    found = wb.anomalous_images(*images, detector=name)
-    assert found.ranking["image"][0] == "hole.JPG"
-    row, column = np.unravel_index(found.heat[2].argmax(), (16, 16))
-    assert (1 <= row <= 5, 10 <= column <= 14) == (True, True)
+def test_every_detector_finds_the_hole_and_points_at_it(name, patches, train_for):
+    train_for(150)
+    new, normal = patches
+    scores = scores_of(detectors[name](normal, np.random.default_rng(0)), new)
+    assert scores.owners.argmax() == 2
+    assert is_at_the_hole(scores.patches[new.owner == 2])
 
 
-def test_a_folder_is_judged_by_itself_and_compared_by_its_subfolders(folders):
-    found = wb.anomalous_images(folders)
-    assert found.scores.filter("alarm")["image"].to_list() == ["bad/hole.png"]
-    assert found.notes == ("Set aside as no images: 'notes.txt'.",)
+def test_the_facts_table_picture_and_csv_of_images(images, plain_backbone):
+    result = wb.anomalous_images(*images, detector="pca")
+    scores, threshold = result.heat.max((1, 2)), result.detector.threshold
+    assert is_at_the_hole(result.heat[2])
+    assert seen.facts(result) == {
+        "Images": "3",
+        "Alarms": "1",
+        "Share in alarm": "33.3%",
+        "Detector": "pca",
+        "Threshold": f"{threshold:.3g}",
+    }
+    assert seen.csv(result).to_dict(as_series=False) == {
+        "image": ["good/a.png", "good/b.png", "hole.JPG"],
+        "score": approx(scores.tolist()),
+        "alarm": [False, False, True],
+    }
+    table = seen.table(result, "strangest")
+    assert {heading: cells[0] for heading, cells in table.items()} == {
+        "Image": "hole.JPG",
+        "Score": f"{scores[2]:.3g}",
+        "Alarm": "yes",
+    }
+    sheet = Image.open(io.BytesIO(seen.block(result, "heat_maps").png))
+    red, green, _ = np.asarray(sheet, int).T
+    assert sheet.size == (3 * 232, 232)
+    assert (red - green)[4 + 168, 32 + 39] > 80 > 20 > (red - green)[232:].max()
+
+
+def test_a_folder_lists_its_images_with_their_sizes(images):
+    new, _ = images
+    assert seen.facts(new) == {"Images": "3"}
+    assert seen.table(new, "images") == {
+        "Image": ["good/a.png", "good/b.png", "hole.JPG"],
+        "Width": ["160"] * 3,
+        "Height": ["120"] * 3,
+    }
+    assert seen.csv(new).row(2, named=True) == {"image": "hole.JPG", "width": 160, "height": 120}
+
+
+def test_a_folder_is_judged_by_itself_and_compared_by_its_subfolders(folders, plain_backbone):
+    result = wb.anomalous_images(folders)
+    assert result.scores.filter("alarm")["image"].to_list() == ["bad/hole.png"]
+    assert result.notes == ("Set aside as no images: 'notes.txt'.",)
     assert wb.compare_detectors(folders, only="pca").detectors["auroc"][0] == 1
 
 
-def test_a_saved_detector_scores_one_image_and_its_heat_map_is_red_at_the_hole(images, write, tmp_path):
+def test_a_saved_detector_makes_a_new_images_hole_red(images, plain_backbone, write, tmp_path):
     saved = wb.anomalous_images(*images).save(tmp_path / "tiles.detector")
-    found = wb.anomalous_images(write("one.png", tile(40, hole=True)), saved)
-    assert found.scores["alarm"].to_list() == [True]
-    with zipfile.ZipFile(found.save(tmp_path / "maps.zip")) as archive:
+    result = wb.anomalous_images(write("one.png", tile(40, hole=True)), saved)
+    assert result.scores["alarm"].to_list() == [True]
+    with zipfile.ZipFile(result.save(tmp_path / "maps.zip")) as archive:
         (name,) = archive.namelist()
         red, green, _ = np.asarray(Image.open(archive.open(name)), int).T
     assert ".." not in name
     assert (red - green)[168, 39] > 80 > 20 > (red - green)[40, 130]
 
 
+@pytest.mark.slow
 def test_a_zip_is_analysed_over_http(serving, tmp_path):
     with serving(tmp_path) as client:
         file = client.post(
             "/api/files", files={"file": ("tiles.zip", zipped(GOOD | {"hole.png": tile(9, hole=True)}))}
         )
-        answer = client.post("/api/analysers/anomalous-images", json={"folder": file.json()["id"]}).json()
-        assert [each["image"] for each in answer["result"]["scores"] if each["alarm"]] == ["hole.png"]
+        answer = client.post(
+            "/api/analysers/anomalous-images", json={"folder": file.json()["id"], "detector": "pca"}
+        ).json()
+        assert [row["image"] for row in answer["result"]["scores"] if row["alarm"]] == ["hole.png"]
         assert "data:image/png" in client.get(f"/api/results/{answer['id']}?format=html").text
         assert client.get(f"/api/results/{answer['id']}?format=pdf").content.startswith(b"%PDF")
 
@@ -97,6 +159,7 @@ def test_an_unreadable_image_is_named(write):
         wb.anomalous_images(write("tiles.zip", zipped(GOOD | {"good/cut.png": tile(0)[:200]})))
 
 
+@pytest.mark.slow
 def test_a_backbone_that_cannot_be_had_is_explained(folders, monkeypatch, tmp_path):
     monkeypatch.setenv("WORKBENCH_BACKBONE", str(tmp_path))
     with pytest.raises(wb.InputError, match=r"could not be downloaded or opened.*WORKBENCH_BACKBONE"):

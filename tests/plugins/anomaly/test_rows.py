@@ -7,18 +7,19 @@ import pytest
 
 import workbench as wb
 from sample_anomalies import orders, parts, sensors
+from workbench.cli import main
 
 ROW = pl.int_range(pl.len())
 
 
 @pytest.mark.parametrize("normal", [None, parts(seed=1, planted=False)])
 def test_a_wild_number_a_broken_relation_and_a_new_category_are_the_strangest(normal):
-    found = wb.anomalous_rows(parts(), normal)
-    assert sorted(found.ranking["row"].head(3)) == [11, 21, 31]
-    assert found.scores["alarm"][[10, 20, 30]].all()
-    assert found.scores["alarm"].mean() < 0.03
-    assert found.scores["why"][10].startswith("heat is 290, usually 19")
-    assert found.scores["why"][30].startswith("material is 'wood', as in ")
+    result = wb.anomalous_rows(parts(), normal)
+    assert sorted(result.ranking["row"].head(3)) == [11, 21, 31]
+    assert result.scores["alarm"][[10, 20, 30]].all()
+    assert result.scores["alarm"].mean() < 0.03
+    assert result.scores["why"][10].startswith("heat is 290, usually 19")
+    assert result.scores["why"][30].startswith("material is 'wood', as in ")
 
 
 def test_units_ids_labels_and_dates_change_no_score():
@@ -29,9 +30,9 @@ def test_units_ids_labels_and_dates_change_no_score():
         anomaly=ROW < 5,
         day=ROW.cast(pl.Date),
     )
-    plain, found = (wb.anomalous_rows(each) for each in (parts(), dressed))
-    assert found.scores["score"].to_list() == pytest.approx(plain.scores["score"].to_list(), rel=1e-4)
-    assert len(found.notes) == 4
+    plain, result = (wb.anomalous_rows(table) for table in (parts(), dressed))
+    assert result.scores["score"].to_list() == pytest.approx(plain.scores["score"].to_list(), rel=1e-4)
+    assert len(result.notes) == 4
 
 
 def test_missing_cells_and_one_huge_value_hide_nothing():
@@ -87,13 +88,13 @@ def test_a_detector_file_reaches_no_class_outside_the_plugins(write):
 
 def test_detectors_are_compared_without_seeing_the_labels():
     table = parts().with_columns(reject=ROW.is_in([10, 20, 30]), noise=ROW.hash() % 10 == 0)
-    found = wb.compare_detectors(table, label="reject", ignore="noise", only=("knn", "pca")).detectors
-    assert (found["auroc"].min(), found["average_precision"].min()) == (1, 1)
+    result = wb.compare_detectors(table, label="reject", ignore="noise", only=("knn", "pca")).detectors
+    assert (result["auroc"].min(), result["average_precision"].min()) == (1, 1)
     assert wb.compare_detectors(table, label="noise", only="knn").detectors["auroc"][0] < 0.6
 
 
 def test_a_logs_labels_are_matched_by_case():
-    labels = pl.DataFrame({"case": [f"{each:04}" for each in range(400)]}).with_columns(
+    labels = pl.DataFrame({"case": [f"{case:04}" for case in range(400)]}).with_columns(
         anomaly=ROW.is_in([3, 5, 7, 9])
     )
     compared = wb.compare_detectors(orders(), labels.reverse(), only="padim")
@@ -102,11 +103,12 @@ def test_a_logs_labels_are_matched_by_case():
         wb.compare_detectors(orders(), labels.slice(1))
 
 
-def test_the_command_line_fits_saves_and_scores(run, tmp_path):
-    parts().write_csv(tmp_path / "new.csv")
-    parts(seed=1, planted=False).write_csv(tmp_path / "good.csv")
-    run("anomalous-rows", "new.csv", "--normal", "good.csv", "-o", "a.detector", cwd=tmp_path, check=True)
-    scores = json.loads(run("anomalous-rows", "new.csv", "a.detector", "--json", cwd=tmp_path).stdout)[
-        "scores"
-    ]
-    assert all(scores[each]["alarm"] for each in (10, 20, 30))
+def test_the_command_line_fits_saves_and_scores(tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)
+    parts().write_csv("new.csv")
+    parts(seed=1, planted=False).write_csv("good.csv")
+    main(["anomalous-rows", "new.csv", "--normal", "good.csv", "-o", "a.detector"])
+    capsys.readouterr()
+    main(["anomalous-rows", "new.csv", "a.detector", "--json"])
+    scores = json.loads(capsys.readouterr().out)["scores"]
+    assert all(scores[row]["alarm"] for row in (10, 20, 30))

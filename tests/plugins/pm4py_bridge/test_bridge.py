@@ -4,9 +4,10 @@ import pm4py
 import pytest
 from pm4py.objects.petri_net.utils.petri_utils import add_arc_from_to
 
+import seen
 import workbench as wb
 from sample_logs import TEXTBOOK
-from workbench_pm4py import to_pm4py, tree_of_pm4py
+from workbench_pm4py import read_ocel, to_pm4py, tree_of_pm4py
 
 pytestmark = pytest.mark.filterwarnings("ignore::PendingDeprecationWarning")
 
@@ -32,7 +33,7 @@ OCEL = {
             "type": activity,
             "time": f"2025-01-0{day}T08:00:00Z",
             "attributes": [],
-            "relationships": [{"objectId": each, "qualifier": ""} for each in objects],
+            "relationships": [{"objectId": name, "qualifier": ""} for name in objects],
         }
         for day, (activity, *objects) in enumerate(
             [("place", "007", "i1", "i2"), ("pick", "i2"), ("pay", "007")], 1
@@ -58,7 +59,7 @@ def test_a_net_survives_the_trip_and_pm4py_replays_on_it():
     net = wb.read_net(wb.inductive(SHOP, noise=0))
     again = wb.read_net(to_pm4py(net))
     assert all(
-        set(getattr(again, each)) == set(getattr(net, each)) for each in ("places", "transitions", "arcs")
+        set(getattr(again, part)) == set(getattr(net, part)) for part in ("places", "transitions", "arcs")
     )
     assert (again.initial, again.final) == (net.initial, net.final)
     assert (
@@ -96,7 +97,7 @@ def test_an_inclusive_choice_keeps_its_traces():
 @pytest.mark.parametrize("miner", ["heuristics", "ilp", "alpha_plus"])
 def test_their_miners_give_our_nets(miner, tmp_path):
     net = getattr(wb, miner)(TEXTBOOK)
-    assert {each.label for each in net.transitions} - {None} == set("abcde")
+    assert {transition.label for transition in net.transitions} - {None} == set("abcde")
     assert wb.align("[<a,b,c,d>]", wb.read_net(net.save(tmp_path / "net.pnml"))).deviations == 0
 
 
@@ -105,6 +106,7 @@ def test_alpha_plus_finds_the_short_loop_that_alpha_cannot():
     assert wb.precision(log, wb.alpha_plus(log)).precision > wb.precision(log, wb.alpha(log)).precision
 
 
+@pytest.mark.slow
 def test_a_heuristics_net_of_sepsis_is_pm4pys_and_is_drawn(data, run, tmp_path):
     path = data / "logs" / "sepsis.xes.gz"
     theirs = pm4py.discover_petri_net_heuristics(pm4py.read_xes(str(path), variant="iterparse"))
@@ -132,6 +134,26 @@ def test_an_ocel_file_is_flattened_by_object_type(suffix, write, tmp_path):
     assert orders.select("case", "activity").rows() == [("007", "place"), ("007", "pay")]
     with pytest.raises(wb.InputError, match=r"'item', 'order'.*object_type"):
         wb.summary(path)
+
+
+def test_an_ocel_file_shows_its_objects_by_type():
+    log = read_ocel(wb.File("orders.json", json.dumps(OCEL).encode()))
+    assert seen.table(log, "object_types") == {"Type": ["item", "order"], "Objects": ["2", "1"]}
+    assert seen.block(log, "object_types").rows.to_dicts()[0] == {"type": "item", "objects": 2}
+
+
+def test_flattening_counts_what_it_leaves_out_and_what_it_copies(write):
+    items = [{"id": f"i{number}", "type": "item"} for number in range(1, 10)]
+    relations = [{"objectId": item["id"], "qualifier": ""} for item in items[:4]]
+    events = [OCEL["events"][0] | {"relationships": relations}, *OCEL["events"][1:]]
+    events.append(events[-1] | {"id": "e4"})
+    path = write("items.json", json.dumps(OCEL | {"objects": [OCEL["objects"][0], *items], "events": events}))
+    log = wb.flatten(path, object_type="item")
+    assert log.size == (4, 5)
+    assert log.notes == (
+        "Each 'item' is a case, but for 5 without events. 2 events concern none and are left out; "
+        "3 are copies of one that concerns several.",
+    )
 
 
 def test_a_damaged_ocel_file_is_refused(write):

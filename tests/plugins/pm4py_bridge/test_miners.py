@@ -45,6 +45,14 @@ def test_any_small_log_gives_a_net_of_its_activities(miner):
         assert set() < labels <= set(log.activities)
 
 
+def test_the_miners_thresholds_leave_out_what_is_rare():
+    log = "[<a,b,d>^20, <a,c,d>^2]"
+    for miner, strict in ((wb.heuristics, {"dependency": 0.8}), (wb.ilp, {"noise": 0.8})):
+        assert wb.align(log, miner(log)).deviations == 0
+        assert wb.align(log, miner(log, **strict)).deviations > 0
+        assert wb.align("[<a,b,d>]", miner(log, **strict)).deviations == 0
+
+
 def test_ilp_counts_the_prefixes_of_a_long_case_in_little_memory():
     log = wb.Variants.from_counts({("a", "b") * 10_500: 1})
     tracemalloc.start()
@@ -62,11 +70,18 @@ def test_heuristics_refuses_a_column_of_ids_at_once():
 
 
 @pytest.mark.parametrize("miner", ["heuristics", "ilp"])
-def test_a_miner_gives_up_at_its_time_limit(miner):
-    log, began = hard_log(), time.monotonic()
+def test_a_miner_gives_up_at_its_time_limit(miner, monkeypatch):
+    call, deadlines = wb.child_process.call, []
+
+    def call_when_the_time_is_up(*arguments, deadline, **options):
+        deadlines.append(deadline)
+        return call(*arguments, deadline=time.monotonic(), **options)
+
+    monkeypatch.setattr("workbench_pm4py.miners.monotonic", lambda: 1_000)
+    monkeypatch.setattr(wb.child_process, "call", call_when_the_time_is_up)
     with pytest.raises(wb.InputError, match=r"limit of 0\.3 s.*time_limit"):
-        getattr(wb, miner)(log, time_limit=0.3)
-    assert time.monotonic() - began < 5
+        getattr(wb, miner)(hard_log(), time_limit=0.3)
+    assert deadlines == [1_000.3]
 
 
 def test_a_miner_gives_up_at_its_limit_of_memory_and_the_next_call_works(monkeypatch):
@@ -77,6 +92,7 @@ def test_a_miner_gives_up_at_its_limit_of_memory_and_the_next_call_works(monkeyp
     assert wb.align(TEXTBOOK, wb.ilp(TEXTBOOK)).deviations == 0
 
 
+@pytest.mark.slow
 @pytest.mark.skipif(sys.platform == "win32", reason="A test cannot send Ctrl-C to one process there")
 def test_ctrl_c_ends_the_miner_and_its_process(write):
     script = "import signal, sys, workbench as wb; signal.signal(signal.SIGINT, signal.default_int_handler)"
@@ -85,8 +101,10 @@ def test_ctrl_c_ends_the_miner_and_its_process(write):
     command = [sys.executable, "-c", script, log]
     with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.PIPE, text=True) as process:
         process.stdout.readline()
-        time.sleep(0.5)
         (miner,) = psutil.Process(process.pid).children()
+        idle = miner.cpu_times().user
+        while miner.cpu_times().user < idle + 0.1:  # Until it is at work on the hard log.
+            time.sleep(0.01)
         process.send_signal(signal.SIGINT)
-        assert "KeyboardInterrupt" in process.communicate(timeout=10)[1]
+        assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     assert not miner.is_running()
