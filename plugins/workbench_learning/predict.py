@@ -1,4 +1,4 @@
-"""Applying a model to new rows or cases."""
+"""Applying a model to new rows."""
 
 from dataclasses import dataclass
 
@@ -6,8 +6,8 @@ import polars as pl
 
 from workbench import Block, Facts, InputError, Result, Table, analyser, stored
 from workbench.toolkit import listing
-from workbench_learning.features import with_results
-from workbench_learning.model import Model
+from workbench_learning.data.features import with_results
+from workbench_learning.models.model import Model
 
 
 @stored("workbench_learning.Predictions")
@@ -18,7 +18,7 @@ class Predictions(Result):
     table: pl.DataFrame
 
     def view(self) -> list[Block]:
-        return [Facts({"Rows": self.table.height}), Table("Predictions", self.table)]
+        return [Facts({"Rows": self.table.height}), Table("Predictions", self.table, id="table")]
 
 
 @analyser
@@ -29,17 +29,18 @@ def predict(model: Model, table: pl.DataFrame) -> Predictions:
         model: A .model file, or the result of train.
         table: Rows with the columns that the model was trained on.
     """
-    if model.outlook:
+    if model.case_task:
         raise InputError("This is a model of cases. Use it with predict_cases.")
     if table.is_empty():
         raise InputError("The table has no rows.")
     predicted, target = model(table), model.target
     if target.classes:
-        added = {"prediction": target.labels["label"][model.decide(predicted)]}
-        names = (
-            ["probability"] if target.classes == 2 else [f"probability of {name}" for name in target.names]
-        )
-        added |= {name: pl.Series(each) for name, each in zip(names, predicted.T[-len(names) :], strict=True)}
+        added = {"prediction": target.labels["label"][model.classify(predicted)]}
+        if target.classes == 2:
+            added["probability"] = pl.Series(predicted[:, 1])
+        else:
+            for label, name in enumerate(target.class_names):
+                added[f"probability of {name}"] = pl.Series(predicted[:, label])
     else:
         added = {"prediction": pl.Series(predicted[:, 0])}
     notes = [

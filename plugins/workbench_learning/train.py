@@ -1,19 +1,20 @@
-"""Training a model on a table."""
+"""TrainingSet a model on a table."""
 
 from typing import Annotated
 
 import polars as pl
 from annotated_types import Ge, Interval
 
-from workbench import Column, InputError, Seed, Share, analyser, columns
-from workbench_learning.evaluation import Evaluation, evaluated
-from workbench_learning.judging import trials
-from workbench_learning.learner import Learner
-from workbench_learning.models.families import FOR_CLASSES, FOR_NUMBERS, ModelName
+from workbench import Column, Seed, Share, analyser, columns
+from workbench_learning.data.dataset import make_dataset
+from workbench_learning.data.splitting import Folds, HeldOut, SplitMethod
+from workbench_learning.data.target import Task
+from workbench_learning.evaluation.cross_validation import cross_validate
+from workbench_learning.evaluation.report import Evaluation, evaluation_fields
+from workbench_learning.models.estimator import Estimator
+from workbench_learning.models.families import LINEAR_MODELS, ModelName
 from workbench_learning.models.training import Loss, Objective
-from workbench_learning.problem import Design, Problem, Task
 from workbench_learning.sampling.sampler import SamplerName, samplers
-from workbench_learning.splitting import Folds, HeldOut, Method
 
 
 @analyser
@@ -23,7 +24,7 @@ def train(
     target: Column,
     model: ModelName = "gradient-boosting",
     ignore: tuple[Column, ...] = (),
-    split: Method | None = None,
+    split: SplitMethod | None = None,
     group: tuple[Column, ...] = (),
     time: Column | None = None,
     test: HeldOut = 0.2,
@@ -58,40 +59,17 @@ def train(
         gamma: How much the focal loss discounts easy rows.
         seed: The same seed gives the same result.
     """
-    notes: list[str] = []
     columns.require_known(table, [target])
-    if task is None and model in FOR_NUMBERS and table[target].dtype.is_numeric():
+    if task is None and model in LINEAR_MODELS and table[target].dtype.is_numeric():
         task = "regression" if columns.nan_as_null(table[target]).drop_nulls().n_unique() > 2 else None
-    problem = Design(target, ignore, split, group, time, seed, task, positive).problem(table, notes)
+    dataset, notes = make_dataset(table, target, ignore, group, time, seed, split, task, positive)
     objective = Objective(loss, alpha, gamma)
-    learner = checked(
-        Learner(model, objective, samplers[sampler] if sampler else None, strength, seed), problem
-    )
-    found = trials(
-        learner, problem.split(problem.splitter.folds(folds) if folds else [problem.splitter.hold_out(test)])
-    )
-    final = learner.learn(problem)[0] if folds else found[0].model
+    estimator = Estimator(model, objective, samplers[sampler] if sampler else None, strength, seed)
+    estimator.check(dataset.target)
+    splits = dataset.splitter.folds(folds) if folds else [dataset.splitter.hold_out(test)]
+    tested = cross_validate(estimator, dataset.split(splits))
+    final = estimator.fit(dataset)[0] if folds else tested[0].model
     if strength is None and (used := final.settings.get("strength", 1)) < 1:
-        notes.append(
-            f"Only {used:.0%} of {sampler}'s changes were made: more spoiled the validation rows' probabilities."
-        )
-    return Evaluation(**evaluated(found, final), notes=tuple(notes))
-
-
-def checked(learner: Learner, problem: Problem) -> Learner:
-    """Refuse what does not go together."""
-    loss = learner.objective.loss
-    if not problem.target.classes and (
-        learner.sampler or loss != "cross-entropy" or learner.name in FOR_CLASSES
-    ):
-        what = (
-            "Resampling" if learner.sampler else f"'{learner.name if learner.name in FOR_CLASSES else loss}'"
-        )
-        raise InputError(
-            f"{what} is for classes, and '{problem.target.name}' is a number. See the option `task`."
-        )
-    if loss == "focal" and learner.name != "mlp":
-        raise InputError("The focal loss needs the model mlp.")
-    if loss == "balanced" and learner.name == "knn":
-        raise InputError("knn cannot weigh classes. Use a sampler instead.")
-    return learner
+        reason = "more spoiled the validation rows' probabilities"
+        notes += (f"Only {used:.0%} of {sampler}'s changes were made: {reason}.",)
+    return Evaluation(**evaluation_fields(tested, final), notes=notes)

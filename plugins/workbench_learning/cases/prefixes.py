@@ -1,122 +1,111 @@
-"""What is known of a case after each of its events, and nothing that comes later."""
+"""A log's prefixes, one ending with each event: their times, and which of their cases are still running."""
 
 import re
-from collections import Counter
 from collections.abc import Collection
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from datetime import date, timedelta
+from functools import cached_property
 
 import polars as pl
 
-from workbench import EventLog, calendars, columns, conditions, stored
+from workbench import EventLog, InputError, Notes, Timing, calendars, conditions
 from workbench.toolkit import listing
 
-DAY = 86_400e6
-MAX_COUNTED = 50
-_HINDSIGHT = re.compile(r"(?i)(case[: _])?(variant.*|.*(duration|throughput|lead[ _]?time).*)")
-_ROLES = "case", "activity", "timestamp", "start"
+DAY_SECONDS = 86_400
+DAY_MICROSECONDS = 86_400e6
+LENGTH = pl.int_range(1, pl.len() + 1).over("case")
+HORIZON = timedelta(days=36_500)
+"""How far ahead working hours are looked up."""
+RARELY_LAST = 0.25
 
 
-@stored("workbench_learning.Prefixes")
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Prefixes:
-    """How a prefix becomes a row: its length and times, its activities, and the latest value of each attribute."""
+    log: EventLog
+    hours: str | None = None
+    holidays: tuple[date, ...] = ()
 
-    counted: list[str]
-    attributes: list[str]
-    timed: bool
-    local: bool = False
-    """Whether the hour and the weekday go by the log's zone. In a stored model without this field, only by one that
-    the reader was given, and else by UTC.
-    """
+    @property
+    def is_timed(self) -> bool:
+        return "timestamp" in self.log.events.columns
 
-    @classmethod
-    def of(cls, log: EventLog, ignore: Collection[str], notes: list[str]) -> "Prefixes":
-        columns.require_plain_names(log.events.columns)
-        known = _attributes(log)
-        conditions.require_named("attribute", ignore, known)
-        kept = [name for name in known if name not in ignore and name.removeprefix("case:") not in ignore]
-        if hindsight := [name for name in kept if _HINDSIGHT.fullmatch(name) and is_of_case(log, name)]:
-            notes.append(f"Set aside as known only when a case has ended: {listing(hindsight)}.")
-        events = log.events.select(
-            name for name in kept if name in log.events.columns and name not in hindsight
+    @property
+    def in_working_hours(self) -> bool:
+        return bool(self.hours or self.holidays)
+
+    @cached_property
+    def timing(self) -> Timing:
+        return Timing.of(self.log, self.hours, self.holidays)
+
+    @cached_property
+    def times(self) -> pl.DataFrame:
+        """Each prefix's `case`, its `start`, and its latest end as `now`. Then, in days of the clock that counts:
+        the time `elapsed`, that `since_previous` prefix, and that `remaining`.
+        """
+        events = self._events.with_columns(
+            pl.col("start", "begun").cum_min().forward_fill().over("case"),
+            pl.col("end", "ended").cum_max().forward_fill().over("case"),
         )
-        cases = log.cases.rename(lambda name: f"case:{name}").select(
-            name for name in kept if name not in log.events.columns and name not in hindsight
+        ended = pl.col("ended")
+        return events.select(
+            "case",
+            "start",
+            now="end",
+            elapsed=(ended - pl.col("begun")) / DAY_MICROSECONDS,
+            since_previous=ended.diff().over("case") / DAY_MICROSECONDS,
+            remaining=(ended.max().over("case") - ended) / DAY_MICROSECONDS,
         )
-        usable = []
-        for table in (events, cases):
-            measured, set_aside = columns.measurements(table, ())
-            usable += measured.columns
-            notes += set_aside
-        counted = [
-            name
-            for name, _ in Counter(dict(sorted(log.events["activity"].value_counts().rows()))).most_common(
-                MAX_COUNTED
-            )
-        ]
-        return cls(counted, usable, "timestamp" in log.events.columns, local=True)
 
-    def rows(self, log: EventLog) -> pl.DataFrame:
-        """Return a row for each event: the prefix that ends with it."""
-        columns.require_fitted(
-            [*log.events.columns, *_attributes(log)], [*self.attributes, *["timestamp"] * self.timed]
-        )
-        activity = pl.col("activity").cast(pl.String)
-        known = {
-            "events so far": pl.int_range(1, pl.len() + 1).over("case"),
-            "last activity": activity,
-            "activity before": activity.shift().over("case"),
-            **{f"times {name}": (activity == name).cum_sum().over("case") for name in self.counted},
-        }
-        if self.timed:
-            local = NOW.dt.convert_time_zone(log.timezone if self.local or not log.timezone_is_own else "UTC")
-            step = (NOW - NOW.shift().over("case")).dt.total_microseconds()
-            known |= {
-                "days so far": elapsed(log),
-                "days since the event before": step / DAY,
-                "hour": local.dt.hour() + local.dt.minute() / 60,
-                "weekday": local.dt.weekday(),
-            }
-        for name in self.attributes:
-            if name in log.events.columns:
-                known[f"latest {name}"] = pl.col(name).forward_fill().over("case")
-            else:
-                known[name] = pl.lit(log.cases[name.removeprefix("case:")].gather(log.events["case"]))
-        return with_now(log).select(**known)
+    @property
+    def _events(self) -> pl.DataFrame:
+        """The timing's events, in which one that has only begun has no end."""
+        has_ended = self.log.events["timestamp"].is_not_null()
+        return self.timing.events.with_columns(pl.when(has_ended).then(pl.col("end", "ended")))
 
+    def outlast(self, limit: str) -> pl.Series:
+        """Tell for each prefix whether it is longer than a limit, such as 12h."""
+        if self.hours and re.search(r"(?i)\d\s*[dw]", limit):
+            raise InputError(f"With `hours`, '{limit}' is unclear. Give it in working hours, such as 40h.")
+        if self.in_working_hours:
+            return self.times["elapsed"] > calendars.read_length(limit) * 1e6 / DAY_MICROSECONDS
+        excess = calendars.excess(pl.col("start"), pl.col("now"), limit, self.log.timezone)
+        return self.times.select(excess).to_series() > 0
 
-NOW = pl.col("\0now")
+    def time_after(self, rows: pl.Series, days: pl.Series) -> pl.Series:
+        """Return when so many days of the clock that counts will have passed since the prefixes in `rows`."""
+        now, span = self.times["now"].filter(rows), (days * DAY_MICROSECONDS).cast(pl.Int64)
+        if not self.in_working_hours or not now.count():
+            return now + span.cast(pl.Duration("us"))
+        # A log's clock stops at its last event, so ask for that of a log which reaches the horizon.
+        moments = pl.concat([now, now + HORIZON]).to_frame("timestamp")
+        events = self.log.events.head(1).select("case", "activity").join(moments, how="cross")
+        clock = Timing.of(replace(self.log, events=events), self.hours, self.holidays).clock
+        due, early, late = clock(now) + span, now, now + HORIZON
+        for _ in range(32):  # Bisection, to within a second.
+            middle = early + (late - early) / 2
+            is_done = clock(middle) >= due
+            early, late = early.zip_with(is_done, middle), middle.zip_with(is_done, late)
+        return pl.select(pl.when(clock(late) >= due).then(late)).to_series()
 
+    def still_running(self, ends: Collection[str]) -> tuple[pl.Series, Notes]:
+        """Tell for each prefix whether its case is running: it has none of the activities `ends`.
 
-def with_now(log: EventLog) -> pl.DataFrame:
-    """Return the events with the time at which each prefix is complete: the latest of its timestamps."""
-    if "timestamp" not in log.events.columns:
-        return log.events
-    return log.events.with_columns(pl.col("timestamp").cum_max().forward_fill().over("case").alias("\0now"))
-
-
-def beginning(log: EventLog) -> pl.Expr:
-    first = pl.coalesce("start", "timestamp") if "start" in log.events.columns else pl.col("timestamp")
-    return first.cum_min().forward_fill().over("case")
-
-
-def elapsed(log: EventLog) -> pl.Expr:
-    return (NOW - beginning(log)).dt.total_microseconds() / DAY
-
-
-def outlasts(log: EventLog, limit: str) -> pl.Expr:
-    """Tell whether a prefix is longer than a limit."""
-    return calendars.excess(beginning(log), NOW, limit, log.timezone) > 0
-
-
-def is_of_case(log: EventLog, name: str) -> bool:
-    """Tell whether an attribute is a case's, or is repeated on each of its events as tables have it."""
-    if name not in log.events.columns:
-        return True
-    return bool(log.events.select((pl.col(name).n_unique().over("case") == 1).all()).item())
-
-
-def _attributes(log: EventLog) -> list[str]:
-    return [name for name in log.events.columns if name not in _ROLES] + [
-        f"case:{name}" for name in log.cases.columns[1:]
-    ]
+        Without those, it is if its last activity is mostly followed by another, and the log stops before that was due.
+        """
+        conditions.require_named("activity", ends, self.log.activities)
+        if ends:
+            has_ended = pl.col("activity").is_in(list(ends)).any().over("case")
+            return ~self.log.events.select(has_ended).to_series(), ()
+        if not self.is_timed:
+            return pl.repeat(False, self.log.events.height, eager=True), ()
+        ended, is_last = pl.col("ended"), pl.col("case").ne_missing(pl.col("case").shift(-1))
+        steps = self._events.with_columns(is_last=is_last, wait=pl.when(~is_last).then(-ended.diff(-1)))
+        rarely_last = pl.col("is_last").mean().over("activity") < RARELY_LAST
+        not_due = ended.max() - ended <= pl.col("wait").quantile(0.99, "higher").over("activity")
+        stops = steps.filter(pl.col("is_last") & rarely_last & not_due)
+        running = steps["case"].is_in(stops["case"].implode())
+        if stops.is_empty():
+            return running, ()
+        names = listing(stops["activity"].unique().sort(), most=5)
+        note = f"{stops.height:,} recent cases that stop at {names} were taken to be running."
+        return running, (f"{note} `ends` says which have ended.",)

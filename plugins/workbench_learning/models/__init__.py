@@ -1,1 +1,1 @@
-"""The families of models, and the arrays that a fitted one is kept as."""
+"""The families of models, how one is fitted, and the arrays that it is kept as."""

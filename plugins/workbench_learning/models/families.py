@@ -1,11 +1,14 @@
 """The models by name."""
 
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from functools import partial
-from typing import Literal
+from typing import Any, Literal
 
 from workbench_learning.models import formulas, trees
 from workbench_learning.models.mlp import mlp
-from workbench_learning.models.training import Family, one_by_one
+from workbench_learning.models.predictors import Predictor
+from workbench_learning.models.training import TrainingSet
 
 ModelName = Literal[
     "gradient-boosting",
@@ -25,12 +28,28 @@ ModelName = Literal[
     "mlp",
 ]
 
+
+@dataclass(frozen=True)
+class Family:
+    """Models that differ in one setting, or hyperparameter, which is chosen on validation rows."""
+
+    setting: str
+    grid: Sequence[float]
+    """From the simplest model to the most flexible."""
+    fit: Callable[[TrainingSet, Sequence[float]], list[Predictor]]
+    """Returns a predictor for each of some settings."""
+
+
+def one_by_one(setting: str, grid: Sequence[float], fit: Callable[[TrainingSet, Any], Predictor]) -> Family:
+    """Return a family that needs a fit of its own for each setting."""
+    return Family(setting, grid, lambda training, values: [fit(training, value) for value in values])
+
+
 _PENALTIES = 1, 0.1, 0.03, 0.01, 1e-3, 1e-4, 1e-6
+_ROUNDS = 5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 450, 700
 
 FAMILIES: dict[ModelName, Family] = {
-    "gradient-boosting": Family(
-        "rounds", (5, 10, 20, 35, 50, 75, 100, 150, 200, 300, 450, 700), trees.boosting
-    ),
+    "gradient-boosting": Family("rounds", _ROUNDS, trees.boosting),
     "linear": one_by_one("penalty", (0,), formulas.penalised),
     "polynomial": one_by_one("penalty", _PENALTIES, formulas.polynomial),
     "ridge": one_by_one("penalty", _PENALTIES, formulas.penalised),
@@ -46,6 +65,6 @@ FAMILIES: dict[ModelName, Family] = {
     "adaboost": one_by_one("depth", (1, 3, 6), trees.adaboost),
     "mlp": Family("steps", (25, 50, 100, 200, 400, 800, 1600), mlp),
 }
-FOR_CLASSES = "logistic", "naive-bayes"
-FOR_NUMBERS = "linear", "polynomial", "ridge", "lasso", "elastic-net"
+CLASSIFIERS = "logistic", "naive-bayes"
+LINEAR_MODELS = "linear", "polynomial", "ridge", "lasso", "elastic-net"
 """Given classes, these fit a logistic regression with their penalty."""

@@ -1,14 +1,13 @@
-"""What a family of models learns from, and what a family is."""
+"""What a model learns from, and the loss that it is to minimise."""
 
-from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Literal
 
 import numpy as np
 
-from workbench_learning.features import Floats, Scaling
-from workbench_learning.models.steps import Chain, Predictor
+from workbench_learning.data.features import Floats, Scaler
+from workbench_learning.models.predictors import Pipeline, Predictor
 
 Loss = Literal["cross-entropy", "balanced", "focal"]
 
@@ -25,11 +24,11 @@ class Objective:
 
 
 @dataclass(frozen=True, eq=False)
-class Training:
+class TrainingSet:
     matrix: Floats
     numeric: int
     """How many of the first columns are numbers; the others are indicators."""
-    answers: Floats
+    y: Floats
     """Numbers, or classes counted from 0."""
     classes: int
     """0 for numbers."""
@@ -39,53 +38,57 @@ class Training:
     groups: int = 0
     """How many independent observations the rows are, if fewer than rows."""
     validation: tuple[Floats, Floats] | None = None
-    """Rows and answers by which a long fit may stop early."""
+    """A matrix and its `y`, by which a long fit may stop early."""
 
     @cached_property
-    def scaling(self) -> Scaling:
-        return Scaling.of(self.matrix, self.numeric)
+    def scaler(self) -> Scaler:
+        return Scaler.of(self.matrix, self.numeric)
 
     @cached_property
-    def standard(self) -> Floats:
-        return self.scaling(self.matrix)
+    def scaled(self) -> Floats:
+        return self.scaler(self.matrix)
 
-    def fitted(self, estimator: Any, matrix: Floats | None = None) -> Any:
-        matrix = self.standard if matrix is None else matrix
-        return estimator.fit(matrix, self.answers, sample_weight=self.weights)
+    def fit(self, estimator: Any, matrix: Floats | None = None) -> Any:
+        """Return one of scikit-learn's estimators, fitted to the scaled matrix or to another of the same rows."""
+        return estimator.fit(self.scaled if matrix is None else matrix, self.y, sample_weight=self.weights)
 
-    def weights_for(self, answers: Floats) -> Floats | None:
+    def pipeline(self, *steps: Predictor) -> Pipeline:
+        """Return the scaler followed by these steps."""
+        return Pipeline([self.scaler, *steps])
+
+    def weights_for(self, y: Floats) -> Floats | None:
         """Weigh other rows so that their classes have the shares that resampling or weights gave them here."""
         if not self.classes:
             return None
-        own, theirs = np.bincount(self.answers.astype(int), self.weights), answers.astype(int)
-        weights: Floats = (own / np.bincount(theirs, minlength=self.classes).clip(1))[theirs]
+        totals, labels = np.bincount(self.y.astype(int), self.weights), y.astype(int)
+        weights: Floats = (totals / np.bincount(labels, minlength=self.classes).clip(1))[labels]
         return weights
 
-    def scaled(self, *steps: Predictor) -> Chain:
-        return Chain([self.scaling, *steps])
-
-    def at_most(self, rows: int) -> "Training":
+    def at_most(self, rows: int) -> "TrainingSet":
         """Return a random part, in which the rare classes are kept whole as far as can be."""
-        if len(self.answers) <= rows:
+        if len(self.y) <= rows:
             return self
-        order = np.random.default_rng(self.seed).random(len(self.answers))
+        order = np.random.default_rng(self.seed).random(len(self.y))
         if self.classes:
-            order *= np.bincount(self.answers.astype(int))[self.answers.astype(int)]
+            order *= np.bincount(self.y.astype(int))[self.y.astype(int)]
         kept = np.argsort(order)[:rows]
         weights = None if self.weights is None else self.weights[kept]
-        return replace(self, matrix=self.matrix[kept], answers=self.answers[kept], weights=weights)
+        return replace(self, matrix=self.matrix[kept], y=self.y[kept], weights=weights)
 
 
-@dataclass(frozen=True)
-class Family:
-    """Models that differ in one setting, which is chosen on validation data."""
-
-    setting: str
-    grid: Sequence[float]
-    """From the simplest model to the most flexible."""
-    fit: Callable[[Training, Sequence[float]], list[Predictor]]
-    """Returns a predictor for each of some settings."""
+def one_hot(y: Floats, classes: int) -> Floats:
+    return np.eye(classes).take(y.astype(int), 0)
 
 
-def one_by_one(setting: str, grid: Sequence[float], fit: Callable[[Training, Any], Predictor]) -> Family:
-    return Family(setting, grid, lambda training, settings: [fit(training, each) for each in settings])
+def row_losses(predicted: Floats, y: Floats, absolute: bool = False) -> Floats:
+    """Return each row's log loss, or its squared or absolute error."""
+    if predicted.shape[1] > 1:
+        log_losses: Floats = -np.log(predicted[np.arange(len(y)), y.astype(int)].clip(1e-12))
+        return log_losses
+    return np.abs(predicted[:, 0] - y) ** (1 if absolute else 2)
+
+
+def mean_loss(predicted: Floats, y: Floats, absolute: bool) -> float:
+    """Return the log loss, the RMSE or the MAE."""
+    mean = float(row_losses(predicted, y, absolute).mean())
+    return mean if absolute or predicted.shape[1] > 1 else mean**0.5

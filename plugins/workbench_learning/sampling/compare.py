@@ -1,25 +1,30 @@
 """Every sampler on the same folds."""
 
-import time as clock
 from dataclasses import dataclass
+from time import perf_counter
 
 import numpy as np
 import polars as pl
 
-from workbench import Block, Column, InputError, Note, Result, Seed, Share, Table, analyser, progress, stored
-from workbench_learning.judging import TITLES, mean_scores, scores, trials
-from workbench_learning.learner import Learner
+import workbench as wb
+from workbench import Column, InputError, Seed, Share, progress
+from workbench_learning.data.dataset import make_dataset
+from workbench_learning.data.splitting import Folds
+from workbench_learning.evaluation.cross_validation import cross_validate, mean_scores
+from workbench_learning.evaluation.metrics import METRIC_TITLES
+from workbench_learning.models.estimator import Estimator
 from workbench_learning.models.families import ModelName
 from workbench_learning.models.training import Objective
-from workbench_learning.problem import Design
 from workbench_learning.sampling.sampler import SamplerName, samplers
-from workbench_learning.splitting import Folds
-from workbench_learning.train import checked
+
+ROLES: dict[str, wb.Role] = {"sampler": "text", "strength": "share", "seconds": "duration"}
+ROLES |= dict.fromkeys(METRIC_TITLES, "estimate")
+HEADINGS = METRIC_TITLES | {"seconds": "Time"}
 
 
-@stored("workbench_learning.SamplerComparison")
+@wb.stored("workbench_learning.SamplerComparison")
 @dataclass(frozen=True, eq=False)
-class SamplerComparison(Result):
+class SamplerComparison(wb.Result):
     """Each way's mean scores over the folds. The first is no resampling."""
 
     samplers: pl.DataFrame
@@ -27,20 +32,17 @@ class SamplerComparison(Result):
     better: list[str]
     """Those whose average precision beats no resampling's by more than two standard errors."""
 
-    def view(self) -> list[Block]:
-        trivial = pl.DataFrame([{"sampler": "(baseline)", **self.baseline}])
-        rows = pl.concat([self.samplers, trivial], how="diagonal").drop("accuracy")
-        shown = rows.with_columns(pl.col(pl.Float64).round_sig_figs(3)).rename(
-            lambda name: TITLES.get(name, name.capitalize())
-        )
+    def view(self) -> list[wb.Block]:
+        baseline = pl.DataFrame([{"sampler": "(baseline)", **self.baseline}])
+        rows = pl.concat([self.samplers, baseline], how="diagonal")
         winners = f"Only these beat no resampling by more than chance: {', '.join(self.better)}."
         return [
-            Table("Samplers", shown),
-            Note(winners if self.better else "Nothing beats no resampling by more than chance."),
+            wb.Table("Samplers", rows, id="samplers", roles=ROLES, headings=HEADINGS, hidden=("accuracy",)),
+            wb.Note(winners if self.better else "Nothing beats no resampling by more than chance."),
         ]
 
 
-@analyser
+@wb.analyser
 def compare_samplers(
     table: pl.DataFrame,
     *,
@@ -72,41 +74,35 @@ def compare_samplers(
         positive: The one of two classes that is looked for. By default it is the rarer.
         seed: The same seed gives the same result.
     """
-    notes: list[str] = []
-    problem = Design(target, ignore, None, group, time, seed, "classification", positive).problem(
-        table, notes
-    )
+    dataset, notes = make_dataset(table, target, ignore, group, time, seed, None, "classification", positive)
     others = {
-        "none": Learner(model, seed=seed),
-        "class-weights": Learner(model, Objective("balanced"), seed=seed),
-        "focal-loss": Learner("mlp", Objective("focal"), seed=seed),
+        "none": Estimator(model, seed=seed),
+        "class-weights": Estimator(model, Objective("balanced"), seed=seed),
+        "focal-loss": Estimator("mlp", Objective("focal"), seed=seed),
     }
-    names = dict.fromkeys(("none", *(only or (*others, *samplers.installed))))
-    learners = {
-        name: others.get(name) or Learner(model, Objective(), samplers[name], strength, seed)
-        for name in names
+    estimators = {
+        name: others.get(name) or Estimator(model, Objective(), samplers[name], strength, seed)
+        for name in ("none", *(only or (*others, *samplers.installed)))
     }
-    parts, rows, precisions = problem.split(problem.splitter.folds(folds)), [], {}
-    for done, (name, learner) in enumerate(learners.items()):
-        progress("Comparing samplers", done, len(learners))
-        began = clock.perf_counter()
+    splits, rows, precisions = dataset.split(dataset.splitter.folds(folds)), [], {}
+    for done, (name, estimator) in enumerate(estimators.items()):
+        progress("Comparing samplers", done, len(estimators))
+        began = perf_counter()
         try:
-            found = trials(checked(learner, problem), parts)
+            estimator.check(dataset.target)
+            tested = cross_validate(estimator, splits)
         except InputError as error:
             if only or name == "none":
                 raise
-            notes.append(f"{name} did not run. {error}")
+            notes += (f"{name} did not run. {error}",)
             continue
-        metrics, baseline = mean_scores(found)
-        used = (
-            float(np.mean([each.model.settings["strength"] for each in found])) if learner.sampler else None
-        )
-        rows.append({"sampler": name, **metrics, "strength": used, "seconds": clock.perf_counter() - began})
-        precisions[name] = np.array(
-            [scores(each.tested.answers, each.predicted, each.decided)["average_precision"] for each in found]
-        )
-    gains = {name: each - precisions["none"] for name, each in precisions.items()}
-    better = [name for name, each in gains.items() if each.mean() > 2 * each.std(ddof=1) / np.sqrt(folds)]
-    return SamplerComparison(
-        pl.DataFrame(rows, schema_overrides={"strength": pl.Float64}), baseline, better, notes=tuple(notes)
-    )
+        scores = [fold.scores() for fold in tested]
+        precisions[name] = np.array([fold["average_precision"] for fold in scores])
+        used = np.mean([fold.model.settings["strength"] for fold in tested]) if estimator.sampler else None
+        seconds = perf_counter() - began
+        rows.append({"sampler": name, **mean_scores(scores), "strength": used, "seconds": seconds})
+    gains = {name: by_fold - precisions["none"] for name, by_fold in precisions.items()}
+    better = [name for name, gain in gains.items() if gain.mean() > 2 * gain.std(ddof=1) / np.sqrt(folds)]
+    compared = pl.DataFrame(rows, schema_overrides={"strength": pl.Float64})
+    baseline = mean_scores([fold.baseline_scores() for fold in tested])
+    return SamplerComparison(compared, baseline, better, notes=notes)

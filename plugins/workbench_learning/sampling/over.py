@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from workbench_learning.features import Floats, Integers
+from workbench_learning.data.features import Floats, Integers
 from workbench_learning.sampling.sampler import Draw, Points, sampler
 
 NEIGHBOURS = 5
@@ -12,7 +12,7 @@ BORDER_NEIGHBOURS = 10
 
 
 @sampler
-def random_over(points: Points, random: np.random.Generator) -> Draw:
+def random_over(points: Points, random: "np.random.Generator") -> Draw:
     """Repeat random rows."""
     lacking = enumerate(points.counts.max() - points.counts)
     copies = np.concatenate([random.choice(points.rows_of(label), count) for label, count in lacking])
@@ -20,13 +20,13 @@ def random_over(points: Points, random: np.random.Generator) -> Draw:
 
 
 @sampler
-def smote(points: Points, random: np.random.Generator) -> Draw:
+def smote(points: Points, random: "np.random.Generator") -> Draw:
     """Add rows between a row and one of its five nearest neighbours in its class (Chawla et al., 2002)."""
     return _interpolated(points, lambda rows: np.ones(len(rows)), random)
 
 
 @sampler
-def borderline_smote(points: Points, random: np.random.Generator) -> Draw:
+def borderline_smote(points: Points, random: "np.random.Generator") -> Draw:
     """SMOTE from the rows of whose neighbours at least half, but not all, are foreign (Han et al., 2005)."""
 
     def in_danger(rows: Integers) -> Floats:
@@ -37,7 +37,7 @@ def borderline_smote(points: Points, random: np.random.Generator) -> Draw:
 
 
 @sampler
-def adasyn(points: Points, random: np.random.Generator) -> Draw:
+def adasyn(points: Points, random: "np.random.Generator") -> Draw:
     """SMOTE from each row in proportion to the share of its neighbours that are foreign (He et al., 2008)."""
     return _interpolated(points, lambda rows: _foreign_share(points, rows, NEIGHBOURS), random)
 
@@ -47,8 +47,8 @@ def _foreign_share(points: Points, rows: Integers, k: int) -> Floats:
     return shares
 
 
-def _interpolated(points: Points, weigh: Callable[[Integers], Floats], random: np.random.Generator) -> Draw:
-    """Where a class has no border, all its rows weigh alike. A class of one row is copied."""
+def _interpolated(points: Points, weigh: Callable[[Integers], Floats], random: "np.random.Generator") -> Draw:
+    """Return SMOTE's draw from weighted rows. Without a border all weigh alike, and a class of one row is copied."""
     origins, towards = [np.zeros(0, int)], [np.zeros(0, int)]
     for label, lacking in enumerate(points.counts.max() - points.counts):
         if lacking:

@@ -2,35 +2,25 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
+from itertools import cycle
 from typing import Any
 
 import numpy as np
 import polars as pl
 
-from workbench import (
-    Block,
-    Chart,
-    Column,
-    InputError,
-    Result,
-    Seed,
-    Table,
-    analyser,
-    columns,
-    conversion,
-    stored,
-)
-from workbench_learning.charts import SQUARE, axis, layer
-from workbench_learning.features import Features, Floats, Scaling, with_results
-from workbench_learning.problem import Target, with_target
+import workbench as wb
+from workbench import Column, InputError, Seed, charts, columns
+from workbench_learning.data.features import Features, Floats, Integers, Scaler, with_results
+from workbench_learning.data.target import Target, labelled_rows
 from workbench_learning.sampling.sampler import Draw, SamplerName, samplers
 
+ROLES: dict[str, wb.Role] = {"class": "text", "before": "count", "after": "count"}
 DOTS = 1_500
 
 
-@stored("workbench_learning.Resampled")
+@wb.stored("workbench_learning.Resampled")
 @dataclass(frozen=True, eq=False)
-class Resampled(Result):
+class Resampled(wb.Result):
     """The kept rows in their order, then the added ones, which the column `synthetic` marks."""
 
     table: pl.DataFrame
@@ -41,44 +31,31 @@ class Resampled(Result):
     def content(self) -> Mapping[str, Any]:
         return {"counts": self.counts, "table": self.table}
 
-    def view(self) -> list[Block]:
-        def panel(stage: str) -> dict[str, Any]:
-            dots = layer(
-                self.dots.filter(stage=stage),
-                {"type": "point", "filled": True, "size": 22, "opacity": 0.6},
-                x=axis("x", None),
-                y=axis("y", None),
-                color={
-                    "field": "class",
-                    "type": "nominal",
-                    "title": "Class",
-                    "sort": self.counts["class"].to_list(),
-                },
-                shape={
-                    "field": "row",
-                    "title": "Row",
-                    "scale": {"domain": ["given", "added"], "range": ["circle", "cross"]},
-                },
-            )
-            return {"title": stage, "width": SQUARE, "height": SQUARE, **dots}
-
-        spec = {
-            "hconcat": [panel("Before"), panel("After")],
-            "resolve": {"scale": {"x": "shared", "y": "shared"}},
-        }
+    def view(self) -> list[wb.Block]:
+        palette = dict(zip(self.counts["class"], cycle(wb.theme.CATEGORIES)))
+        colours = charts.Colours("class", palette, "Class")
+        x, y = (charts.Axis(name, limits=_limits(self.dots[name])) for name in "xy")
+        panels = []
+        for stage in ("Before", "After"):
+            dots = charts.marks("dots", self.dots.filter(stage=stage), x, y, colour=colours, shape="row")
+            panels.append(charts.panel(dots, width=charts.SQUARE, height=charts.SQUARE, title=stage))
         return [
-            Table("Rows of each class", self.counts.rename(str.capitalize), excerpt=True),
-            Chart("Before and after, on the two principal components", spec),
-            Table("Resampled table", self.table, folded=True),
+            wb.Table("Rows of each class", self.counts, excerpt=True, id="counts", roles=ROLES),
+            wb.Chart("Before and after, on the two principal components", charts.beside(*panels), id="dots"),
+            wb.Table("Resampled table", self.table, folded=True, id="table"),
         ]
 
 
-@conversion
+def _limits(values: pl.Series) -> tuple[float, float]:
+    return float(np.floor(values.to_numpy().min(initial=0))), float(np.ceil(values.to_numpy().max(initial=1)))
+
+
+@wb.conversion
 def table_of_resampled(resampled: Resampled) -> pl.DataFrame:
     return resampled.table
 
 
-@analyser
+@wb.analyser
 def resample(
     table: pl.DataFrame,
     *,
@@ -96,51 +73,47 @@ def resample(
         ignore: Columns that do not count for the distance between rows. They are copied.
         seed: The same seed gives the same result.
     """
-    notes: list[str] = []
     columns.require_known(table, ignore)
-    table = with_target(table, target, notes)
+    table, notes = labelled_rows(table, target)
     classes = Target.of(table[target], "classification")
     measured, set_aside = columns.measurements(table, [target, *ignore])
-    notes += set_aside
     features = Features.of(measured)
     if not features.columns:
         raise InputError(f"Besides '{target}' there is no column of numbers or categories.")
-    matrix, answers = features.matrix(table), classes.answers(table[target]).astype(int)
-    draw = samplers[sampler].seeded(seed).draw(matrix, len(features.numeric), answers)
+    matrix, y = features.matrix(table), classes.encode(table[target]).astype(int)
+    draw = samplers[sampler].seeded(seed).draw(matrix, len(features.numeric), y)
     drawn = draw.of_table(table, features.numeric)
     added = pl.Series(np.arange(drawn.height) >= table.height - len(draw.dropped))
     if drawn.schema.get("synthetic") == pl.Boolean and target != "synthetic":
         drawn = drawn.with_columns(synthetic=added | drawn["synthetic"])
     else:
         drawn = with_results(drawn, {"synthetic": added})
-    counts = {
-        "class": classes.names,
-        "before": np.bincount(answers),
-        "after": np.bincount(answers[draw.sources(table.height)]),
-    }
-    dots = _dots(matrix, len(features.numeric), draw, np.array(classes.names), answers)
-    return Resampled(drawn, pl.DataFrame(counts), dots, notes=tuple(notes))
+    names = classes.class_names
+    counts = {"class": names, "before": np.bincount(y), "after": np.bincount(y[draw.sources(len(y))])}
+    dots = _projected(matrix, len(features.numeric), draw, names, y)
+    return Resampled(drawn, pl.DataFrame(counts), dots, notes=notes + set_aside)
 
 
-def _dots(matrix: Floats, numeric: int, draw: Draw, names: Any, answers: Any) -> pl.DataFrame:
-    """One share of the rows is shown at both stages, so that the densities can be compared."""
+def _projected(matrix: Floats, numeric: int, draw: Draw, names: list[str], y: Integers) -> pl.DataFrame:
+    """Return the dots of some rows. Both stages show the same share, so that the densities can be compared."""
     random, rows = np.random.default_rng(0), len(matrix)
     shown, added = (random.random(count) < DOTS / rows for count in (rows, len(draw.origins)))
     few = Draw(origins=draw.origins[added], towards=draw.towards[added], shares=draw.shares[added])
-    scaling = Scaling.of(matrix[shown], numeric)
-    before, new = scaling(matrix[shown]), matrix[few.origins]
+    scaler = Scaler.of(matrix[shown], numeric)
+    before, new = scaler(matrix[shown]), matrix[few.origins]
     new[:, :numeric] = few.between(matrix[:, :numeric])
-    axes = np.pad(np.linalg.svd(before - before.mean(0), full_matrices=False)[2][:2], ((0, 1), (0, 0)))[:2].T
+    components = np.linalg.svd(before - before.mean(0), full_matrices=False).Vh
+    axes = np.vstack([components, np.zeros(matrix.shape[1])])[:2].T  # A single feature has no second one.
     kept = ~np.isin(np.flatnonzero(shown), draw.dropped)
     parts = (
-        ("Before", "given", before, answers[shown]),
-        ("After", "given", before[kept], answers[shown][kept]),
-        ("After", "added", scaling(new), answers[few.origins]),
+        ("Before", "given", before, y[shown]),
+        ("After", "given", before[kept], y[shown][kept]),
+        ("After", "added", scaler(new), y[few.origins]),
     )
     dots = pl.concat(
-        pl.DataFrame((points @ axes).round(3), ["x", "y"], orient="row").with_columns(
-            pl.Series("class", names[labels], pl.String), rank=labels, stage=pl.lit(stage), row=pl.lit(row)
+        pl.DataFrame(points @ axes, ["x", "y"], orient="row").with_columns(
+            pl.Series("class", names)[labels], label=labels, stage=pl.lit(stage), row=pl.lit(row)
         )
         for stage, row, points, labels in parts
     )
-    return dots.sort("rank", "row").drop("rank")
+    return dots.sort("label", "row").drop("label")  # The rare classes are drawn last, on top.

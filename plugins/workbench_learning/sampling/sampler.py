@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Among, Point, nearest, read_table
-from workbench_learning.features import BLOCK, Features, Floats, Integers, Scaling
+from workbench_learning.data.features import BLOCK_ROWS, Features, Floats, Integers, Scaler
 
 
 @dataclass(frozen=True, eq=False)
@@ -23,11 +23,11 @@ class Points:
     @cached_property
     def coordinates(self) -> Floats:
         """Numbers are standardised and categories are indicators, so that Euclidean distances make sense."""
-        return self._scaling(self.matrix)
+        return self._scaler(self.matrix)
 
     @cached_property
-    def _scaling(self) -> Scaling:
-        return Scaling.of(self.matrix, self.numeric)
+    def _scaler(self) -> Scaler:
+        return Scaler.of(self.matrix, self.numeric)
 
     @cached_property
     def counts(self) -> Integers:
@@ -43,17 +43,14 @@ class Points:
     def neighbours(self, rows: Integers, k: int, among: Integers | None = None) -> Integers:
         """Return the k nearest other rows of each of these, among all rows or among some that include them."""
         whole = among is None or len(among) == len(self.classes)
-        _, found = nearest(
-            self.coordinates if whole else self._scaling(self.matrix[among]),
-            self._scaling(self.matrix[rows]),
-            k + 1,
-        )
-        found = found if among is None else among[found]
-        itself_last = np.argsort(found == rows[:, None], 1, kind="stable")
-        return np.take_along_axis(found, itself_last, 1)[:, :-1]
+        bank = self.coordinates if whole else self._scaler(self.matrix[among])
+        _, near = nearest(bank, self._scaler(self.matrix[rows]), k + 1)
+        near = near if among is None else among[near]
+        itself_last = np.argsort(near == rows[:, None], 1, kind="stable")
+        return np.take_along_axis(near, itself_last, 1)[:, :-1]
 
 
-def _none() -> Integers:
+def _no_rows() -> Integers:
     return np.zeros(0, np.int64)
 
 
@@ -61,40 +58,38 @@ def _none() -> Integers:
 class Draw:
     """The rows to drop, and those to add: each lies a share of the way from an origin to a row of the same class."""
 
-    dropped: Integers = field(default_factory=_none)
-    origins: Integers = field(default_factory=_none)
-    towards: Integers = field(default_factory=_none)
+    dropped: Integers = field(default_factory=_no_rows)
+    origins: Integers = field(default_factory=_no_rows)
+    towards: Integers = field(default_factory=_no_rows)
     shares: Floats = field(default_factory=lambda: np.zeros(0))
 
-    def weakened(self, strength: float, random: np.random.Generator) -> "Draw":
+    def weakened(self, strength: float, random: "np.random.Generator") -> "Draw":
         """Return a random part of the changes."""
-        dropped, added = (
-            random.permutation(len(each)) < strength * len(each) for each in (self.dropped, self.origins)
-        )
+        dropped = random.permutation(len(self.dropped)) < strength * len(self.dropped)
+        added = random.permutation(len(self.origins)) < strength * len(self.origins)
         return Draw(self.dropped[dropped], self.origins[added], self.towards[added], self.shares[added])
 
     def sources(self, rows: int) -> Integers:
         """Return the row that each row of the result is, or lies nearest to."""
-        return np.append(
-            np.delete(np.arange(rows), self.dropped), np.where(self.shares < 0.5, self.origins, self.towards)
-        )
+        nearer = np.where(self.shares < 0.5, self.origins, self.towards)
+        return np.append(np.delete(np.arange(rows), self.dropped), nearer)
 
     def between(self, numbers: Floats, out: Floats | None = None) -> Floats:
         """Return the added rows' numbers. Where one end has none, the nearer end's stands."""
         out = np.empty((len(self.origins), numbers.shape[1])) if out is None else out
-        for first in range(0, len(out), BLOCK):
-            block = slice(first, first + BLOCK)
-            start, mixed = (numbers.take(each[block], 0) for each in (self.origins, self.towards))
+        for first in range(0, len(out), BLOCK_ROWS):
+            block = slice(first, first + BLOCK_ROWS)
+            start, mixed = numbers.take(self.origins[block], 0), numbers.take(self.towards[block], 0)
             mixed -= start
             mixed *= self.shares[block, None]
             np.add(mixed, start, out[block])
             if (missing := np.isnan(mixed)).any():
-                out[block][missing] = np.where(
-                    self.shares[block, None] < 0.5, start, numbers[self.towards[block]]
-                )[missing]
+                nearer = np.where(self.shares[block, None] < 0.5, start, numbers[self.towards[block]])
+                out[block][missing] = nearer[missing]
         return out
 
     def of_matrix(self, matrix: Floats, numeric: int) -> Floats:
+        """Return the kept rows, then the added ones."""
         sources = self.sources(len(matrix))
         if not self.shares.any():
             return matrix.take(sources, 0)
@@ -105,7 +100,7 @@ class Draw:
         return drawn
 
     def of_table(self, table: pl.DataFrame, numeric: list[str]) -> pl.DataFrame:
-        """Whole numbers stay whole. What cannot be mixed, such as text or infinity, is the nearer end's."""
+        """Like `of_matrix`. Whole numbers stay whole, and text or infinity is taken from the nearer end."""
         drawn, kept = table[self.sources(table.height)], table.height - len(self.dropped)
         mixable = table.select(numeric).select(pl.selectors.numeric())
         if not self.shares.any() or not mixable.width:
@@ -116,10 +111,8 @@ class Draw:
         mixed[np.isinf(mixed)] = np.nan
         added, nearer = pl.DataFrame(mixed, orient="row", nan_to_null=True), drawn[kept:]
         added.columns = mixable.columns  # The constructor would rename a column without a name.
-        added = added.with_columns(
-            pl.col(column.name).round() for column in mixable if column.dtype.is_integer()
-        )
-        added = added.cast(mixable.schema, strict=False)
+        whole = [column.name for column in mixable if column.dtype.is_integer()]
+        added = added.with_columns(pl.col(whole).round()).cast(mixable.schema, strict=False)
         filled = [
             column.zip_with(column.is_not_null(), nearer[column.name]) if column.has_nulls() else column
             for column in added
@@ -127,7 +120,7 @@ class Draw:
         return pl.concat([drawn[:kept], nearer.with_columns(filled)])
 
 
-Method = Callable[[Points, np.random.Generator], Draw]
+Method = Callable[[Points, "np.random.Generator"], Draw]
 
 
 @dataclass(eq=False)
@@ -137,7 +130,7 @@ class Sampler:
     method: Method
     seed: int = 0
 
-    def __call__(self, points: Points, random: np.random.Generator) -> Draw:
+    def __call__(self, points: Points, random: "np.random.Generator") -> Draw:
         return self.method(points, random) if len(points.counts) > 1 else Draw()
 
     def seeded(self, seed: int) -> "Sampler":
@@ -162,37 +155,35 @@ class Sampler:
         if isinstance(rows, pl.DataFrame):
             return drawn, pl.Series(labels)[sources]
         frame = drawn[:, -len(rows.columns) :].to_pandas().set_axis(rows.columns, axis=1)
-        return frame, labels.iloc[sources].reset_index(drop=True) if hasattr(labels, "iloc") else classes[
-            sources
-        ]
+        if hasattr(labels, "iloc"):
+            return frame, labels.iloc[sources].reset_index(drop=True)
+        return frame, classes[sources]
 
     def __sklearn_clone__(self) -> "Sampler":
         return self
 
 
-def _rules(tried: Sampler) -> Iterator[str]:
+def _broken_rules(tried: Sampler) -> Iterator[str]:
     """Try a sampler on three classes that overlap, on two that are far apart, and on a class of one row."""
     for counts, gap in (((80, 30, 10), 1), ((60, 6), 100), ((30, 1), 1)):
         classes = np.repeat(np.arange(len(counts)), counts)
         matrix = np.random.default_rng(0).normal(size=(len(classes), 3)) + gap * classes[:, None]
-        draw, after = tried.draw(matrix, 3, classes), tried.fit_resample(matrix, classes)
-        left = np.bincount(after[1], minlength=len(counts))
-        if (classes[draw.origins] != classes[draw.towards]).any() or (
-            (draw.shares < 0) | (draw.shares > 1)
-        ).any():
+        draw, (rows, labels) = tried.draw(matrix, 3, classes), tried.fit_resample(matrix, classes)
+        left = np.bincount(labels, minlength=len(counts))
+        beyond_the_ends = (draw.shares < 0) | (draw.shares > 1)
+        if (classes[draw.origins] != classes[draw.towards]).any() or beyond_the_ends.any():
             yield "An added row must lie between two rows of one class."
-        elif not left.all() or left[-1] < counts[-1]:
+            return
+        if not left.all() or left[-1] < counts[-1]:
             yield "It must drop no row of the smallest class, and leave some of every class."
-        elif not np.array_equal(after[0], tried.fit_resample(matrix, classes)[0]):
+            return
+        if not np.array_equal(rows, tried.fit_resample(matrix, classes)[0]):
             yield "With the same source of randomness it must draw the same."
-        else:
-            continue
-        return
+            return
 
 
-samplers: Point[Sampler] = Point(
-    "sampler", reserved=frozenset({"none", "class-weights", "focal-loss"}), rules=_rules
-)
+_RESERVED = frozenset({"none", "class-weights", "focal-loss"})
+samplers: Point[Sampler] = Point("sampler", reserved=_RESERVED, rules=_broken_rules)
 SamplerName = Annotated[str, Among(samplers)]
 
 

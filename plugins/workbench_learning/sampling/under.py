@@ -3,24 +3,22 @@
 import numpy as np
 
 from workbench import nearest
-from workbench_learning.features import Floats, Integers, Mask
+from workbench_learning.data.features import Floats, Integers, Mask
 from workbench_learning.sampling.sampler import Draw, Points, sampler
 
 BATCH = 512
 
 
 @sampler
-def random_under(points: Points, random: np.random.Generator) -> Draw:
+def random_under(points: Points, random: "np.random.Generator") -> Draw:
     """Drop random rows until every class is as small as the smallest."""
-    surplus = [
-        random.permutation(points.rows_of(label))[points.counts.min() :]
-        for label in range(len(points.counts))
-    ]
+    fewest = points.counts.min()
+    surplus = [random.permutation(points.rows_of(label))[fewest:] for label in range(len(points.counts))]
     return Draw(dropped=np.concatenate(surplus))
 
 
 @sampler
-def tomek(points: Points, random: np.random.Generator) -> Draw:
+def tomek(points: Points, random: "np.random.Generator") -> Draw:
     """Drop the rows of Tomek's links (1976): pairs of different classes that are each other's nearest neighbour."""
     return Draw(dropped=_linked(points, np.arange(len(points.classes))))
 
@@ -45,7 +43,7 @@ def _linked(points: Points, among: Integers) -> Integers:
 
 
 @sampler
-def condensed(points: Points, random: np.random.Generator) -> Draw:
+def condensed(points: Points, random: "np.random.Generator") -> Draw:
     """Keep only the rows that the nearest-neighbour rule needs to classify all rightly (Hart, 1968).
 
     From the smallest class and one row of each other, every row that the kept ones misclassify is kept too.
@@ -54,12 +52,11 @@ def condensed(points: Points, random: np.random.Generator) -> Draw:
     while len(wrong := random.permutation(_misclassified(points, kept))):
         distances = nearest(coordinates[kept], coordinates[wrong])[0][:, 0]
         while len(wrong):
-            added = wrong[:BATCH][
-                _still_wrong(coordinates[wrong[:BATCH]], classes[wrong[:BATCH]], distances[:BATCH])
-            ]
+            batch = wrong[:BATCH]
+            added = batch[_still_wrong(coordinates[batch], classes[batch], distances[:BATCH])]
             kept[added] = True
             wrong, distances = wrong[BATCH:], distances[BATCH:]
-            to_added, closest = (each[:, 0] for each in nearest(coordinates[added], coordinates[wrong]))
+            to_added, closest = map(np.ravel, nearest(coordinates[added], coordinates[wrong]))
             remaining = (to_added >= distances) | (classes[added[closest.astype(int)]] != classes[wrong])
             wrong, distances = wrong[remaining], np.minimum(distances, to_added)[remaining]
         if len(points.counts) == 2:  # Only rows of one class were added, and they cannot mislead their own.
@@ -80,7 +77,7 @@ def _still_wrong(coordinates: Floats, classes: Integers, distances: Floats) -> M
 
 
 @sampler
-def one_sided(points: Points, random: np.random.Generator) -> Draw:
+def one_sided(points: Points, random: "np.random.Generator") -> Draw:
     """One-sided selection (Kubat and Matwin, 1997): one round of condensing, then Tomek's links among what is left."""
     kept = _seeds(points, random)
     kept[_misclassified(points, kept)] = True
@@ -88,7 +85,8 @@ def one_sided(points: Points, random: np.random.Generator) -> Draw:
     return Draw(dropped=np.flatnonzero(~kept))
 
 
-def _seeds(points: Points, random: np.random.Generator) -> Mask:
+def _seeds(points: Points, random: "np.random.Generator") -> Mask:
+    """Mark the smallest class, and one random row of each class."""
     kept: Mask = points.classes == points.minority
     kept[[random.choice(points.rows_of(label)) for label in range(len(points.counts))]] = True
     return kept

@@ -1,3 +1,4 @@
+from itertools import product
 from typing import get_args
 
 import numpy as np
@@ -10,28 +11,34 @@ from sklearn import ensemble, linear_model, naive_bayes, neighbors, svm, tree
 import workbench as wb
 from sample_tables import castings
 from workbench_learning.models import formulas, trees
-from workbench_learning.models.families import FOR_CLASSES, ModelName
-from workbench_learning.models.mlp import focal_loss
-from workbench_learning.models.training import Objective, Training
+from workbench_learning.models.families import CLASSIFIERS, ModelName
+from workbench_learning.models.mlp import focal_loss, mlp
+from workbench_learning.models.predictors import Softmax
+from workbench_learning.models.training import Objective, TrainingSet, mean_loss
 
-MODELS = get_args(ModelName)
 ROW = pl.int_range(pl.len())
 
 
-@pytest.mark.parametrize("model", MODELS)
-@pytest.mark.parametrize("target", ["reject", "strength", "band"])
+def models_and_targets():
+    for model, target in product(get_args(ModelName), ("reject", "strength", "band")):
+        is_slow = model in ("mlp", "bagging", "random-forest", "adaboost")
+        is_slow |= (model, target) == ("gradient-boosting", "band")
+        yield pytest.param(model, target, marks=[pytest.mark.slow] if is_slow else [])
+
+
+@pytest.mark.parametrize(("model", "target"), list(models_and_targets()))
 def test_every_model_learns_and_its_file_predicts_the_same(model, target, tmp_path):
     table = castings(300).with_columns(band=pl.format("band {}", pl.col("heat").clip(680, 729) // 20))
     table = table.select("heat", "speed", "mould", target, noise=pl.when(ROW % 5 > 0).then("noise"))
-    if target == "strength" and model in FOR_CLASSES:
+    if target == "strength" and model in CLASSIFIERS:
         with pytest.raises(wb.InputError, match="is for classes"):
             wb.train(table, target=target, model=model)
         return
-    found = wb.train(table, target=target, model=model, test=0.4)
-    assert found.metrics["r2" if target == "strength" else "roc_auc"] > 0.7
-    assert found.signal
-    assert found.importance["column"][0] in ("heat", "speed" if target == "strength" else "heat")
-    assert wb.predict(found.save(tmp_path / "a.model"), table).table.equals(wb.predict(found, table).table)
+    result = wb.train(table, target=target, model=model, test=0.4)
+    assert result.metrics["r2" if target == "strength" else "roc_auc"] > 0.7
+    assert result.signal
+    assert result.importance["column"][0] in ("heat", "speed" if target == "strength" else "heat")
+    assert wb.predict(result.save(tmp_path / "a.model"), table).table.equals(wb.predict(result, table).table)
 
 
 def training(classes):
@@ -39,7 +46,7 @@ def training(classes):
     matrix = random.normal(size=(400, 4)).round(1)
     signal = matrix[:, 0] * matrix[:, 1] + matrix[:, 2] + random.normal(size=400)
     answers = np.digitize(signal, [0, 1][: classes - 1]).astype(float) if classes else signal
-    return Training(matrix, 4, answers, classes, Objective(), seed=0)
+    return TrainingSet(matrix, 4, answers, classes, Objective(), seed=0)
 
 
 def log_odds(shares):
@@ -71,7 +78,7 @@ def test_a_models_arrays_predict_what_scikit_learns_estimator_does(classes, fit,
     data = training(classes)
     new = np.random.default_rng(1).normal(size=(200, 4))
     new = new if fit is formulas.knn else new.round(2)
-    expected = getattr(estimator.fit(data.standard, data.answers), answer)(data.scaling(new))
+    expected = getattr(estimator.fit(data.scaled, data.y), answer)(data.scaler(new))
     assert fit(data, setting)(new)[:, 0] == approx(
         log_odds(expected) if expected.ndim > 1 else expected, abs=1e-6
     )
@@ -85,8 +92,7 @@ def test_naive_bayes_and_adaboost_choose_scikit_learns_class():
         (trees.adaboost(data, 3), boosted),
     ):
         assert (
-            predictor(data.matrix).argmax(1)
-            == estimator.fit(data.standard, data.answers).predict(data.standard)
+            predictor(data.matrix).argmax(1) == estimator.fit(data.scaled, data.y).predict(data.scaled)
         ).all()
 
 
@@ -101,6 +107,16 @@ def test_boosted_trees_predict_what_scikit_learns_do_with_missing_values(classes
         predictor.steps[0](data.matrix)
     )
     assert predictor(data.matrix).ravel() == approx(expected.ravel())
+
+
+@pytest.mark.parametrize("classes", [0, 2, 3])
+def test_a_network_gets_better_with_its_steps(classes):
+    data = training(classes)
+    losses = []
+    for network in mlp(data, [1, 60]):
+        scores = network(data.matrix)
+        losses.append(mean_loss(Softmax()(scores) if classes else scores, data.y, absolute=False))
+    assert losses[1] < 0.8 * losses[0]
 
 
 def test_the_focal_loss_without_focus_is_cross_entropy():
@@ -120,7 +136,7 @@ def test_coefficients_and_odds_ratios_are_the_true_ones():
     table = castings(20_000)
     odds = wb.train(table.drop("strength"), target="reject", model="logistic").coefficients
     assert odds["odds_ratio"].to_list() == approx(
-        [np.exp(0.1), 1, 1, 1, *[np.exp(1.5) if "B" in each else 1 for each in odds["feature"][4:]]], rel=0.2
+        [np.exp(0.1), 1, 1, 1, *[np.exp(1.5) if "B" in name else 1 for name in odds["feature"][4:]]], rel=0.2
     )
     linear = dict(wb.train(table.drop("reject"), target="strength", model="linear").coefficients.rows())
     assert linear == approx(

@@ -87,7 +87,7 @@ def test_smote_adds_rows_on_the_way_to_one_of_five_neighbours_in_the_class():
         points[draw.origins],
         points[draw.towards],
     )
-    lengths = [np.linalg.norm(each, axis=1) for each in (added - start, end - added, end - start)]
+    lengths = [np.linalg.norm(way, axis=1) for way in (added - start, end - added, end - start)]
     assert lengths[0] + lengths[1] == approx(lengths[2])
 
 
@@ -124,15 +124,15 @@ def test_a_messy_table_keeps_its_types_its_rarest_class_and_its_own_rows(name):
         .when(row > 0)
         .then(pl.lit("good")),
     )
-    found = wb.resample(table, target="grade", sampler=name)
-    assert found.table.schema == {**table.schema, "synthetic": pl.Boolean}
-    given = found.table.filter(~pl.col("synthetic")).drop("synthetic")
+    result = wb.resample(table, target="grade", sampler=name)
+    assert result.table.schema == {**table.schema, "synthetic": pl.Boolean}
+    given = result.table.filter(~pl.col("synthetic")).drop("synthetic")
     assert given.equals(table[given["id"]])
     assert 5 in given["id"]
-    assert set(found.table["mould"]) <= {"A", "B", "C"}
-    assert found.counts["after"].n_unique() == 1 or name in ("tomek", "condensed", "one-sided")
-    assert found.table["synthetic"].any() == (name in ADDING)
-    assert "1 of 300 rows have no 'grade'" in found.notes[0]
+    assert set(result.table["mould"]) <= {"A", "B", "C"}
+    assert result.counts["after"].n_unique() == 1 or name in ("tomek", "condensed", "one-sided")
+    assert result.table["synthetic"].any() == (name in ADDING)
+    assert "1 of 300 rows have no 'grade'" in result.notes[0]
 
 
 @pytest.mark.parametrize("name", NAMES)
@@ -140,7 +140,7 @@ def test_units_do_not_matter_and_far_apart_classes_are_no_trouble(name):
     points, labels = cloud()
     points[labels == 1] += 50
     plain, stretched = (
-        samplers[name].fit_resample(each, labels)[0] for each in (points, points * [1, 1, 1, 1, 1024])
+        samplers[name].fit_resample(rows, labels)[0] for rows in (points, points * [1, 1, 1, 1, 1024])
     )
     assert stretched == approx(plain * [1, 1, 1, 1, 1024])
 
@@ -160,23 +160,24 @@ def test_a_sampler_is_a_step_of_an_imbalanced_learn_pipeline():
 
 
 def test_the_picture_shows_both_stages_and_the_file_holds_the_table(tmp_path):
-    found = wb.resample(castings().drop("strength"), target="reject")
-    assert all(word in found.save(tmp_path / "a.svg").read_text() for word in ("Before", "After", "added"))
-    assert wb.read_table(found.save(tmp_path / "a.csv")).shape == found.table.shape
+    result = wb.resample(castings().drop("strength"), target="reject")
+    assert all(word in result.save(tmp_path / "a.svg").read_text() for word in ("Before", "After", "added"))
+    assert wb.read_table(result.save(tmp_path / "a.csv")).shape == result.table.shape
 
 
 def test_resampling_inside_the_folds_gains_nothing_on_noise():
     table = castings(400).select("noise", "speed", "reject")
-    found = wb.compare_samplers(
+    result = wb.compare_samplers(
         table, target="reject", model="knn", strength=1, folds=3, only=("random-over", "smote")
     )
-    assert found.samplers["sampler"].to_list() == ["none", "random-over", "smote"]
-    assert found.samplers["roc_auc"].max() < 0.62
+    assert result.samplers["sampler"].to_list() == ["none", "random-over", "smote"]
+    assert result.samplers["roc_auc"].max() < 0.62
 
 
+@pytest.mark.slow
 def test_probabilities_stay_calibrated_under_every_sampler():
-    found = wb.compare_samplers(
+    result = wb.compare_samplers(
         castings().drop("strength"), target="reject", model="logistic", folds=2
     ).samplers
-    assert found.height == len(NAMES) + 3
-    assert found["brier"].max() < 1.1 * found["brier"][0]
+    assert result.height == len(NAMES) + 3
+    assert result["brier"].max() < 1.1 * result["brier"][0]

@@ -8,40 +8,40 @@ from pytest import approx
 import workbench as wb
 from sample_tables import castings
 from workbench_learning import samplers
-from workbench_learning.problem import Design
+from workbench_learning.data.dataset import make_dataset
 
 ROW = pl.int_range(pl.len())
 REJECTS, STRENGTHS = castings().drop("strength"), castings().drop("reject")
 
 
-def problem(table, group=(), time=None):
-    return Design("reject", (), None, group, time, 0).problem(table, [])
+def dataset(table, group=(), time=None):
+    return make_dataset(table, "reject", group=group, time=time)[0]
 
 
 def test_the_baseline_is_that_of_the_commonest_class_and_the_scores_agree_with_the_matrix():
-    found = wb.train(REJECTS, target="reject")
-    (_, true_negatives, false_positives), (_, misses, hits) = found.confusion.rows()
+    result = wb.train(REJECTS, target="reject")
+    (_, true_negatives, false_positives), (_, misses, hits) = result.confusion.rows()
     share = (misses + hits) / 200
     assert share == approx(REJECTS["reject"].mean(), abs=0.006)
-    assert found.baseline == approx(
+    assert result.baseline == approx(
         {"average_precision": share, "roc_auc": 0.5, "precision": 0, "recall": 0, "f1": 0, "g_mean": 0}
         | {"brier": share * (1 - share), "accuracy": 1 - share},
         abs=1e-3,
     )
     recall, specificity = hits / (hits + misses), true_negatives / (true_negatives + false_positives)
-    assert (found.metrics["recall"], found.metrics["g_mean"]) == approx(
+    assert (result.metrics["recall"], result.metrics["g_mean"]) == approx(
         (recall, (recall * specificity) ** 0.5)
     )
-    assert found.metrics["average_precision"] > 3 * share
+    assert result.metrics["average_precision"] > 3 * share
 
 
 @pytest.mark.parametrize("sampler", [None, *sorted(samplers.installed)])
 def test_shuffled_targets_score_at_chance_and_are_called_so(sampler):
     table = castings(2000).drop("strength").with_columns(pl.col("reject").shuffle(1))
-    found = wb.train(table, target="reject", model="tree", sampler=sampler, strength=1, test=0.5)
-    assert found.metrics["roc_auc"] == approx(0.5, abs=0.07)
-    assert not found.signal
-    assert "No signal" in str(found)
+    result = wb.train(table, target="reject", model="tree", sampler=sampler, strength=1, test=0.5)
+    assert result.metrics["roc_auc"] == approx(0.5, abs=0.07)
+    assert not result.signal
+    assert "No signal" in str(result)
 
 
 def test_copies_of_a_row_do_not_let_a_model_remember():
@@ -54,14 +54,14 @@ def test_copies_of_a_row_do_not_let_a_model_remember():
 def test_the_test_rows_have_no_part_in_the_model():
     table = REJECTS.with_columns(day=ROW // 10)
     flipped = table.with_columns(reject=pl.col("reject") ^ (ROW >= 800))
-    one, other = (wb.train(each, target="reject", time="day", positive="true") for each in (table, flipped))
+    one, other = (wb.train(rows, target="reject", time="day", positive="true") for rows in (table, flipped))
     assert wb.predict(one, table).table.equals(wb.predict(other, table).table)
     assert one.metrics["roc_auc"] == approx(1 - other.metrics["roc_auc"])
 
 
 def test_groups_stay_on_one_side_and_every_row_is_tested_once():
     table = REJECTS.with_columns(batch=ROW // 25)
-    folds = problem(table, group=("batch",)).splitter.folds(5)
+    folds = dataset(table, group=("batch",)).splitter.folds(5)
     assert (sum(tested for _, tested in folds) == 1).all()
     assert all(
         not set(table["batch"].filter(learned)) & set(table["batch"].filter(tested))
@@ -71,7 +71,7 @@ def test_groups_stay_on_one_side_and_every_row_is_tested_once():
 
 def test_by_time_a_model_learns_from_the_past_only():
     table = REJECTS.with_columns(day=(ROW.shuffle(0) // 30).cast(pl.Date))
-    for learned, tested in problem(table, time="day").splitter.folds(3):
+    for learned, tested in dataset(table, time="day").splitter.folds(3):
         assert table["day"].filter(learned).max() < table["day"].filter(tested).min()
 
 
@@ -83,24 +83,24 @@ def test_ids_leaks_and_dependent_columns_are_pointed_out_and_rows_without_a_targ
         cost=pl.col("reject") * 90 + pl.col("noise").abs(),
         reject=pl.when(ROW >= 3).then("reject"),
     )
-    found = wb.train(table, target="reject", model="logistic")
-    assert found.suspects.select("column", "kind").rows() == [
+    result = wb.train(table, target="reject", model="logistic")
+    assert result.suspects.select("column", "kind").rows() == [
         ("scrapped", "leak"),
         ("cost", "leak"),
         ("total", "dependent"),
     ]
-    assert found.suspects["reason"][2] == "is a linear function of 'heat', 'speed'"
-    assert found.notes[:2] == (
+    assert result.suspects["reason"][2] == "is a linear function of 'heat', 'speed'"
+    assert result.notes[:2] == (
         "3 of 1,000 rows have no 'reject' and were left out.",
         "Set aside as ids: 'serial'.",
     )
 
 
 def test_probabilities_match_frequencies_after_resampling():
-    found = wb.train(
+    result = wb.train(
         castings(4000).drop("strength"), target="reject", sampler="smote", strength=1, model="logistic"
     )
-    new = wb.predict(found, castings(20_000, seed=1)).table
+    new = wb.predict(result, castings(20_000, seed=1)).table
     bands = new.group_by((pl.col("probability") * 4).floor().alias("band")).agg(
         pl.mean("probability", "reject")
     )
@@ -110,9 +110,9 @@ def test_probabilities_match_frequencies_after_resampling():
 @pytest.mark.parametrize("method", ["filter", "forward", "backward", "stepwise", "exhaustive", "lasso"])
 def test_every_selection_finds_the_columns_that_matter(method):
     table = STRENGTHS.with_columns(more=np.random.default_rng(1).normal(size=1000))
-    found = wb.select_features(table, target="strength", method=method)
-    assert found.selected == ["heat", "speed", "mould"]
-    assert found.metrics["rmse"] == approx(2, rel=0.15)
+    result = wb.select_features(table, target="strength", method=method)
+    assert result.selected == ["heat", "speed", "mould"]
+    assert result.metrics["rmse"] == approx(2, rel=0.15)
 
 
 def test_stepwise_selection_drops_a_proxy_that_forward_selection_keeps():
@@ -142,6 +142,8 @@ def test_stepwise_selection_drops_a_proxy_that_forward_selection_keeps():
         (REJECTS, {"split": "group"}, "needs the option `group`"),
         (REJECTS, {"loss": "focal"}, "needs the model mlp"),
         (STRENGTHS, {"target": "strength", "sampler": "smote"}, "Resampling is for classes"),
+        (STRENGTHS, {"target": "strength", "loss": "balanced"}, "'balanced' is for classes"),
+        (REJECTS, {"loss": "balanced", "model": "knn"}, "knn cannot weigh"),
     ],
 )
 def test_bad_input_is_refused_with_a_remedy(table, options, message):
@@ -156,15 +158,16 @@ def test_too_many_subsets_are_refused():
 
 
 def test_columns_that_differ_at_prediction_are_named():
-    found = wb.train(STRENGTHS, target="strength", model="linear")
+    result = wb.train(STRENGTHS, target="strength", model="linear")
     with pytest.raises(wb.InputError, match="fitted with 'heat', which this data lacks"):
-        wb.predict(found, STRENGTHS.drop("heat"))
+        wb.predict(result, STRENGTHS.drop("heat"))
     assert (
         "has not learned: 'Z'"
-        in wb.predict(found, STRENGTHS.head(1).with_columns(mould=pl.lit("Z"))).notes[0]
+        in wb.predict(result, STRENGTHS.head(1).with_columns(mould=pl.lit("Z"))).notes[0]
     )
 
 
+@pytest.mark.slow
 def test_a_model_goes_from_the_command_line_to_the_server(run, serving, tmp_path):
     REJECTS.write_csv(tmp_path / "castings.csv")
     run(
@@ -188,9 +191,9 @@ def test_a_model_goes_from_the_command_line_to_the_server(run, serving, tmp_path
         trained = client.post(
             "/api/analysers/train", json={"table": table, "target": "reject", "model": "logistic"}
         ).json()
-        for each in (model, trained["id"]):
+        for given in (model, trained["id"]):
             assert (
-                client.post("/api/analysers/predict", json={"model": each, "table": table}).json()["result"][
+                client.post("/api/analysers/predict", json={"model": given, "table": table}).json()["result"][
                     "table"
                 ]
                 == expected

@@ -1,19 +1,20 @@
 """The analysers that predict for cases."""
 
-from dataclasses import dataclass
+from datetime import date
 from typing import Annotated
 
-import polars as pl
 from annotated_types import Ge
 
-from workbench import Activity, Block, Column, EventLog, InputError, Result, Seed, analyser, stored
-from workbench_learning.cases.forecast import Forecast, Study, ranking, ranking_table
-from workbench_learning.cases.outlook import Question
-from workbench_learning.learner import Learner
-from workbench_learning.model import Model
-from workbench_learning.models.families import FOR_CLASSES, ModelName
+from workbench import Activity, Column, EventLog, InputError, Seed, analyser
+from workbench_learning.cases.labelling import CaseTarget
+from workbench_learning.cases.prefixes import Prefixes
+from workbench_learning.cases.results import CaseForecast, CasePredictions, rank_cases
+from workbench_learning.cases.training import CaseEstimator
+from workbench_learning.data.splitting import HeldOut
+from workbench_learning.models.estimator import Estimator
+from workbench_learning.models.families import CLASSIFIERS, ModelName
+from workbench_learning.models.model import Model
 from workbench_learning.models.training import Objective
-from workbench_learning.splitting import HeldOut
 
 Length = Annotated[int, Ge(1)]
 
@@ -24,25 +25,29 @@ def predict_outcome(
     running: EventLog | None = None,
     *,
     reaches: Activity | None = None,
-    where: str | None = None,
+    outcome: str | None = None,
     longer_than: str | None = None,
     ends: tuple[Activity, ...] = (),
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
     model: ModelName = "gradient-boosting",
     ignore: tuple[Column, ...] = (),
     shortest: Length = 1,
     longest: Length | None = None,
     test: HeldOut = 0.2,
     seed: Seed = 0,
-) -> Forecast:
+) -> CaseForecast:
     """Learn whether a running case will reach an activity, meet a condition or last long, and rank the running cases.
 
     Args:
         log: The cases to learn from. The latest are held out.
         running: The cases to rank. By default those of the log that have not ended.
         reaches: The outcome is this activity.
-        where: The outcome is a value of an attribute: "Rejected > 0", "Decision = refused | withdrawn".
+        outcome: The outcome is a value of an attribute: "Rejected > 0", "Decision = refused | withdrawn".
         longer_than: The outcome is a duration, such as 12h or 30d.
         ends: A case has ended if it has one of these activities. By default that is recognised.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
         model: The family to train.
         ignore: Attributes that are not known while a case runs.
         shortest: The fewest events of a prefix.
@@ -50,18 +55,11 @@ def predict_outcome(
         test: The share of the cases that is held out.
         seed: The same seed gives the same result.
     """
-    if sum(map(bool, (reaches, where, longer_than))) != 1:
-        raise InputError("Say what the outcome is with one of `reaches`, `where` and `longer_than`.")
-    study = Study(
-        Question(reaches or None, where, longer_than),
-        Learner(model, seed=seed),
-        ends,
-        ignore,
-        shortest,
-        longest,
-        test,
-    )
-    return study.forecast(log, running)
+    if sum(map(bool, (reaches, outcome, longer_than))) != 1:
+        raise InputError("Say what is to be predicted with one of `reaches`, `outcome` and `longer_than`.")
+    target = CaseTarget(reaches or None, outcome, longer_than)
+    recipe = CaseEstimator(target, Estimator(model, seed=seed), ends, ignore, shortest, longest, test)
+    return recipe.forecast(Prefixes(log, hours, holidays), running)
 
 
 @analyser
@@ -70,19 +68,23 @@ def predict_remaining_time(
     running: EventLog | None = None,
     *,
     ends: tuple[Activity, ...] = (),
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
     model: ModelName = "gradient-boosting",
     ignore: tuple[Column, ...] = (),
     shortest: Length = 1,
     longest: Length | None = None,
     test: HeldOut = 0.2,
     seed: Seed = 0,
-) -> Forecast:
-    """Learn how many days a running case has left, and rank the running cases by it.
+) -> CaseForecast:
+    """Learn how much time a running case has left, and rank the running cases by it.
 
     Args:
         log: The cases to learn from. The latest are held out.
         running: The cases to rank. By default those of the log that have not ended.
         ends: A case has ended if it has one of these activities. By default that is recognised.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
         model: The family to train.
         ignore: Attributes that are not known while a case runs.
         shortest: The fewest events of a prefix.
@@ -90,29 +92,24 @@ def predict_remaining_time(
         test: The share of the cases that is held out.
         seed: The same seed gives the same result.
     """
-    if model in FOR_CLASSES:
+    if model in CLASSIFIERS:
         raise InputError(f"'{model}' is for classes, and a remaining time is a number.")
-    learner = Learner(model, Objective(absolute=True), seed=seed)
-    return Study(Question(), learner, ends, ignore, shortest, longest, test).forecast(log, running)
-
-
-@stored("workbench_learning.Ranking")
-@dataclass(frozen=True, eq=False)
-class Ranking(Result):
-    running: pl.DataFrame
-
-    def view(self) -> list[Block]:
-        return [ranking_table(self.running)]
+    estimator = Estimator(model, Objective(absolute=True), seed=seed)
+    recipe = CaseEstimator(CaseTarget(), estimator, ends, ignore, shortest, longest, test)
+    return recipe.forecast(Prefixes(log, hours, holidays), running)
 
 
 @analyser
-def predict_cases(model: Model, running: EventLog) -> Ranking:
+def predict_cases(model: Model, running: EventLog) -> CasePredictions:
     """Rank running cases by a saved model.
 
     Args:
         model: A .model file, or the result of predict_outcome or predict_remaining_time.
         running: The cases, as far as they have got.
     """
-    if not model.outlook:
+    if not model.case_task:
         raise InputError("This is a model of a table's rows. Use it with predict.")
-    return Ranking(ranking(model, running))
+    prefixes = Prefixes(running, model.case_task.hours, model.case_task.holidays)
+    ranked = rank_cases(model, prefixes)
+    notes = prefixes.timing.notes if model.case_task.encoder.timed else ()
+    return CasePredictions(ranked, prefixes.in_working_hours, notes=notes)

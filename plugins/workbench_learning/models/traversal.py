@@ -3,7 +3,7 @@
 import numpy as np
 from numba import njit
 
-from workbench_learning.features import Floats, Integers
+from workbench_learning.data.features import Floats, Integers
 
 
 @njit(cache=True, nogil=True, boundscheck=True)

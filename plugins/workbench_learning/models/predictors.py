@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from workbench import nearest, stored
-from workbench_learning.features import Floats, Integers
+from workbench_learning.data.features import Floats, Integers
 
 Predictor = Callable[[Floats], Floats]
 
@@ -19,11 +19,12 @@ BATCH = 5_000
 
 @stored("workbench_learning.Chain")
 @dataclass(frozen=True, eq=False)
-class Chain:
+class Pipeline:
+    """Steps in turn. Rows go through in batches, as a step may widen them a lot."""
+
     steps: list[Predictor]
 
     def __call__(self, matrix: Floats) -> Floats:
-        """Rows go through in batches, as a step may widen them a lot."""
         results = []
         for values in np.array_split(matrix, 1 + len(matrix) // BATCH):
             for step in self.steps:
@@ -48,7 +49,7 @@ class Linear:
 
 @stored("workbench_learning.Products")
 @dataclass(frozen=True, eq=False)
-class Products:
+class Polynomial:
     """Adds the squares of the first columns, and their products two by two."""
 
     numeric: int
@@ -66,7 +67,7 @@ class Pairs:
     numeric: int
 
     def __call__(self, matrix: Floats) -> Floats:
-        one, other = (matrix[:, each] for each in np.triu_indices(self.numeric, 1))
+        one, other = (matrix[:, positions] for positions in np.triu_indices(self.numeric, 1))
         return np.hstack([matrix, one - other, one * other, np.arctan2(one, other)])
 
 
@@ -80,18 +81,29 @@ class LogOdds:
         return np.diff(logs) if logs.shape[1] == 2 else logs
 
 
+@stored("workbench_learning.Softmax")
+@dataclass(frozen=True, eq=False)
+class Softmax:
+    """Turns a predictor's columns into a probability for each class."""
+
+    def __call__(self, scores: Floats) -> Floats:
+        scores = np.hstack([np.zeros_like(scores), scores]) if scores.shape[1] == 1 else scores
+        odds: Floats = np.exp(scores - scores.max(1, keepdims=True))
+        odds /= odds.sum(1, keepdims=True)
+        return odds
+
+
 @stored("workbench_learning.Radial")
 @dataclass(frozen=True, eq=False)
-class Radial:
+class RBF:
     """The Gaussian kernel with each support vector."""
 
     vectors: Floats
     gamma: float
 
     def __call__(self, matrix: Floats) -> Floats:
-        squares = (
-            np.square(matrix).sum(1)[:, None] - 2 * matrix @ self.vectors.T + np.square(self.vectors).sum(1)
-        )
+        products = 2 * matrix @ self.vectors.T
+        squares = np.square(matrix).sum(1)[:, None] - products + np.square(self.vectors).sum(1)
         kernel: Floats = np.exp(-self.gamma * squares)
         return kernel
 
@@ -99,6 +111,8 @@ class Radial:
 @stored("workbench_learning.Neighbours")
 @dataclass(frozen=True, eq=False)
 class Neighbours:
+    """The mean of the `answers` of the k nearest rows in the `bank`."""
+
     bank: Floats
     answers: Floats
     k: int
@@ -111,6 +125,8 @@ class Neighbours:
 @stored("workbench_learning.Gaussians")
 @dataclass(frozen=True, eq=False)
 class Gaussians:
+    """Gaussian naive Bayes."""
+
     means: Floats
     variances: Floats
     priors: Floats
@@ -118,10 +134,8 @@ class Gaussians:
     def __call__(self, matrix: Floats) -> Floats:
         deviances = (np.square(matrix[:, None] - self.means) / self.variances + np.log(self.variances)).sum(2)
         logs = np.log(self.priors) - deviances / 2
-        # Independence is assumed, so these odds are far too sure of themselves.
-        damped: Floats = np.arcsinh(
-            np.diff(logs) if logs.shape[1] == 2 else logs - logs.max(1, keepdims=True)
-        )
+        log_odds = np.diff(logs) if logs.shape[1] == 2 else logs - logs.max(1, keepdims=True)
+        damped: Floats = np.arcsinh(log_odds)  # Assuming independence makes them far too sure.
         return damped
 
 
@@ -138,24 +152,20 @@ class Forest:
     base: Floats
 
     def __call__(self, matrix: Floats) -> Floats:
-        from workbench_learning.models.descent import descend
+        from workbench_learning.models.traversal import descend
 
         sums = np.tile(self.base, (len(matrix), 1))
         # Copies are all writable and in one order, for which numba then compiles once.
-        descend(
-            self.roots.copy(),
-            self.links.copy(),
-            self.thresholds.copy(),
-            self.values.copy(),
-            matrix.copy(),
-            sums,
-        )
+        trees = self.roots.copy(), self.links.copy(), self.thresholds.copy(), self.values.copy()
+        descend(*trees, matrix.copy(), sums)
         return sums
 
 
 @stored("workbench_learning.WeightedMedian")
 @dataclass(frozen=True, eq=False)
 class WeightedMedian:
+    """AdaBoost for numbers."""
+
     members: list[Forest]
     weights: Floats
 

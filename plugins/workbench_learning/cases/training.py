@@ -1,0 +1,127 @@
+"""Learning from the prefixes of finished cases."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import polars as pl
+
+from workbench import EventLog, InputError, Notes, conditions
+from workbench_learning.cases.encoding import PrefixEncoder
+from workbench_learning.cases.labelling import CaseTarget, CaseTask
+from workbench_learning.cases.prefixes import LENGTH, Prefixes
+from workbench_learning.cases.results import CaseForecast, rank_cases
+from workbench_learning.data.dataset import MIN_CLASS_ROWS, MIN_ROWS, Dataset
+from workbench_learning.data.features import Floats
+from workbench_learning.data.splitting import Splitter
+from workbench_learning.data.target import Target
+from workbench_learning.evaluation.cross_validation import Fold, cross_validate
+from workbench_learning.evaluation.report import evaluation_fields
+from workbench_learning.models.estimator import Estimator
+
+MAX_PREFIXES = 400_000
+MAX_LENGTH = 30
+"""Longer prefixes are reported together."""
+
+
+@dataclass(frozen=True)
+class CaseEstimator:
+    """A recipe for a model of cases. The options are those of `predict_outcome`."""
+
+    target: CaseTarget
+    estimator: Estimator
+    ends: Collection[str]
+    ignore: Collection[str]
+    shortest: int
+    longest: int | None
+    test: float
+
+    def forecast(self, prefixes: Prefixes, running: EventLog | None) -> CaseForecast:
+        """Learn from the finished cases, test on the latest of them, and rank the running ones."""
+        log = prefixes.log
+        if self.target.reaches:
+            conditions.require_named("activity", [self.target.reaches], log.activities)
+        leaking = self.target.leaking_attributes(log)
+        encoder, notes = PrefixEncoder.of(log, [*self.ignore, *leaking])
+        task = CaseTask(self.target, encoder, bool(leaking), prefixes.hours, prefixes.holidays)
+        if prefixes.is_timed or prefixes.in_working_hours:
+            notes += prefixes.timing.notes
+        is_running, on_running = prefixes.still_running(self.ends)
+        dataset, on_dataset = self._dataset(prefixes, task, ~is_running)
+
+        (fold,) = cross_validate(self.estimator, dataset.split([dataset.splitter.hold_out(self.test)]))
+        model = replace(fold.model, case_task=task)
+        fields = evaluation_fields([fold], model, self.estimator.objective.absolute)
+        fields["rows"] = {
+            "training cases": len(np.unique(fold.train.splitter.groups)),
+            "test cases": len(np.unique(fold.test.splitter.groups)),
+            "test prefixes": len(fold.predicted),
+        }
+        if running is None:
+            ranked = rank_cases(model, prefixes, is_running)
+        else:
+            ranked = rank_cases(model, replace(prefixes, log=running))
+        fields |= {"by_length": _scores_by_length(fold), "running": ranked}
+        notes += on_running + on_dataset
+        return CaseForecast(**fields, in_working_hours=prefixes.in_working_hours, notes=notes)
+
+    def _dataset(self, prefixes: Prefixes, task: CaseTask, finished: pl.Series) -> tuple[Dataset, Notes]:
+        """Return the prefixes to learn from. A whole case is none: there is nothing left to predict of it."""
+        events, labels, seed = prefixes.log.events, self.target.labels(prefixes), self.estimator.seed
+        is_open = labels["open"] | task.of_case
+        longest = self.longest or events.height
+        notes: Notes = ()
+        if not self.longest and not self.target.is_remaining_time:
+            # A few very long cases would otherwise be most of an outcome's prefixes (Teinemaa et al., 2019).
+            lengths = events["case"].filter(labels["label"] & is_open).value_counts()["count"]
+            longest = max(10, self.shortest, int(lengths.quantile(0.9) or 0))
+            notes += (f"Prefixes of up to {longest} events were used: nine in ten outcomes come by then.",)
+        wanted = events.select(LENGTH.is_between(self.shortest, longest) & (pl.len().over("case") > LENGTH))
+        began = events["case"]
+        if prefixes.is_timed:
+            began = prefixes.times.select(pl.last("start").over("case").dt.epoch("us")).to_series()
+        kept = (wanted.to_series() & finished & is_open & began.is_not_null()).to_numpy()
+        if (count := kept.sum()) > MAX_PREFIXES:
+            kept = kept & (np.random.default_rng(seed).random(len(kept)) < MAX_PREFIXES / count)
+            notes += (f"A random {kept.sum():,} of the {count:,} prefixes were used.",)
+
+        cases, truth = events["case"].filter(kept), labels["label"].filter(kept).alias(self.target.name)
+        target = self._checked_target(cases, truth)
+        times = began.filter(kept).cast(pl.Float64).to_numpy()
+        splitter = Splitter(cases.to_numpy(), np.zeros(len(cases), int), times, seed)
+        table = task.encoder.encode(prefixes).filter(kept)
+        return Dataset(table, target.encode(truth), target, splitter), notes
+
+    def _checked_target(self, cases: pl.Series, truth: pl.Series) -> Target:
+        count = cases.n_unique()
+        if count < MIN_ROWS:
+            raise InputError(
+                f"Only {count} finished cases have a prefix to learn from; {MIN_ROWS} are needed."
+            )
+        if self.target.is_remaining_time:
+            return Target.of(truth, "regression")
+        positives = cases.filter(truth).n_unique()
+        if min(positives, count - positives) < MIN_CLASS_ROWS:
+            raise InputError(
+                f"'{truth.name}' holds for {positives:,} of {count:,} finished cases. "
+                f"At least {MIN_CLASS_ROWS} of each sort are needed."
+            )
+        return Target.of(truth, "classification", "true")
+
+
+def _scores_by_length(fold: Fold) -> pl.DataFrame:
+    lengths, rows = fold.test.table["events so far"].clip(1, MAX_LENGTH).to_numpy(), []
+    for length in np.unique(lengths).tolist():
+        chosen = lengths == length
+        y, predicted, baseline = fold.test.y[chosen], fold.predicted[chosen], fold.baseline[chosen]
+        rows.append((length, len(y), _mae_or_auc(y, predicted), _mae_or_auc(y, baseline)))
+    schema = {"length": pl.Int64, "prefixes": pl.Int64, "model": pl.Float64, "baseline": pl.Float64}
+    return pl.DataFrame(rows, schema, orient="row")
+
+
+def _mae_or_auc(y: Floats, predicted: Floats) -> float | None:
+    from sklearn.metrics import roc_auc_score
+
+    if predicted.shape[1] == 1:
+        return float(np.abs(predicted[:, 0] - y).mean())
+    return float(roc_auc_score(y, predicted[:, 1])) if 0 < y.mean() < 1 else None

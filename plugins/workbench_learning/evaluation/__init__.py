@@ -1,0 +1,1 @@
+"""How good a model is on rows that it has not seen, and what drives it."""
