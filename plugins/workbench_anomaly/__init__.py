@@ -2,6 +2,7 @@
 
 import polars as pl
 
+from workbench import File
 from workbench_anomaly.analysers.cases import anomalous_cases
 from workbench_anomaly.analysers.compare import DetectorComparison, compare_detectors
 from workbench_anomaly.analysers.images import ImageAnomalies, anomalous_images, write_heat_maps
@@ -57,7 +58,9 @@ __all__ = [
     "write_heat_maps",
 ]
 
+_WHITE_PIXEL = bytes.fromhex("424d1e000000000000001a0000000c0000000100010001001800ffffff00")
 EXAMPLES = {
+    "read_images": {"file": File("white.bmp", _WHITE_PIXEL)},
     "anomalous_images": {
         "folder": lambda: Images(
             list("abcdefghij"), [(1, 1)] * 10, [bytes([n]) * 3 * SIDE**2 for n in range(10)]
@@ -68,4 +71,4 @@ EXAMPLES = {
         "only": "knn",
     },
 }
-"""What `check-plugin` runs the analysers on, besides its own samples."""
+"""What `check-plugin` runs the analysers and the reader on, besides its own samples."""

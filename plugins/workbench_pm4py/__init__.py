@@ -24,5 +24,6 @@ _OCEL = b"""{"objectTypes": [], "eventTypes": [], "objects": [{"id": "o", "type"
 EXAMPLES: dict[str, dict[str, object]] = {
     "ilp": {"log": "[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]"},
     "flatten": {"log": File("orders.jsonocel", _OCEL)},
+    "read_ocel": {"file": File("orders.jsonocel", _OCEL)},
 }
-"""What `check-plugin` runs the analysers on, besides its own samples."""
+"""What `check-plugin` runs the analysers and the reader on, besides its own samples."""
