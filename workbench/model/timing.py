@@ -88,7 +88,7 @@ class Timing:
         return _tally(waits, "source", "target") if as_tally else _measure(waits, "source", "target")
 
     def working(self, *, as_tally: bool = False) -> pl.DataFrame | None:
-        """Return the same for each `activity`'s work, from start to end less suspensions; None without starts."""
+        """Return the figures of `waiting` for each `activity`'s work, less its suspensions; None without starts."""
         if not self.has_starts:
             return None
         events, span = self.log.events, pl.col("ended") - pl.col("begun")
