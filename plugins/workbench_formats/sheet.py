@@ -8,19 +8,20 @@ from typing import ClassVar, Literal, Self
 
 import polars as pl
 
-from workbench import InputError, columns
+from workbench import InputError, Notes, PartitionedLog, columns
 
 BadRows = Literal["refuse", "skip"]
 Offsets = Counter[tuple[date, timedelta]]
 """How many times were written on each day with each offset."""
 LISTED_ROWS = 20
+TEXT_TYPES = (pl.String, pl.Categorical, pl.Enum)
 
 
 class BadRowsError(InputError):
-    """Some rows cannot be used. The message names the first, and `skipped` is the note for leaving all out."""
+    """Some rows cannot be used. The message names the first."""
 
-    wrong: pl.Series
-    skipped: str
+    rows: pl.Series
+    notes_if_skipped: Notes
 
 
 @dataclass(frozen=True)
@@ -53,55 +54,39 @@ class Sheet:
     """The decimal mark that the kind of file suggests."""
     timezone: str | None = None
     """The zone that the file names."""
-    offsets: Offsets | None = None
-    """The offsets from UTC that its times were written with, where the cells do not show them all."""
     is_workbook: bool = False
     is_saved_log: bool = False
     """Whether Workbench wrote it, so that every name and time in it is meant exactly as it stands."""
     has_header: bool = True
     unreadable: Mapping[str, Unreadable] = field(default_factory=dict)
-    origins: pl.Series | None = None
-    """In a table of several files, each row's file times `ROWS_A_FILE`, plus its number there."""
-    witnesses: int = 0
-    """In a partition, how many of the last rows only stand for the other partitions: see `witnesses.py`."""
-    notes: tuple[str, ...] = ()
-
-    ROWS_A_FILE: ClassVar[int] = 2**40
+    files: pl.Series | None = None
+    """In a table of several files, the number of each row's file."""
+    notes: Notes = ()
 
     def __post_init__(self) -> None:
         columns.require_plain_names(self.cells.columns)
 
-    @property
-    def own_rows(self) -> int:
-        """The number of rows before the witnesses."""
-        return self.cells.height - self.witnesses
-
-    def noting(self, *notes: str) -> Self:
-        return replace(self, notes=(*notes, *self.notes))
-
     def taking(self, rows: pl.Series) -> Self:
         """Return the sheet with these rows only, which stand in their order."""
-        return replace(
-            self,
-            cells=self.cells[rows],
-            place=lambda row: self.place(rows[row]),
-            origins=None if self.origins is None else self.origins[rows],
-            witnesses=int((rows >= self.own_rows).sum()),
-        )
+        files = None if self.files is None else self.files[rows]
+        return replace(self, cells=self.cells[rows], place=lambda row: self.place(rows[row]), files=files)
 
-    def refuse(self, wrong: pl.Series, problem: Callable[[int], str], options: Sequence[str] = ()) -> None:
-        """Raise an error about the first row that is wrong, if any is."""
-        rows = wrong.arg_true()
+    def refuse(self, is_bad: pl.Series, problem: Callable[[int], str], options: Sequence[str] = ()) -> None:
+        """Raise an error about the first bad row, if there is any."""
+        rows = is_bad.arg_true()
         if rows.is_empty():
             return
-        others = f" ({len(rows):,} rows are like this.)" if len(rows) > 1 else ""
-        error = BadRowsError(
-            f"{self.name}, {self.place(rows[0])}: {problem(rows[0])}{others}", options=options
-        )
-        error.wrong, own = wrong.fill_null(False), rows.filter(rows < self.own_rows)
-        places = [self.place(row) for row in own.head(LISTED_ROWS)]
-        error.skipped = skipped_note(len(own), places, problem(own[0])) if places else ""
+        message = f"{self.name}, {self.place(rows[0])}: {problem(rows[0])}"
+        if len(rows) > 1:
+            message += f" ({len(rows):,} rows are like this.)"
+        error = BadRowsError(message, options=options)
+        error.rows, error.notes_if_skipped = rows, self.notes_on_skipping(rows, problem)
         raise error
+
+    def notes_on_skipping(self, rows: pl.Series, problem: Callable[[int], str]) -> Notes:
+        """Return what to say if these bad rows are left out."""
+        places = [self.place(row) for row in rows.head(LISTED_ROWS)]
+        return (skipped_note(len(rows), places, problem(rows[0])),) if places else ()
 
     def text(self, column: str) -> pl.Series:
         """Return a column as text. An id that a frame holds as 42.0 is '42'."""
@@ -120,9 +105,21 @@ class Traces(Sheet):
     keys: Mapping[str, str] | None = None
     """The column of each role, where those are not the keys of XES."""
     classifiers: Mapping[str, Sequence[str]] = field(default_factory=dict)
+    offsets: Offsets | None = None
+    """The offsets from UTC that its times were written with, where the cells do not show them all."""
 
     def taking(self, rows: pl.Series) -> Self:
         return replace(super().taking(rows), trace=self.trace[rows])
+
+
+@dataclass(frozen=True, kw_only=True)
+class RemoteSheet(Sheet):
+    """A table that another plugin reads outside this process. Its cells are only its first rows."""
+
+    noun: ClassVar[str] = "an event log"
+
+    read_log: Callable[..., PartitionedLog]
+    """Returns the log of the whole table, given the roles of its columns and the `LogOptions`."""
 
 
 def skipped_note(count: int, places: Sequence[str], first_problem: str) -> str:
@@ -137,14 +134,13 @@ def as_text(values: pl.Series, owner: str) -> pl.Series:
         raise InputError(f"{owner}: column '{values.name}' holds {values.dtype}, where text is needed.")
     if values.dtype == pl.Duration:
         seconds = values.dt.total_seconds(fractional=True)
-        return pl.Series(
-            values.name, [None if span is None else as_clock(span) for span in seconds], pl.String
-        )
+        clocks = [None if span is None else as_clock(span) for span in seconds]
+        return pl.Series(values.name, clocks, pl.String)
     return columns.texts(values)
 
 
 def as_clock(seconds: float) -> str:
-    """Write a length of time as a spreadsheet does.
+    """Return a length of time as a spreadsheet writes it.
 
     >>> as_clock(108_000), as_clock(-5_400), as_clock(1.4)
     ('30:00:00', '-1:30:00', '0:00:01.4')
@@ -155,7 +151,7 @@ def as_clock(seconds: float) -> str:
 
 
 def distinct_names(names: Sequence[str]) -> list[str]:
-    """Give every column a name of its own.
+    """Return a name of its own for every column.
 
     >>> distinct_names(["", "Cost ", "Cost"])
     ['Column 1', 'Cost', 'Cost (2)']

@@ -1,7 +1,6 @@
 """A log that is too large for one process: parts with whole cases each, which live on a cluster."""
 
-import re
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, ClassVar, Protocol, TypeVar
@@ -12,13 +11,13 @@ import polars as pl
 from workbench.errors import InputError
 from workbench.model.log import EventLog
 from workbench.model.variants import Variants
+from workbench.notes import merged_notes as merged_notes
 from workbench.plugin.result import Result
 from workbench.view.blocks import Block, Facts
 
 T = TypeVar("T")
 
 MAX_COLLECTED_EVENTS = 20_000_000
-_COUNT = re.compile(r"(?<![\w'])\d[\d,]*(?= )")
 
 
 class Partitions(Protocol):
@@ -68,55 +67,36 @@ class PartitionedLog(Result):
         return Variants.merged(parts, np.argsort(np.concatenate(firsts)))
 
     def collect(self) -> EventLog:
-        """Bring the whole log into this process."""
+        """Return the whole log, in this process."""
         if (events := self.size[1]) > MAX_COLLECTED_EVENTS:
             raise InputError(
                 f"The log has {events:,} events; {MAX_COLLECTED_EVENTS:,} can be collected. Filter it further."
             )
-        parts, first = self.map(lambda part: part), self.FIRST_ROW
-        cases = pl.concat((each.cases for each in parts), how="diagonal_relaxed").sort(first)
-        rows = pl.concat(
-            (
-                each.events.with_columns(
-                    pl.col("activity").cast(pl.String), case=each.cases[first][each.events["case"]]
-                )
-                for each in parts
-            ),
-            how="diagonal_relaxed",
-        ).sort("case", maintain_order=True)
-        numbered = rows.with_columns(
-            pl.col("activity").cast(pl.Enum(self.activities)), case=cases[first].search_sorted(rows["case"])
+        parts, first_row = self.map(lambda part: part), self.FIRST_ROW
+        cases = pl.concat((part.cases for part in parts), how="diagonal_relaxed").sort(first_row)
+
+        def with_shared_keys(part: EventLog) -> pl.DataFrame:
+            activity = pl.col("activity").cast(pl.String)
+            return part.events.with_columns(activity, case=part.cases[first_row][part.events["case"]])
+
+        rows = pl.concat(map(with_shared_keys, parts), how="diagonal_relaxed").sort(
+            "case", maintain_order=True
         )
-        return replace(parts[0], cases=cases.drop(first), events=numbered, notes=self.notes)
+        activity = pl.col("activity").cast(pl.Enum(self.activities))
+        numbered = rows.with_columns(activity, case=cases[first_row].search_sorted(rows["case"]))
+        return replace(parts[0], cases=cases.drop(first_row), events=numbered, notes=self.notes)
 
     def __repr__(self) -> str:
-        return "<PartitionedLog: {1:,} events in {0:,} cases>".format(*self.size)
+        cases, events = self.size
+        return f"<PartitionedLog: {events:,} events in {cases:,} cases>"
 
     def content(self) -> Mapping[str, Any]:
         return {"events": self.size[1], "cases": self.size[0], "activities": len(self.activities)}
 
     def view(self) -> list[Block]:
-        return [Facts({name.capitalize(): count for name, count in self.content().items()})]
+        return [Facts({"Events": self.size[1], "Cases": self.size[0], "Activities": len(self.activities)})]
 
 
 def _variants(part: EventLog) -> tuple[Variants, np.ndarray]:
     firsts = part.cases.group_by(part.variant_of_cases).agg(pl.min(PartitionedLog.FIRST_ROW)).sort("variant")
     return part.variants, firsts[PartitionedLog.FIRST_ROW].to_numpy()
-
-
-def merged_notes(parts: Iterable[Iterable[str]]) -> tuple[str, ...]:
-    """Say once what each part says. The figures of a note that begins with one are added up.
-
-    >>> merged_notes([["Read as UTC.", "900 rows are odd."], ["Read as UTC.", "200 rows are odd."]])
-    ('Read as UTC.', '1,100 rows are odd.')
-    """
-    totals: dict[tuple[str, ...], np.ndarray] = {}
-    for note in (each for notes in parts for each in notes):
-        words, counts = (_COUNT.split(note), _COUNT.findall(note)) if note[:1].isdigit() else ([note], [])
-        totals[tuple(words)] = totals.get(tuple(words), 0) + np.array(
-            [int(each.replace(",", "")) for each in counts]
-        )
-    return tuple(
-        "".join(f"{text}{count:,}" for text, count in zip(words, counts, strict=False)) + words[-1]
-        for words, counts in totals.items()
-    )

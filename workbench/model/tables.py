@@ -6,6 +6,8 @@ from typing import ClassVar
 
 import polars as pl
 
+from workbench.notes import Notes
+
 
 @dataclass(frozen=True, eq=False)
 class NamedTable:
@@ -24,6 +26,6 @@ class Tables:
 
     source: str
     tables: Mapping[str, NamedTable]
-    notes: tuple[str, ...] = ()
+    notes: Notes = ()
     by_workbench: bool = False
     """Whether the file names no author and no editor, as one that Workbench wrote and nobody saved since."""

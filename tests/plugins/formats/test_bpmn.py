@@ -10,8 +10,8 @@ from sample_models import net_language, random_tree
 
 def bpmn(nodes, flows):
     arrows = "".join(
-        f'<b:sequenceFlow id="f{at}" sourceRef="{each[0]}" targetRef="{each[1]}"/>'
-        for at, each in enumerate(flows.split())
+        f'<b:sequenceFlow id="f{at}" sourceRef="{flow[0]}" targetRef="{flow[1]}"/>'
+        for at, flow in enumerate(flows.split())
     )
     body = '<b:startEvent id="s"/><b:endEvent id="e"/>'
     body += '<b:userTask id="a" name="Check&#10;order "/><b:task id="b" name="b"/>'
@@ -63,7 +63,7 @@ def test_any_other_construct_is_named_and_refused(nodes, said, write):
 
 def test_names_survive(tmp_path):
     net = wb.read_net(wb.inductive(one_case(AWKWARD_NAMES)).save(tmp_path / "model.bpmn"))
-    assert [each.label for each in net.transitions] == AWKWARD_NAMES
+    assert [transition.label for transition in net.transitions] == AWKWARD_NAMES
 
 
 def test_no_shape_overlaps_another_and_no_flow_crosses_one(tmp_path):
@@ -73,8 +73,8 @@ def test_no_shape_overlaps_another_and_no_flow_crosses_one(tmp_path):
     for seed in range(80):
         root = ElementTree.parse(random_tree(seed, 12).save(tmp_path / "model.bpmn"))
         boxes = [
-            [int(each.get(name)) for name in ("x", "y", "width", "height")]
-            for each in root.iterfind(".//{*}Bounds")
+            [int(bounds.get(name)) for name in ("x", "y", "width", "height")]
+            for bounds in root.iterfind(".//{*}Bounds")
         ]
         boxes = [(x, y, x + width, y + height) for x, y, width, height in boxes]
         assert not any(overlap(*pair) for pair in combinations(boxes, 2))

@@ -50,7 +50,7 @@ def respelled(seed):
     """Return a file's name and bytes."""
     chance = random.Random(seed)
     pick, perhaps = chance.choice, lambda: chance.random() < 0.3
-    header = [pick([str, str.upper, str.lower, " {} ".format])(each) for each in (*pick(HEADINGS), "Amount")]
+    header = [pick([str, str.upper, str.lower, " {} ".format])(name) for name in (*pick(HEADINGS), "Amount")]
     is_workbook, marks = perhaps(), pick([",.", ".,", " ,", "'."])
     spell = pick(SPELLINGS)
 
@@ -119,10 +119,13 @@ def archive(files):
     return buffer.getvalue()
 
 
-@pytest.mark.parametrize("seeds", [range(start, start + 50) for start in range(0, 400, 50)])
-def test_a_log_that_is_respelled_at_random_stays_the_same_log(write, seeds):
+@pytest.mark.parametrize(
+    "first_seed",
+    [0, 50, 100, 150, *(pytest.param(seed, marks=pytest.mark.slow) for seed in (200, 250, 300, 350))],
+)
+def test_a_log_that_is_respelled_at_random_stays_the_same_log(write, first_seed):
     expected = [(case, name, at.replace(tzinfo=UTC), who, amount) for case, name, at, who, amount in ROWS]
-    for seed in seeds:
+    for seed in range(first_seed, first_seed + 50):
         rows = wb.read_log(write(*respelled(seed))).to_polars().sort("case", maintain_order=True).rows()
         assert (seed, rows) == (seed, expected)
 

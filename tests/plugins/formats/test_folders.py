@@ -1,13 +1,10 @@
-"""A folder of files is one log, and the same one on Dask."""
+"""A folder of files is one log."""
 
-import random
-from datetime import datetime, timedelta
-from zoneinfo import ZoneInfo
+import json
+from datetime import UTC, datetime
 
 import polars as pl
 import pytest
-from distributed import Client
-from polars.testing import assert_frame_equal
 
 import workbench as wb
 from sample_logs import traces_of
@@ -64,66 +61,25 @@ def test_hives_folders_are_columns_and_sparks_temporary_ones_no_data(folder):
     assert log.to_polars().rows() == [("1", "Cut", "A/1", 2024), ("2", "Cut", "B", 2025)]
 
 
-@pytest.fixture(scope="module")
-def client():
-    options = {"dashboard_address": "127.0.0.1:0", "worker_dashboard_address": "127.0.0.1:0"}
-    with Client(
-        processes=False, n_workers=2, threads_per_worker=1, set_as_default=False, **options
-    ) as client:
-        yield client
+def test_files_may_differ_in_the_order_and_the_types_of_their_columns(tmp_path):
+    pl.DataFrame({"case": [7], "activity": "b", "time": datetime(2024, 1, 2, tzinfo=UTC)}).write_parquet(
+        tmp_path / "1.parquet"
+    )
+    (tmp_path / "2.csv").write_text("time;activity;case;cost\n2024-01-01 00:00;a;7;5\n")
+    (tmp_path / "3.csv").write_text("time;activity;case\n")
+    assert wb.read_log(tmp_path).to_polars()["case", "activity", "cost"].rows() == [
+        ("7", "a", 5),
+        ("7", "b", None),
+    ]
 
 
-# What nearly all rows hold, and what one alone does.
-ODD_COLUMNS = {
-    "amount": ("1.250", "12,5"),
-    "tariff": ("7310.10", "A7"),
-    "zip": ("1000", "0042"),
-    "count": ("3", "2.75"),
-    "flag": ("true", "perhaps"),
-    "due": ("01/02/2024", "13/02/2024"),
-    "rare": (None, "5"),
-    "resource": (None, "Ann"),
-    "case:size": ("big", "small"),
-    "phase": ("complete", "start"),
-}
+def test_a_bad_row_is_named_with_its_own_file_and_line(folder):
+    files = {"1.csv": ["1,a,2024-01-01", "1,b,2024-01-02"], "2.csv": [], "3.csv": [",c,2024-01-03"]}
+    with pytest.raises(wb.InputError, match=r"3\.csv, line 2: the case id"):
+        wb.read_log(folder(files))
 
 
-def random_table(chance):
-    zone, rows = ZoneInfo("Europe/Berlin"), []
-    spell = chance.choice([datetime.isoformat, "{:%d/%m/%Y %H:%M}".format, "{:%Y-%m-%d %H:%M:%S}".format])
-    odd = chance.sample(list(ODD_COLUMNS), 6)
-    for case in range(200):
-        for _ in range(chance.randint(2, 4)):
-            at = datetime(2024, 1, 1, tzinfo=zone) + timedelta(
-                days=chance.randrange(12), hours=chance.randrange(2)
-            )
-            name = chance.choice([f"{case}", f"{case}.0", f" {case}"])
-            rows.append({"case": name, "activity": chance.choice(["a", "b", "b "]), "time": spell(at)})
-            rows[-1] |= {column: ODD_COLUMNS[column][0] for column in odd}
-    for column in odd:
-        chance.choice(rows)[column] = ODD_COLUMNS[column][1]
-    chance.choice(rows)["time"] = spell(datetime(2024, 7, 24, tzinfo=zone))
-    chance.choice(rows)[chance.choice(["case", "activity", "time"])] = None
-    chance.choice(rows)["case"] = chance.choice(["7.5", "7"])
-    rows += chance.sample(rows, 20)
-    chance.shuffle(rows)
-    return pl.DataFrame(rows, dict.fromkeys(rows[0], pl.String))
-
-
-@pytest.mark.parametrize("seed", range(20))
-def test_a_log_on_dask_equals_the_same_log_in_memory(client, tmp_path, seed):
-    chance = random.Random(seed)
-    for number, part in enumerate(random_table(chance).iter_slices(150)):
-        if chance.random() < 0.2:
-            part.write_parquet(tmp_path / f"{number}.parquet")
-        else:
-            part.select(chance.sample(part.columns, part.width)).write_csv(
-                tmp_path / f"{number}.csv", separator=";"
-            )
-    whole = wb.read_log(tmp_path, bad_rows="skip")
-    parted = wb.read_log(tmp_path, bad_rows="skip", scheduler=client)
-    assert len(parted.map(lambda part: None)) > 2
-    collected = parted.collect()
-    assert_frame_equal(collected.to_polars(), whole.to_polars(), check_column_order=False)
-    assert (collected.cases.columns, collected.timezone) == (whole.cases.columns, whole.timezone)
-    assert wb.summary(parted).timeline.equals(wb.summary(whole).timeline)
+def test_a_folder_is_read_without_the_cluster_plugin(folder, run):
+    path = folder({"1.csv": ["1,a,2024-01-01"], "2.csv": ["1,b,2024-01-02", "2,a,2024-01-03"]})
+    summary = json.loads(run("--disable", "cluster", "summary", path, "--json").stdout)
+    assert (summary["events"], summary["cases"]) == (3, 2)

@@ -45,7 +45,7 @@ def behaviour_in_pm4py(path):
 
 def behaviour(net):
     graph = net.reachability_graph()
-    marking = {node: frozenset(each.items()) for node, each in graph.nodes(data="marking")}
+    marking = {node: frozenset(tokens.items()) for node, tokens in graph.nodes(data="marking")}
     return Counter((marking[a], label, marking[b]) for a, b, label in graph.edges(data="label")), net.final
 
 

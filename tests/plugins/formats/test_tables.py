@@ -204,10 +204,11 @@ def test_a_column_is_typed_only_if_all_of_it_fits(write):
 def test_an_activity_that_looks_like_a_pattern_stays_text(tmp_path):
     footprint = wb.footprint(pl.DataFrame({"case": "1", "activity": ["*", "^$"]}))
     assert (
-        footprint.save(tmp_path / "table.csv").read_text("utf-8-sig") == "Activity,1,2\n1. *,#,→\n2. ^$,←,#\n"
+        footprint.save(tmp_path / "table.csv").read_text("utf-8-sig")
+        == "number,activity,1,2\n1,*,#,→\n2,^$,←,#\n"
     )
 
 
 def test_saved_text_never_becomes_a_formula(tmp_path):
     graph = wb.dfg(pl.DataFrame({"case": "1", "activity": ["=1+1", "@x"]}))
-    assert graph.save(tmp_path / "paths.csv").read_text("utf-8-sig") == "Source,Target,Count\n'=1+1,'@x,1\n"
+    assert graph.save(tmp_path / "paths.csv").read_text("utf-8-sig") == "source,target,count\n'=1+1,'@x,1\n"

@@ -7,6 +7,7 @@ import openpyxl
 import polars as pl
 import pytest
 
+import seen
 import workbench as wb
 from sample_logs import traces_of
 
@@ -71,7 +72,7 @@ def test_a_fine_of_24_july_shows_as_24_july_everywhere(read, tmp_path):
     for result in (log, wb.summary(log), wb.durations(log), wb.timeline(log), wb.in_progress(log)):
         assert "2006-07-24 00:00" in str(result)
         assert "2006-07-23" not in str(result) + str(result.to_dict())
-    drawn = wb.dotted_chart(log).view()[1].spec["data"]["values"][0]["time"]
+    drawn = seen.layers(wb.dotted_chart(log), "dots")[0]["x"][0]
     assert drawn == datetime(2006, 7, 24, tzinfo=UTC).timestamp() * 1000
     assert openpyxl.load_workbook(log.save(tmp_path / "log.xlsx")).active["C2"].value == datetime(2006, 7, 24)
 

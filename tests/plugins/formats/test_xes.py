@@ -9,7 +9,9 @@ import pytest
 import workbench as wb
 from sample_logs import traces_of
 from workbench.storage import file
-from workbench_formats import markup, xes, xes_scan, xes_tags
+from workbench_formats import xml_documents
+from workbench_formats.xes import reading, scanner
+from workbench_formats.xes.tags import tabulate
 
 WORDS = ["a", "b c", " padded ", 'say "hi"', "it's", "<x>", "R&D", "Prüfung", "검사", "0042", "NA"]
 WORDS += ["two\nlines", "tab\t", '" value="', "/>", "&amp;"]
@@ -89,9 +91,11 @@ def by_plain_parser(document):
 
     def attributes(element, names):
         return {
-            names.get(each.get("key"), each.get("key")): parsers[each.tag](each.get("value"))
-            for each in element
-            if each.tag in parsers
+            names.get(attribute.get("key"), attribute.get("key")): parsers[attribute.tag](
+                attribute.get("value")
+            )
+            for attribute in element
+            if attribute.tag in parsers
         }
 
     traces = ElementTree.fromstring(document).findall("trace")
@@ -110,10 +114,12 @@ def filled(table):
     return [{name: value for name, value in row.items() if value is not None} for row in table.to_dicts()]
 
 
-@pytest.mark.parametrize("seed", range(120))
+@pytest.mark.parametrize(
+    "seed", [*range(50), *(pytest.param(seed, marks=pytest.mark.slow) for seed in range(50, 120))]
+)
 def test_the_reader_equals_a_plain_xml_parser_on_respelled_files(seed, write, monkeypatch):
     chance = random.Random(seed)
-    monkeypatch.setattr(xes, "BLOCK_BYTES", chance.choice([300, 2_000, 2**22]))
+    monkeypatch.setattr(reading, "BLOCK_BYTES", chance.choice([300, 2_000, 2**22]))
     document = random_document(chance)
     log = wb.read_log(write("log.xes", document))
     assert (filled(log.cases), filled(log.events)) == by_plain_parser(document)
@@ -134,7 +140,7 @@ def test_damage_is_refused_wherever_a_plain_xml_parser_refuses_it(seed, write):
         with pytest.raises(wb.InputError, match=r"damaged|cut off"):
             wb.read_log(path)
     else:
-        read = xes.read_xes(wb.File("log.xes", path))
+        read = reading.read_xes(wb.File("log.xes", path))
         assert (read.cases.cells.height, read.cells.height) == (
             len(traces),
             sum(len(t.findall("event")) for t in traces),
@@ -142,8 +148,8 @@ def test_damage_is_refused_wherever_a_plain_xml_parser_refuses_it(seed, write):
 
 
 def test_flat_traces_need_no_xml_parser_even_with_entities_and_single_quotes():
-    tags = xes_scan.scan(b"<trace><event><string value='R&amp;D' key='k'/></event></trace>")
-    assert xes_tags.tabulate(tags).events["string", "k"].to_list() == ["R&D"]
+    tags = scanner.scan(b"<trace><event><string value='R&amp;D' key='k'/></event></trace>")
+    assert tabulate(tags).events["string", "k"].to_list() == ["R&D"]
 
 
 def read(write, body, **options):
@@ -264,8 +270,8 @@ def test_a_bad_file_is_refused_with_its_cause(write, content, said):
 
 
 def test_an_element_past_the_limit_is_refused_but_a_longer_log_is_not(write, monkeypatch):
-    monkeypatch.setattr(markup, "MAX_HELD_BYTES", 1000)
-    monkeypatch.setattr(xes, "BLOCK_BYTES", 100)
+    monkeypatch.setattr(xml_documents, "MAX_HELD_BYTES", 1000)
+    monkeypatch.setattr(reading, "BLOCK_BYTES", 100)
     assert read(write, f"<trace >{EVENT}</trace >" * 100).cases.height == 100
     with pytest.raises(wb.InputError, match="element larger than the limit"):
         read(write, f"<trace >{EVENT * 100}</trace >")

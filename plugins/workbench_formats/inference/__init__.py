@@ -1,0 +1,1 @@
+"""What a column holds and means: numbers, times, zones and roles."""

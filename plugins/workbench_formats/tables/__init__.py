@@ -1,0 +1,1 @@
+"""Tables in and out: delimited text, workbooks, Parquet, frames and folders."""

@@ -1,0 +1,1 @@
+"""Event logs in XML: XES and MXML."""
