@@ -12,6 +12,9 @@ from scipy.spatial.distance import pdist
 import seen
 import workbench as wb
 from sample_tables import castings, claims
+from workbench_learning.cases import training
+from workbench_learning.evaluation import metrics
+from workbench_learning.models import estimator
 from workbench_learning.sampling import compare
 
 ROW = pl.int_range(pl.len())
@@ -343,3 +346,39 @@ def test_an_outcome_shows_risks_in_percent_and_the_auc_of_each_length():
     assert (shown["Case"], shown["Alarm"]) == (["b", "a"], ["yes", "no"])
     assert numbers(shown["Risk, %"]) == approx((100 * risks).to_list(), abs=0.06)
     assert seen.csv(result)["risk"].to_list() == approx(risks.to_list())
+
+
+def test_the_notes_count_the_prefixes_that_were_used(monkeypatch):
+    monkeypatch.setattr(training, "MAX_PREFIXES", 150)
+    audited = CLAIMS.filter(activity="Audit").height
+    result = wb.predict_outcome(CLAIMS, reaches="Audit", model="logistic")
+    assert "Prefixes of up to 10 events were used: nine in ten outcomes come by then." in result.notes
+    total = 2 * audited + 3 * (100 - audited)
+    used = (np.random.default_rng(0).random(CLAIMS.height) < 150 / total)[
+        CLAIMS.select(ROW.over("case") < 3).to_series() & ~CLAIMS["activity"].is_in(["Audit", "Close"])
+    ]
+    assert f"A random {used.sum()} of the {total} prefixes were used." in result.notes
+
+
+def test_the_notes_count_copies_and_say_how_far_a_sampler_was_weakened(monkeypatch):
+    monkeypatch.setattr(estimator, "BRIER_ALLOWANCE", 0)
+    table = pl.concat([REJECTS, REJECTS[:7]]).drop("day")
+    result = wb.train(table, target="reject", model="knn", sampler="random-under", folds=2)
+    assert "7 rows repeat another's features, and stay on its side of every split." in result.notes
+    assert seen.facts(result)["Test rows"] == "507"
+    assert result.confusion.drop("Actual").to_numpy().sum() == 507
+    assert "Only 20% of random-under's changes were made" in str(result)
+
+
+def test_several_classes_are_scored_by_their_mean():
+    predicted = np.array([[0.6, 0.3, 0.1], [0.2, 0.7, 0.1], [0.1, 0.8, 0.1], [0.1, 0.1, 0.8]])
+    assert metrics.scores(np.array([0.0, 0, 1, 2]), predicted, predicted.argmax(1)) == approx(
+        {"average_precision": 1, "roc_auc": 1, "precision": 2.5 / 3, "recall": 2.5 / 3, "f1": 7 / 9}
+        | {"g_mean": 0.5 ** (1 / 3), "brier": (0.26 + 1.14 + 0.06 + 0.06) / 4, "accuracy": 0.75}
+    )
+
+
+def test_the_log_loss_of_a_coin_is_ln_2():
+    table = castings(1000).select("noise", heads=ROW % 2 == 0)
+    (lines,) = seen.layers(wb.train(table, target="heads", model="tree"), "learning_curve")
+    assert lines["y"][lines["color"].index("validation")] == approx(np.log(2), abs=0.01)

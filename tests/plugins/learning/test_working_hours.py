@@ -3,6 +3,7 @@
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
+import numpy as np
 import polars as pl
 import pytest
 from pytest import approx
@@ -67,6 +68,13 @@ def test_the_expected_end_skips_nights_the_weekend_and_the_holiday(forecast):
     }
     assert seen.csv(forecast)["remaining_seconds"].to_list() == approx([21 * 3600, 5 * 3600])
     assert forecast.running["remaining_days"].to_list() == approx([21 / 24, 5 / 24])
+
+
+def test_every_time_of_a_forecast_is_working_time(forecast):
+    assert seen.block(forecast, "scores").roles["mae_seconds"] == "working_time"
+    assert seen.block(forecast, "by_length").roles["baseline_seconds"] == "working_time"
+    dots, _ = seen.layers(forecast, "prediction_error")
+    assert (dots["titles"]["x"], sorted(set(np.round(dots["x"], 6)))) == ("Actual, hours", [2, 5, 18, 21])
 
 
 def test_a_saved_model_remembers_its_hours(forecast, tmp_path):
