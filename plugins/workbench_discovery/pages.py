@@ -5,12 +5,10 @@ from workbench import EventLog, Page, Panel, PetriNet, Tab, pages
 
 @pages
 def discovery_pages() -> list[Page]:
-    dfg = Panel(
-        "dfg", "Process map", ["activities", "paths", "by"], sliders=True, large=True, script="map.js"
-    )
-    miner = Panel(
-        "inductive", "Model", ["noise"], name="model", sliders=True, alternatives=("Miner", PetriNet)
-    )
+    shown = ["activities", "paths", "by"]
+    dfg = Panel("dfg", "Process map", shown, sliders=True, large=True, script="map.js")
+    miners = "Miner", PetriNet
+    miner = Panel("inductive", "Model", ["noise"], name="model", sliders=True, alternatives=miners)
     tabs = [
         Tab("map", "Map", [dfg], position=10),
         Tab("variants", "Variants", [Panel("footprint", "Footprint")], position=21),

@@ -1,3 +1,4 @@
+import polars as pl
 from pytest import approx
 
 import workbench as wb
@@ -12,6 +13,20 @@ def test_a_case_that_repeats_an_activity_is_not_right_first_time():
     assert wb.first_pass("[<a,b>^3, <a,b,b>]", repeatable="b").share == 1
 
 
+def test_a_screen_shows_percent_and_a_file_the_exact_share(tmp_path):
+    result = wb.first_pass("[<a,b>^2, <a,b,b>]")
+    facts, chart, _ = result.blocks_json()
+    assert facts["items"][0]["text"] == "66.7%"
+    assert chart["spec"]["data"]["values"] == [
+        {"share": 2 / 3, "activity": "b"},
+        {"share": 1, "activity": "a"},
+    ]
+    assert pl.read_csv(result.save(tmp_path / "a.csv")).to_dict(as_series=False) == {
+        "activity": ["b", "a"],
+        "share": [2 / 3, 1],
+    }
+
+
 def test_a_log_comes_back_from_json_lines(tmp_path):
     log = wb.read_log(wb.sample("machine_shop"))
     assert wb.read_log(log.save(tmp_path / "log.jsonl")).to_polars().equals(log.to_polars())
@@ -23,19 +38,12 @@ def test_the_solver_is_compared_with_the_others():
 
 
 def test_the_sampler_evens_out_the_classes():
-    assert (
-        wb.resample(wb.sample("machine_shop"), target="Product", sampler="near-miss")
-        .counts["after"]
-        .n_unique()
-        == 1
-    )
+    resampled = wb.resample(wb.sample("machine_shop"), target="Product", sampler="near-miss")
+    assert resampled.counts["after"].n_unique() == 1
 
 
 def test_the_detector_works_on_logs_and_on_signals():
-    import polars as pl
-
-    assert wb.anomalous_cases("[<a,b,c>^50, <a,c,b>]", detector="hbos").scores["alarm"].to_list() == [
-        False
-    ] * 50 + [True]
+    alarms = wb.anomalous_cases("[<a,b,c>^50, <a,c,b>]", detector="hbos").scores["alarm"]
+    assert alarms.to_list() == [False] * 50 + [True]
     signal = pl.DataFrame({"level": [0.0, 1.0] * 100 + [9.0] * 20})
     assert wb.anomalous_signals(signal, detector="hbos").intervals["start"].to_list() == [201]

@@ -6,6 +6,8 @@ import polars as pl
 
 import workbench as wb
 
+ROLES: dict[str, wb.Role] = {"activity": "activity", "share": "share"}
+
 
 @dataclass(frozen=True, eq=False)
 class FirstPass(wb.Result):
@@ -13,12 +15,12 @@ class FirstPass(wb.Result):
     activities: pl.DataFrame
 
     def view(self) -> list[wb.Block]:
-        axes = {"x": {"field": "share", "type": "quantitative"}, "y": {"field": "activity", "sort": None}}
-        bars = {"data": {"values": self.activities.to_dicts()}, "mark": "bar", "encoding": axes}
+        share = wb.charts.Axis("share", "Cases", "share")
+        bars = wb.charts.marks("bar", self.activities, share, wb.charts.Axis("activity"))
         return [
-            wb.Facts({"Right first time": f"{self.share:.1%}"}),
-            wb.Chart("Cases that need an activity only once", bars),
-            wb.Table("Activities", self.activities),
+            wb.Facts({"Right first time": wb.Figure(self.share, "share")}),
+            wb.Chart("Cases that need an activity only once", wb.charts.panel(bars), id="shares"),
+            wb.Table("Activities", self.activities, id="activities", roles=ROLES),
         ]
 
 

@@ -30,5 +30,5 @@ def hbos(normal: Patches, random: np.random.Generator) -> Histograms:
     low = normal.features.min(0)
     width = np.maximum(np.ptp(normal.features, 0), normal.resolution) / BINS
     bins = ((normal.features - low) / width).clip(0, BINS - 1).astype(int)
-    counts = np.array([np.bincount(each, minlength=BINS) for each in bins.T]) + 1
+    counts = np.array([np.bincount(feature, minlength=BINS) for feature in bins.T]) + 1
     return Histograms(low, width, np.log(counts.max(1, keepdims=True) / counts))

@@ -1,5 +1,7 @@
 """A solver: SciPy's interior point method."""
 
+from typing import Final
+
 import numpy as np
 
 import workbench as wb
@@ -16,7 +18,7 @@ def interior(program: wb.LinearProgram, time_limit: float) -> Answer:
     matrix = csr_array((program.coefficients, (program.rows, program.columns)), shape)
     limits = np.concatenate([program.at_most, -program.at_least])
     finite = np.isfinite(limits)
-    found = linprog(
+    outcome = linprog(
         program.costs,
         vstack([matrix, -matrix])[finite],
         limits[finite],
@@ -24,9 +26,10 @@ def interior(program: wb.LinearProgram, time_limit: float) -> Answer:
         method="highs-ipm",
         options={"time_limit": time_limit},
     )
-    if found.status:
-        return Answer(("limit", "infeasible", "unbounded", "failed")[found.status - 1], reason=found.message)
+    if outcome.status:
+        statuses: Final = "optimal", "limit", "infeasible", "unbounded", "failed"
+        return Answer(statuses[outcome.status], reason=outcome.message)
     marginals = np.zeros(len(limits))
-    marginals[finite] = found.ineqlin.marginals
+    marginals[finite] = outcome.ineqlin.marginals
     upper, lower = marginals.reshape(2, -1)
-    return Answer("optimal", found.x, duals=upper - lower)
+    return Answer("optimal", outcome.x, duals=upper - lower)

@@ -30,6 +30,47 @@ def test_a_route_answers_what_python_gives_in_every_format(client, name):
         assert "sandbox" in download.headers["content-security-policy"]
 
 
+def test_a_results_blocks_are_those_of_python(client, upload):
+    id = client.post("/api/analysers/variants", json={"log": upload("log.txt", TEXTBOOK)}).json()["id"]
+    blocks = client.get(f"/api/results/{id}/blocks").json()
+    assert blocks == wb.variants(TEXTBOOK).blocks_json()
+    assert "table" in {block["type"] for block in blocks}
+    assert client.get(f"/api/results/{upload('log.txt', TEXTBOOK)}/blocks").status_code == 404
+
+
+def test_an_item_is_answered_with_its_five_public_fields(client):
+    uploaded = client.post("/api/files", files={"file": ("log.txt", TEXTBOOK)}).json()
+    renamed = client.patch(f"/api/files/{uploaded['id']}", json={"name": "New"}).json()
+    for item in (uploaded, renamed, client.get("/api/files").json()[0]):
+        assert list(item) == ["id", "kind", "name", "bytes", "created"]
+
+
+@pytest.mark.parametrize(
+    ("analyser", "option"),
+    [("dfg", "paths"), ("dfg", "by"), ("dfg", "holidays"), ("filter", "having"), ("filter", "invert")],
+)
+def test_http_accepts_and_refuses_the_options_that_python_does_in_the_same_words(
+    client, upload, analyser, option
+):
+    log = upload("log.txt", TEXTBOOK)
+    for value in (None, True, 1, 2, 0.5, "0.5", "yes", "a", "count", "2025-03-05", [], ["a"], [1], {"a": 1}):
+        answer = client.post(f"/api/analysers/{analyser}", json={"log": log, option: value})
+        try:
+            expected = 200, figures(getattr(wb, analyser)(TEXTBOOK, **{option: value}).to_dict())
+        except wb.InputError as error:
+            expected = 422, str(error)
+        said = figures(answer.json()["result"]) if answer.is_success else answer.json()["detail"]
+        assert (answer.status_code, said) == expected
+
+
+@pytest.mark.parametrize(
+    ("options", "status"), [({"bad_rows": None}, 200), ({"bad_rows": "x"}, 422), ({"case": 1}, 422)]
+)
+def test_a_readers_options_are_judged_as_in_python(client, upload, options, status):
+    log = {"id": upload("log.csv", "case,activity\n1,a\n"), **options}
+    assert client.post("/api/analysers/summary", json={"log": log}).status_code == status
+
+
 def test_a_result_is_data_for_another_analyser(client, upload):
     variants = client.post("/api/analysers/variants", json={"log": upload("log.txt", TEXTBOOK)}).json()["id"]
     assert len(client.post("/api/analysers/alpha", json={"log": variants}).json()["result"]["places"]) == 6
@@ -178,6 +219,7 @@ def test_an_uploaded_program_is_analysed_and_stored_in_every_format(client, uplo
         "report",
     ],
 )
+@pytest.mark.slow
 def test_a_filtered_workbook_feeds_any_analyser_whose_result_is_stored_whole(
     client, upload, analyser, tmp_path
 ):
@@ -203,6 +245,7 @@ def test_a_filtered_workbook_feeds_any_analyser_whose_result_is_stored_whole(
 @pytest.mark.parametrize(
     "analyser", ["align", "replay", "precision", "compare_footprints", "soundness", "playout"]
 )
+@pytest.mark.slow
 def test_a_discovered_model_is_checked_by_its_id(client, upload, analyser):
     noisy = "[<a,b,d>, <a,x,e,d>]"
     model = client.post("/api/analysers/discover", json={"log": upload("a.txt", TEXTBOOK.encode())}).json()
@@ -302,6 +345,7 @@ def test_a_step_cannot_name_a_path(client, upload):
     assert (refusal.status_code, "needs no other data" in refusal.json()["detail"]) == (422, True)
 
 
+@pytest.mark.slow
 def test_the_lines_that_a_view_shows_reproduce_its_result(client, upload, run, tmp_path, monkeypatch):
     name = "-my shop's.csv"
     (tmp_path / name).write_bytes(wb.sample("machine_shop").read_bytes())

@@ -41,6 +41,7 @@ def client(serving, workspace, tmp_path_factory):
 
 
 @pytest.mark.parametrize("route", ["answer", "json", "large"])
+@pytest.mark.slow
 def test_slow_clients_of_a_large_result_hold_little_memory_and_get_it_whole(client, upload, workspace, route):
     body = {"log": upload("log.txt", TEXTBOOK)}
     id = client.post("/api/analysers/large", json=body, headers={"prefer": "return=minimal"}).json()["id"]

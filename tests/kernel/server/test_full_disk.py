@@ -13,6 +13,7 @@ def without_room():
     resource.setrlimit(resource.RLIMIT_FSIZE, (0, 0))
 
 
+@pytest.mark.slow
 def test_on_a_full_disk_the_server_starts_lists_downloads_and_deletes(serving, upload, tmp_path):
     with serving(tmp_path) as client:
         log, other = (upload(name, LOG, to=client) for name in ("log.csv", "other.csv"))

@@ -57,6 +57,7 @@ def test_a_job_ends_with_a_result_or_the_reason(client, upload):
     assert (job["status"], job["cause"], "no case column" in job["detail"]) == ("failed", "input", True)
 
 
+@pytest.mark.slow
 def test_a_plugin_that_crashes_hangs_or_eats_memory_costs_only_its_job(unruly, upload):
     with unruly("--job-seconds", "3", "--job-mb", "700") as client:
         body = {"log": upload("log.txt", TEXTBOOK, to=client)}
@@ -70,6 +71,7 @@ def test_a_plugin_that_crashes_hangs_or_eats_memory_costs_only_its_job(unruly, u
         assert client.get("/openapi.json").status_code == 200
 
 
+@pytest.mark.slow
 def test_a_workers_start_is_no_part_of_a_jobs_time(serving, write, tmp_path):
     source = "import multiprocessing, time\nif multiprocessing.parent_process(): time.sleep(3)"
     folder = write("slow_start.py", source).parent
@@ -77,6 +79,7 @@ def test_a_workers_start_is_no_part_of_a_jobs_time(serving, write, tmp_path):
         assert client.post("/api/samples/textbook").status_code == 200
 
 
+@pytest.mark.slow
 def test_jobs_report_progress_fill_the_queue_can_be_cancelled_and_say_when_they_were_interrupted(
     unruly, upload
 ):
@@ -101,6 +104,7 @@ def test_jobs_report_progress_fill_the_queue_can_be_cancelled_and_say_when_they_
         assert [until(client, each)["cause"] for each in (running, last)] == ["cancelled", "interrupted"]
 
 
+@pytest.mark.slow
 def test_a_full_disk_is_an_error_and_loses_nothing(serving, upload, tmp_path):
     """No file of the server's may grow past 300 kB, which the system reports as it does a full disk."""
     resource = pytest.importorskip("resource")
@@ -123,6 +127,7 @@ def test_a_full_disk_is_an_error_and_loses_nothing(serving, upload, tmp_path):
         assert {each.name for each in (tmp_path / "items").iterdir()} == {*acknowledged, net}
 
 
+@pytest.mark.slow
 def test_a_second_server_cannot_take_the_workspace(client, workspace, run):
     done = run("serve", "--port", "0", "--workspace", workspace, timeout=60)
     assert (done.returncode, "Another server uses" in done.stderr) == (2, True)

@@ -1,60 +1,15 @@
 import os
-import shutil
 from pathlib import Path
 
 import pytest
-from playwright.sync_api import expect, sync_playwright
+from playwright.sync_api import expect
 
 import workbench as wb
+from kernel.server.browsing import field, go, panel, press
 from sample_programs import MASKS
 
-PATIENCE = 40_000
-QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-expect.set_options(timeout=PATIENCE)
-
-
-@pytest.fixture(scope="module")
-def browser():
-    chromium = next(filter(None, map(shutil.which, ["chromium", "chromium-browser", "google-chrome"])), None)
-    if not chromium:
-        pytest.skip("Chromium is not on the PATH")
-    with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=QUIET)
-
-
-@pytest.fixture
-def page(browser, client):
-    expect.set_options(timeout=PATIENCE)  # The first model has to wait for numba.
-    page, trouble = browser.new_page(), []
-    page.on("pageerror", trouble.append)
-    page.on("console", lambda message: trouble.append(message.text))
-    page.on(
-        "request", lambda request: request.url.startswith(str(client.base_url)) or trouble.append(request.url)
-    )
-    page.set_default_timeout(PATIENCE)
-    page.goto(str(client.base_url))
-    yield page
-    page.close()
-    assert trouble == []
-
-
-def press(page, name):
-    page.get_by_role("button", name=name).first.click()
-
-
-def go(page, tab):
-    page.get_by_role("link", name=tab, exact=True).click()
-
-
-def panel(page, analyser):
-    return page.locator(f"[data-analyser={analyser}]")
-
-
-def field(page, name):
-    return page.locator(f"[data-field={name}]:visible")
-
-
+@pytest.mark.slow
 def test_from_an_upload_to_a_solved_plan(page, write):
     shop = wb.read_log(wb.sample("machine_shop"))
     text = (
@@ -130,6 +85,7 @@ def test_the_url_holds_sliders_and_filters_for_reload_and_back(page):
     assert page.locator("figure svg").get_attribute("viewBox") != before
 
 
+@pytest.mark.slow
 def test_the_token_game_on_a_chosen_miners_net(page):
     press(page, "textbook")
     go(page, "Model")
@@ -152,6 +108,16 @@ def test_a_typed_program_is_walked_through(page):
         press(page, "Next")
     page.reload()
     expect(page.locator("h3:visible").last).to_have_text("Tableau 3")
+    go(page, "Solution")
+    expect(page.locator("textarea")).to_have_value("max 3x + 2y\nx + y <= 80\n2x + y <= 100")
+    page.locator("textarea").fill("max 3x + 2y\nx + y <= 80")
+    press(page, "Solve")
+    expect(panel(page, "solve").locator("dd").nth(1)).to_have_text("240")
+
+
+@pytest.mark.slow
+def test_a_programs_region_is_drawn_and_its_solvers_compared(page):
+    page.set_input_files("#file", MASKS)
     go(page, "Region")
     expect(panel(page, "graphical").locator("svg")).to_be_visible()
     go(page, "Solvers")
@@ -172,6 +138,7 @@ def test_an_ambiguous_file_is_a_question_and_its_text_stays_text(page, write):
     expect(page.locator("img")).to_have_count(1)  # The logo.
 
 
+@pytest.mark.slow
 def test_any_analyser_has_a_form_and_its_result_feeds_another(page):
     page.set_input_files("#file", MASKS.with_name("castings.csv"))
     page.get_by_role("link", name="It is no event log").click()
@@ -192,6 +159,25 @@ def test_any_analyser_has_a_form_and_its_result_feeds_another(page):
     expect(page.locator("th", has_text="probability")).to_be_visible()
 
 
+def test_a_column_that_a_log_can_do_without_may_be_given_to_none(page, write):
+    page.set_input_files("#file", write("people.csv", "case,activity,resource\n1,a,Jo\n"))
+    expect(page.locator("[data-block=events] th")).to_have_text(["case", "activity", "resource"])
+    assert "(none)" not in field(page, "case").inner_text()
+    with page.expect_navigation():
+        field(page, "resource").select_option(label="(none)")
+    expect(page.locator(".note").first).not_to_contain_text("resource is")
+    expect(field(page, "resource")).to_have_value('""')
+
+
+def test_a_case_leads_to_its_timeline_with_the_filters(page, upload):
+    rows = "k1,a,2024-03-01\nk1,b,2024-03-02\nk2,a,2024-03-01\nk2,b,2024-03-09\n"
+    log = upload("two.csv", f"case,activity,time\n{rows}")
+    page.goto(f'{page.url}?item={log}&tab=cases&filters=[{{"sequence":["a","b"]}}]')
+    go(page, "k1")
+    expect(panel(page, "timeline").locator("dd").first).to_have_text("k1")
+    expect(page.locator("#chips")).to_contain_text("Sequence: a → b")
+
+
 def test_a_file_is_renamed_and_deleted(page, write):
     page.set_input_files("#file", write("short-lived.txt", "[<a>]"))
     go(page, "Map")
@@ -205,6 +191,7 @@ def test_a_file_is_renamed_and_deleted(page, write):
 
 
 @pytest.mark.parametrize("kind", ["log", "plan", "program", "net"])
+@pytest.mark.slow
 def test_every_tab_of_each_kind_of_file_opens(kind, page, tmp_path):
     made = {
         "log": lambda: wb.filter(wb.sample("machine_shop"), until="2025-03-20").save(tmp_path / "log.xlsx"),
@@ -213,11 +200,12 @@ def test_every_tab_of_each_kind_of_file_opens(kind, page, tmp_path):
         "net": lambda: wb.alpha("[<a,b>]").save(tmp_path / "net.pnml"),
     }
     page.set_input_files("#file", made[kind]())
-    expect(page.locator("main")).to_have_attribute("data-kind", kind)
-    for address in [each.get_attribute("href") for each in page.locator("nav a").all()]:
+    tab = {"log": "Map", "plan": "What if", "program": "Tableaux", "net": "Token game"}[kind]
+    expect(page.locator("nav")).to_contain_text(tab)
+    for address in [link.get_attribute("href") for link in page.locator("nav a").all()]:
         page.goto(address)
-        for each in page.locator(".panel:not([data-waits])").all():
-            expect(each).to_have_attribute("aria-busy", "false")
+        for section in page.locator(".panel:not([data-waits])").all():
+            expect(section).to_have_attribute("aria-busy", "false")
         expect(page.locator(".error:visible")).to_have_count(0)
     go(page, "API")
     expect(page.get_by_text("POST /api/analysers/dfg")).to_be_visible()

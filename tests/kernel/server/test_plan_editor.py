@@ -2,13 +2,12 @@ import pytest
 from playwright.sync_api import expect
 
 import workbench as wb
-from kernel.server.test_page import browser, go, page, panel, press  # noqa: F401
+from kernel.server.browsing import go, panel, press
 
 
 @pytest.fixture
-def editor(page, tmp_path):  # noqa: F811
-    page.set_input_files("#file", wb.plan_template().save(tmp_path / "plan.toml"))
-    go(page, "Tables")
+def editor(page):
+    go(page, "A small plan")
     return page
 
 

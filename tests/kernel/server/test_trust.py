@@ -5,8 +5,10 @@ import random
 import subprocess
 import sys
 import time
+from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 import httpx
@@ -17,27 +19,22 @@ from sample_programs import MASKS
 
 THOROUGH = bool(os.environ.get("WORKBENCH_THOROUGH"))
 
+pytestmark = pytest.mark.slow
 
-def work(address, seed, seconds, acknowledged):
-    """Upload logs that no other client has, and see that every answer is about one's own."""
-    chance, end = random.Random(seed), time.monotonic() + seconds
-    with httpx.Client(base_url=address, timeout=60, trust_env=False) as client:
-        while time.monotonic() < end:
+
+def work(address, seed, rounds, acknowledged):
+    """In each round upload a log that no other client has, and see that three answers are about one's own."""
+    chance = random.Random(seed)
+    with httpx.Client(base_url=address, timeout=600, trust_env=False) as client:
+        for _ in rounds:
             name, cases = f"a{seed}x{chance.random()}", chance.randint(1, 3000)
             content = "case,activity\n" + "".join(f"{case},{name}\n" for case in range(cases))
-            log = (
-                client.post("/api/files", files={"file": ("log.csv", content)})
-                .raise_for_status()
-                .json()["id"]
-            )
-            acknowledged[f"/api/files/{log}"] = content
-            for analyser in chance.choices(["dfg", "variants", "footprint", "alpha"], k=3):
+            log = client.post("/api/files", files={"file": ("log.csv", content)}).raise_for_status().json()
+            acknowledged[f"/api/files/{log['id']}"] = content
+            for analyser in chance.sample(["dfg", "variants", "footprint", "alpha"], k=3):
                 prefer = {"prefer": chance.choice(["", "respond-async"])}
-                answer = (
-                    client.post(f"/api/analysers/{analyser}", json={"log": log}, headers=prefer)
-                    .raise_for_status()
-                    .json()
-                )
+                response = client.post(f"/api/analysers/{analyser}", json={"log": log["id"]}, headers=prefer)
+                answer = response.raise_for_status().json()
                 if "status" in answer:
                     acknowledged[f"/api/jobs/{answer['id']}"] = '"status"'
                 while answer.get("status") == "running":
@@ -48,15 +45,11 @@ def work(address, seed, seconds, acknowledged):
 
 
 def test_twenty_clients_get_no_error_and_only_their_own_results(serving, tmp_path):
-    acknowledged = {}
+    acknowledged, rounds = {}, 40 if THOROUGH else 2
     with serving(tmp_path) as client, ThreadPoolExecutor(20) as crowd:
-        list(
-            crowd.map(
-                lambda seed: work(client.base_url, seed, 60 if THOROUGH else 4, acknowledged), range(20)
-            )
-        )
-    print(len(acknowledged), "uploads, jobs and results")
-    assert len(acknowledged) > 40
+        list(crowd.map(lambda seed: work(client.base_url, seed, range(rounds), acknowledged), range(20)))
+    kinds = Counter(path.split("/")[2] for path in acknowledged)
+    assert (kinds["files"], kinds["results"]) == (20 * rounds, 60 * rounds)
 
 
 def test_nothing_acknowledged_is_lost_to_a_kill(serving, tmp_path):
@@ -64,7 +57,7 @@ def test_nothing_acknowledged_is_lost_to_a_kill(serving, tmp_path):
 
     def until_killed(address, seed):
         with suppress(httpx.TransportError):
-            work(address, seed, 60, acknowledged)
+            work(address, seed, count(), acknowledged)
 
     def check(client, since):
         for path, text in list(acknowledged.items())[since:]:
@@ -77,10 +70,14 @@ def test_nothing_acknowledged_is_lost_to_a_kill(serving, tmp_path):
             client.post("/api/files", files={"file": ("warm.txt", "[<a>]")})
             check(client, checked)
             checked = len(acknowledged)
-            busy = [crowd.submit(until_killed, client.base_url, 4 * round + each) for each in range(4)]
-            time.sleep(chance.uniform(0.3, 1.5))
+            busy = [crowd.submit(until_killed, client.base_url, 4 * round + user) for user in range(4)]
+            enough = checked + chance.randint(10, 40)
+            while len(acknowledged) < enough and not any(user.done() for user in busy):
+                time.sleep(0.005)
             client.process.kill()
-            [each.result() for each in busy]
+            for user in busy:
+                user.result()
+            assert len(acknowledged) >= enough
     with serving(tmp_path) as client:
         recent = {f"/api/jobs/{each['id']}" for each in client.get("/api/jobs").json()}
         acknowledged = {
@@ -89,8 +86,6 @@ def test_nothing_acknowledged_is_lost_to_a_kill(serving, tmp_path):
         check(client, 0)
         listed = {each["id"] for kind in ("files", "results") for each in client.get(f"/api/{kind}").json()}
         assert {each.name for each in (tmp_path / "items").iterdir()} == listed
-    print(len(acknowledged), "uploads, jobs and results")
-    assert acknowledged
 
 
 HOOKS = '''
@@ -121,37 +116,9 @@ def test_schemathesis_finds_no_server_error(serving, upload, write, tmp_path):
             "net": client.post("/api/analysers/inductive", json={"log": shop}).json()["id"],
             "plan": client.post("/api/analysers/plan_template", json={}).json()["id"],
         }
-        options = [
-            "--checks",
-            "not_a_server_error",
-            "--phases",
-            "fuzzing",
-            "--seed",
-            "1",
-            "--no-shrink",
-            "--request-timeout",
-            "60",
-        ]
-        options += [
-            "--max-examples",
-            "60" if THOROUGH else "3",
-            "--generation-database",
-            "none",
-            "--suppress-health-check",
-            "all",
-        ]
-        done = subprocess.run(
-            [
-                Path(sys.executable).with_name("schemathesis"),
-                "run",
-                f"{client.base_url}/openapi.json",
-                *options,
-            ],
-            env={
-                **os.environ,
-                "SCHEMATHESIS_HOOKS": str(write("hooks.py", HOOKS % ids)),
-                "NO_PROXY": "127.0.0.1",
-            },
-            cwd=tmp_path,
-        )
+        options = f"""--checks not_a_server_error --phases fuzzing --seed 1 --no-shrink --request-timeout 60
+            --max-examples {60 if THOROUGH else 3} --generation-database none --suppress-health-check all"""
+        command = [Path(sys.executable).with_name("schemathesis"), "run", f"{client.base_url}/openapi.json"]
+        variables = {"SCHEMATHESIS_HOOKS": str(write("hooks.py", HOOKS % ids)), "NO_PROXY": "127.0.0.1"}
+        done = subprocess.run([*command, *options.split()], env=os.environ | variables, cwd=tmp_path)
     assert done.returncode == 0

@@ -68,11 +68,9 @@ class Guard:
     def _is_ours(self, host: str) -> bool:
         try:
             name = urlsplit(f"//{host}").hostname or ""
-            return (
-                name in ("localhost", *self.policy.host_names)
-                or ipaddress.ip_address(name).is_loopback
-                or self.policy.any_address
-            )
+            if name in ("localhost", *self.policy.host_names):
+                return True
+            return ipaddress.ip_address(name).is_loopback or self.policy.any_address
         except ValueError:
             return False
 
@@ -90,9 +88,8 @@ class Guard:
             redirect.set_cookie(self.cookie, self.policy.token, httponly=True, samesite="lax", secure=secure)
             return redirect
         scheme, _, bearer = request.headers.get("authorization", "").partition(" ")
-        if (scheme.lower() == "bearer" and is_valid(bearer)) or is_valid(
-            request.cookies.get(self.cookie, "")
-        ):
+        cookie = request.cookies.get(self.cookie, "")
+        if (scheme.lower() == "bearer" and is_valid(bearer)) or is_valid(cookie):
             return None
         detail = "A token is needed. Open the address that the server printed, or send 'Authorization: Bearer TOKEN'."
         return JSONResponse({"detail": detail}, 401, {"www-authenticate": "Bearer"})

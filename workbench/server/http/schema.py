@@ -83,9 +83,7 @@ def _data_field(analyser: str, parameter: Parameter) -> Any:
         through=(list[Step], Field([], max_length=MAX_STEPS)),
         **_option_fields(reader_options(*data_types(parameter))),
     )
-    either = BeforeValidator(
-        lambda given: {"id": given} if isinstance(given, str) else given, str | reference
-    )
+    either = BeforeValidator(lambda sent: {"id": sent} if isinstance(sent, str) else sent, str | reference)
     kind = Annotated[reference, either]  # type: ignore[valid-type]
     if parameter.required:
         return kind, Field(description=parameter.help)

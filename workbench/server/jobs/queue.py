@@ -50,9 +50,8 @@ class Jobs:
         if id not in self._running:
             return self._jobs[id]
         watch = self._running[id][1]
-        return self._jobs[id].model_copy(
-            update={"queued": not watch.started, "task": watch.task, "share": watch.share}
-        )
+        progress = {"queued": not watch.started, "task": watch.task, "share": watch.share}
+        return self._jobs[id].model_copy(update=progress)
 
     def latest(self) -> list[Job]:
         return [self[id] for id in reversed(self._jobs)]

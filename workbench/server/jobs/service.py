@@ -107,9 +107,8 @@ class Service:
         for name, step_options in steps:
             call = _passing(call, name, step_options)
         through = tuple((name, json.dumps(step_options, sort_keys=True)) for name, step_options in steps)
-        return replace(
-            self.input_of(item), options=json.dumps(options, sort_keys=True), through=through
-        ), call
+        given = replace(self.input_of(item), options=json.dumps(options, sort_keys=True), through=through)
+        return given, call
 
     async def cached(self, analysis: Analysis, keep: bool) -> Item | None:
         item = await to_thread(self.workspace.answering, analysis.key)

@@ -1,5 +1,6 @@
 """The pages. Every one is `/` with a query, so that all links are relative and hold the whole state."""
 
+import re
 from asyncio import to_thread
 from dataclasses import replace
 from typing import Any
@@ -63,9 +64,8 @@ def docs(request: Request, service: CurrentService) -> Response:
     paths = {path: methods for path, methods in paths.items() if not path.startswith("/api/analysers/")}
     signatures = {name: analyser.signature for name, analyser in analysers.installed.items()}
     fields = {name: list(map(field_of, offered(signatures[name].options))) for name in signatures}
-    return render(
-        "docs.html", paths=paths, signatures=signatures, fields=fields, limits=service.workers.limits
-    )
+    limits = service.workers.limits
+    return render("docs.html", paths=paths, signatures=signatures, fields=fields, limits=limits)
 
 
 @routes.get("/")
@@ -132,10 +132,7 @@ def _offers_by_plugin(description: Description) -> dict[str, dict[str, str]]:
     for plugin in plugins():
         for extension in plugin.adds:
             if extension.point is analysers and extension.name in description.takers:
-                sentence = (
-                    extension.value.signature.description.split(". ")[0].split("\n")[0].rstrip(".") + "."
-                )
-                offers.setdefault(plugin.name, {})[extension.name] = (
-                    unmet_need(extension.function) or sentence
-                )
+                sentence = re.split(r"\.(?: |$)|\.?\n", extension.value.signature.description)[0]
+                remark = unmet_need(extension.function) or f"{sentence}."
+                offers.setdefault(plugin.name, {})[extension.name] = remark
     return offers
