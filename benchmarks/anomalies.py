@@ -14,7 +14,8 @@ from measure import heading, public_data, row, seconds
 from sklearn.metrics import average_precision_score, precision_recall_curve, roc_auc_score
 
 import workbench as wb
-from workbench_anomaly import detectors, read_images
+from workbench_anomaly import read_images
+from workbench_anomaly.detector import detectors
 from workbench_anomaly.encoders.images import ImageEncoder
 
 DATA = public_data() / "anomaly"

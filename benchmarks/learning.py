@@ -115,7 +115,7 @@ def cases():
         "roc_auc",
         wb.predict_outcome,
         public_log("production.xlsx"),
-        where="Qty Rejected > 0",
+        outcome="Qty Rejected > 0",
     )
 
 

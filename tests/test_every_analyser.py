@@ -13,7 +13,7 @@ from workbench.plugin.stored_results import decode
 from workbench.toolkit import saved_tables
 
 STORED = sorted((Path(__file__).parent / "kernel" / "storage" / "results-1").iterdir())
-USERS_COLUMNS = set()
+USERS_COLUMNS = {"confusion", "last_tableau", "made", "matrix", "table"}
 """The tables that have columns which the user named."""
 
 
@@ -37,6 +37,8 @@ def test_tables_and_pictures_have_ids_and_our_columns_have_roles(result):
     ]
     assert all(ids)
     assert len(set(ids)) == len(ids)
+    if isinstance(result, wb.ProductionPlan):
+        return  # Its tables are its file format, with the headings that users type.
     for table in saved_tables(result.view()):
         assert set(table.roles.values()) <= set(get_args(wb.Role))
         assert table.id in USERS_COLUMNS or set(table.rows.columns) <= table.roles.keys()

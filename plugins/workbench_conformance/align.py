@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 KINDS = pl.Enum(["synchronous", "log", "model", "silent"])
 SYNCHRONOUS, LOG, MODEL, SILENT = range(4)
 MAX_FINDINGS = 5
-NO_CASES = {"case": pl.String, "variant": pl.Int64, "deviations": pl.Int64, "fitness": pl.Float64}
+
 ROLES: dict[str, wb.Role] = {"case": "case", "activity": "activity", "fitness": "score"}
 ROLES |= {"deviation": "text", "alignment": "text"}
 ROLES |= dict.fromkeys(["variant", "cases", "deviations", "times"], "count")
@@ -70,14 +70,16 @@ class Alignments(wb.Result):
         fitness = "unknown" if self.fitness is None else wb.Figure(self.fitness, "score")
         counts = {"Cases": int(self.variants["cases"].sum()), "Fitting cases": self.fitting_cases}
         faults = {"Deviations": self.deviations, "Not aligned": self.unaligned_cases or None}
-        cases = pl.DataFrame(schema=NO_CASES) if self.cases is None else self.cases
+        cases = (
+            [] if self.cases is None else [wb.Table("Cases", self.cases, id="cases", roles=ROLES, main=True)]
+        )
         return [
             wb.Facts({"Fitness": fitness, **counts, **faults}),
             *map(wb.Note, self.findings),
             self.net.picture(self._alerts(), "Deviations"),
-            wb.Table("Cases", cases, id="cases", roles=ROLES, main=True),
+            *cases,
             wb.Table("Commonest deviations", self.commonest, id="commonest", roles=ROLES),
-            wb.Table("Alignments", self._alignments(), id="variants", roles=ROLES),
+            wb.Table("Alignments", self._alignments(), id="variants", roles=ROLES, main=not cases),
         ]
 
     def _alignments(self) -> pl.DataFrame:

@@ -72,7 +72,9 @@ def _parameters(signature: Signature) -> Iterator[inspect.Parameter]:
 
     for data in signature.data:
         kind = inspect.Parameter.POSITIONAL_ONLY if data.required else inspect.Parameter.POSITIONAL_OR_KEYWORD
-        yield flag(data.name, str, data.default, help=data.help).replace(kind=kind)
+        yield flag(data.name, str if data.required else str | None, data.default, help=data.help).replace(
+            kind=kind
+        )
     for option in signature.options:
         look = {"help": option.help, "group": "Options", "show_default": option.default not in ((), None)}
         yield flag(option.name, option.annotation, option.default, **look)

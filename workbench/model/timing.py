@@ -2,19 +2,21 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
-from datetime import date
-from functools import cached_property
+from datetime import date, datetime, timedelta
+from functools import cached_property, partial
 
 import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog
 from workbench.model.variants import Variants
-from workbench.model.working_hours import read_shifts, split_zone, working_clock
+from workbench.model.working_hours import WorkingClock, read_shifts, split_zone, working_clock
 from workbench.notes import Counted, Notes
 
 Clock = Callable[[pl.Series], pl.Series]
 """From times to the microseconds that have counted until each."""
+HORIZON = timedelta(days=36_500)
+"""How far ahead working hours are looked up."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +30,8 @@ class Timing:
     has_starts: bool
     in_working_hours: bool
     notes: Notes
+    clock_between: Callable[[datetime, datetime], WorkingClock] | None = None
+    """With working hours, makes their clock for another stretch of time than the log's."""
 
     @classmethod
     def of(
@@ -45,15 +49,17 @@ class Timing:
             notes += (Counted(untimed, " event(s) have no time, and count in no waiting or working time."),)
 
         clock: Clock = _microseconds
+        clock_between = None
         if (hours or holidays) and spans.height:
             week, timezone = split_zone(hours or "", log.timezone)
             times = pl.lit(pl.concat([spans["start"], spans["end"]]))
             first, last = pl.select(first=times.min(), last=times.max()).row(0)
-            clock = working_clock(read_shifts(week), holidays, timezone, first, last)
+            clock_between = partial(working_clock, read_shifts(week), holidays, timezone)
+            clock = clock_between(first, last)
             counted = f"{week or 'every day'} in {timezone}, less {len(holidays)} holiday(s)"
             notes += (f"Only working time counts: {counted}.",)
         events = _clocked(spans, log, clock, has_starts)
-        return cls(events, log, clock, has_starts, bool(hours or holidays), notes)
+        return cls(events, log, clock, has_starts, bool(hours or holidays), notes, clock_between)
 
     @cached_property
     def stretches(self) -> pl.DataFrame:
@@ -99,6 +105,16 @@ class Timing:
         if events["start"].has_nulls() or events["timestamp"].has_nulls():
             work = work.filter(events["start"].is_not_null() & events["timestamp"].is_not_null())
         return _tally(work, "activity") if as_tally else _measure(work, "activity")
+
+    def after(self, times: pl.Series, seconds: pl.Series) -> pl.Series:
+        """Return when so many seconds will have counted since each time; null if that is beyond the `HORIZON`."""
+        span = (seconds * 1e6).cast(pl.Int64)
+        if not self.clock_between or not times.count():
+            return times + span.cast(pl.Duration("us"))
+        known = times.drop_nulls().sort()
+        clock = self.clock_between(known[0], known[-1] + HORIZON)
+        due = clock.when(clock(times) + span).cast(times.dtype)
+        return times.zip_with(span <= 0, due)
 
     def cases(self) -> pl.DataFrame:
         """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`."""

@@ -1,7 +1,8 @@
 """A clock that runs only during working hours."""
 
 import re
-from collections.abc import Callable, Collection
+from collections.abc import Collection
+from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from zoneinfo import available_timezones
 
@@ -14,6 +15,7 @@ Shift = tuple[int, int, int]
 """A weekday from 1 for Monday, and the minutes after its midnight at which work begins and ends."""
 
 DAY, NOON = 24 * 60, 12 * 60
+_NEVER = -(2**62)
 
 _WEEKS = (
     "monday tuesday wednesday thursday friday saturday sunday",
@@ -92,13 +94,34 @@ def split_zone(hours: str, default: str) -> tuple[str, str]:
     return (rest, last) if is_zone else (hours, default)
 
 
+@dataclass(frozen=True, eq=False)
+class WorkingClock:
+    """Turns times into the microseconds worked until each, and back. Its arrays hold the periods of work."""
+
+    begins: np.ndarray
+    lengths: np.ndarray
+
+    def __call__(self, times: pl.Series) -> pl.Series:
+        moments, before = (
+            times.dt.epoch("us").fill_null(_NEVER).to_numpy(),
+            np.cumsum(self.lengths) - self.lengths,
+        )
+        period = np.searchsorted(self.begins, moments, "right") - 1
+        worked = before[period] + np.minimum(moments - self.begins[period], self.lengths[period])
+        return pl.Series(worked).set(times.is_null(), None)
+
+    def when(self, worked: pl.Series) -> pl.Series:
+        """Return the first moment at which the clock shows each value, or null if that is past its last period."""
+        totals, values = np.cumsum(self.lengths), worked.fill_null(0).to_numpy()
+        period = np.searchsorted(totals, values).clip(max=len(totals) - 1)
+        moments = self.begins[period] + self.lengths[period] - (totals[period] - values)
+        return pl.Series(moments).set((worked > totals[-1]).fill_null(True), None)
+
+
 def working_clock(
     shifts: list[Shift], holidays: Collection[date], timezone: str, first: datetime, last: datetime
-) -> Callable[[pl.Series], pl.Series]:
-    """Return a function from times between `first` and `last` to the microseconds worked until each.
-
-    A holiday takes away the shifts that begin on it.
-    """
+) -> WorkingClock:
+    """Return the clock for the times between `first` and `last`. A holiday takes away the shifts that begin on it."""
 
     def moment(minutes: str) -> pl.Expr:
         local = pl.col("day").cast(pl.Datetime("us")) + pl.duration(minutes=minutes)
@@ -112,17 +135,7 @@ def working_clock(
     week = pl.DataFrame(shifts, ["weekday", "begin", "end"], orient="row")
     dated = days.with_columns(weekday=pl.col("day").dt.weekday().cast(pl.Int64)).join(week, "weekday")
     periods = dated.select(begin=moment("begin"), end=moment("end")).drop_nulls().sort("begin")
-    never = np.iinfo(np.int64).min // 2
-    begins, ends = (np.concatenate([[never], column.to_numpy()]) for column in periods)
+    begins, ends = (np.concatenate([[_NEVER], column.to_numpy()]) for column in periods)
     ends = np.maximum.accumulate(ends)
     begins[1:] = np.maximum(begins[1:], ends[:-1])  # Shifts may overlap.
-    lengths = ends - begins
-    before = np.cumsum(lengths) - lengths
-
-    def worked(times: pl.Series) -> pl.Series:
-        moments = times.dt.epoch("us").fill_null(never).to_numpy()
-        period = np.searchsorted(begins, moments, "right") - 1
-        microseconds = before[period] + np.minimum(moments - begins[period], lengths[period])
-        return pl.Series(microseconds).set(times.is_null(), None)
-
-    return worked
+    return WorkingClock(begins, ends - begins)

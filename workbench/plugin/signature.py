@@ -148,7 +148,7 @@ def choices_of(annotation: Any) -> Among | list[Any]:
         return list(get_args(annotation))
     if isinstance(annotation, Among):
         if isinstance(point := annotation.source, Point):
-            return [*sorted(point.reserved & {"auto"}), *point.installed]
+            return [*sorted(point.reserved & {"auto"}), *sorted(point.installed)]
         return annotation
     return next(filter(None, map(choices_of, get_args(annotation))), [])
 

@@ -112,7 +112,10 @@ def marks(
         mark["color"] = colour
     for channel, column in (("shape", shape), ("text", text)):
         if column:
-            encoding[channel], values[channel] = {"type": "nominal", "title": None}, rows[column]
+            encoding[channel], values[channel] = (
+                {"type": "nominal", "title": None, "sort": None},
+                rows[column],
+            )
     # The data goes by the channels' names, since Vega would read a user's name of a column as an expression.
     encoding = {channel: {"field": channel, **definition} for channel, definition in encoding.items()}
     if kind == "bins":
@@ -150,7 +153,7 @@ def _along(axis: Axis, rows: pl.DataFrame) -> tuple[Spec, list[pl.Series]]:
             clock.dt.epoch("ms") for clock in clocks
         ]
     if not columns[0].dtype.is_numeric():
-        labels = {"labelLimit": 380, "labelOverlap": True}
+        labels = {"labelLimit": 380, "labelOverlap": True, "labelAngle": 0}
         return encoding | {"type": "nominal", "sort": None, "axis": labels}, columns
 
     size = 1

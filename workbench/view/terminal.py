@@ -77,7 +77,7 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
             if isinstance(block, Graph) and block.caption:
                 yield plain(block.caption, "dim")
         case Table(folded=True):
-            yield plain(block.title, "bold") + plain("  (a long table: save it as .xlsx or .json)", "dim")
+            yield plain(block.title, "bold") + plain("  (a table for files: save it as .xlsx)", "dim")
         case Table():
             yield plain(block.title, "bold")
             yield from _table(block, width)

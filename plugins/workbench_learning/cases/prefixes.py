@@ -2,8 +2,8 @@
 
 import re
 from collections.abc import Collection
-from dataclasses import dataclass, replace
-from datetime import date, timedelta
+from dataclasses import dataclass
+from datetime import date
 from functools import cached_property
 
 import polars as pl
@@ -14,8 +14,6 @@ from workbench.toolkit import listing
 DAY_SECONDS = 86_400
 DAY_MICROSECONDS = 86_400e6
 LENGTH = pl.int_range(1, pl.len() + 1).over("case")
-HORIZON = timedelta(days=36_500)
-"""How far ahead working hours are looked up."""
 RARELY_LAST = 0.25
 
 
@@ -73,19 +71,7 @@ class Prefixes:
 
     def time_after(self, rows: pl.Series, days: pl.Series) -> pl.Series:
         """Return when so many days of the clock that counts will have passed since the prefixes in `rows`."""
-        now, span = self.times["now"].filter(rows), (days * DAY_MICROSECONDS).cast(pl.Int64)
-        if not self.in_working_hours or not now.count():
-            return now + span.cast(pl.Duration("us"))
-        # A log's clock stops at its last event, so ask for that of a log which reaches the horizon.
-        moments = pl.concat([now, now + HORIZON]).to_frame("timestamp")
-        events = self.log.events.head(1).select("case", "activity").join(moments, how="cross")
-        clock = Timing.of(replace(self.log, events=events), self.hours, self.holidays).clock
-        due, early, late = clock(now) + span, now, now + HORIZON
-        for _ in range(32):  # Bisection, to within a second.
-            middle = early + (late - early) / 2
-            is_done = clock(middle) >= due
-            early, late = early.zip_with(is_done, middle), middle.zip_with(is_done, late)
-        return pl.select(pl.when(clock(late) >= due).then(late)).to_series()
+        return self.timing.after(self.times["now"].filter(rows), days * DAY_SECONDS)
 
     def still_running(self, ends: Collection[str]) -> tuple[pl.Series, Notes]:
         """Tell for each prefix whether its case is running: it has none of the activities `ends`.

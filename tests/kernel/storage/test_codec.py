@@ -109,6 +109,14 @@ def test_a_newer_format_is_refused():
         stored_results.decode(buffer.getvalue())
 
 
+def without_new_keys(now, then):
+    if isinstance(then, dict):
+        return {key: without_new_keys(now[key], then[key]) for key in then}
+    if isinstance(then, list):
+        return [without_new_keys(*pair) for pair in zip(now, then, strict=True)]
+    return now
+
+
 @pytest.mark.parametrize(
     "path", sorted(Path(__file__).with_name("results-1").iterdir()), ids=lambda path: path.stem
 )
@@ -117,5 +125,5 @@ def test_a_result_stored_in_format_1_opens_whole(path):
     stored = gzip.decompress(path.read_bytes())
     result, then = stored_results.decode(stored), json.loads(ZipFile(io.BytesIO(stored)).read("dict.json"))
     assert not isinstance(result, stored_results.StoredView)
-    assert {key: result.to_dict()[key] for key in then} == then
+    assert without_new_keys(result.to_dict(), then) == then
     assert str(result)

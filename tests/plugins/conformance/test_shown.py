@@ -60,9 +60,8 @@ def test_the_shade_of_a_transition_is_its_share_of_the_worst_ones_deviations():
     assert alerts_of(seen.block(result, "net")) == {"b": ("5 skipped, 3 extra", 1), "a": ("2 extra", 0.25)}
 
 
-def test_the_csv_of_alignments_is_the_cases_even_where_the_log_knows_none():
-    saved = seen.csv(wb.align(variants_of([("a", "c")]), ABC))
-    assert (saved.columns, saved.height) == (["case", "variant", "deviations", "fitness"], 0)
+def test_the_csv_of_alignments_is_the_variants_where_the_log_knows_no_cases():
+    assert seen.csv(wb.align(variants_of([("a", "c")]), ABC)).rows() == [(1, 1, 1, "a → [skipped: b] → c")]
 
 
 def test_variants_that_were_not_aligned_are_shown_as_such():
