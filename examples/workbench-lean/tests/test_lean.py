@@ -17,10 +17,7 @@ def test_a_screen_shows_percent_and_a_file_the_exact_share(tmp_path):
     result = wb.first_pass("[<a,b>^2, <a,b,b>]")
     facts, chart, _ = result.blocks_json()
     assert facts["items"][0]["text"] == "66.7%"
-    assert chart["spec"]["data"]["values"] == [
-        {"share": 2 / 3, "activity": "b"},
-        {"share": 1, "activity": "a"},
-    ]
+    assert [tuple(bar.values()) for bar in chart["spec"]["data"]["values"]] == [(2 / 3, "b"), (1, "a")]
     assert pl.read_csv(result.save(tmp_path / "a.csv")).to_dict(as_series=False) == {
         "activity": ["b", "a"],
         "share": [2 / 3, 1],

@@ -82,6 +82,7 @@ def running(client):
 
 
 @pytest.mark.parametrize("route", ["analysis", "analysis with wait", "upload", "download"])
+@pytest.mark.slow
 def test_the_work_stops_when_the_client_goes_away(client, upload, folder, route):
     body = {"log": upload("log.txt", TEXTBOOK)}
     result = client.post("/api/analysers/quick", json=body).json()["id"]

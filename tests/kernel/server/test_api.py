@@ -145,7 +145,7 @@ def test_a_files_name_is_never_a_path(client, upload, workspace):
 
 def test_openapi_describes_each_analyser_from_its_signature(client):
     api = client.get("/openapi.json").json()
-    listed = [each["name"] for each in client.get("/api/analysers").json()]
+    listed = [analyser["name"] for analyser in client.get("/api/analysers").json()]
     assert listed == list(analysers.installed)
     assert all(f"/api/analysers/{name}" in api["paths"] for name in listed)
     paths = api["components"]["schemas"]["dfg"]["properties"]["paths"]
@@ -159,19 +159,21 @@ def test_a_workspace_of_format_1_opens_whole(serving, tmp_path):
     with serving(tmp_path / "workspace") as client:
         (log,) = client.get("/api/files").json()
         assert client.post("/api/analysers/summary", json={"log": log["id"]}).json()["result"]["events"] == 5
-        results = {each["name"]: f"/api/results/{each['id']}" for each in client.get("/api/results").json()}
+        results = {
+            result["name"]: f"/api/results/{result['id']}" for result in client.get("/api/results").json()
+        }
         assert client.get(results["summary"]).json()["last"] == "2024-03-05T10:00:00+00:00"
         assert client.get(results["variants"]).json()["variants"][0]["activities"] == ["a", "b", "c"]
         assert client.get(results["footprint"]).json()["matrix"][0] == ["#", "->", "->"]
         assert len(client.get(results["dfg"]).json()["edges"]) == 3
         assert "<pnml" in client.get(results["alpha"], params={"format": "pnml"}).text
-        assert all("<svg" in client.get(each, params={"format": "svg"}).text for each in results.values())
+        assert all("<svg" in client.get(path, params={"format": "svg"}).text for path in results.values())
 
 
 def test_a_workspace_of_format_2_opens_whole(serving, tmp_path):
     shutil.copytree(Path(__file__).with_name("workspace-2"), tmp_path / "workspace")
     with serving(tmp_path / "workspace") as client:
-        (log,), (job,) = (client.get(f"/api/{each}").json() for each in ("files", "jobs"))
+        (log,), (job,) = (client.get(f"/api/{kind}").json() for kind in ("files", "jobs"))
         summary = client.post("/api/analysers/summary", json={"log": log["id"]}).json()["result"]
         assert (log["name"], summary["first"][:10]) == ("Spring", "2024-02-01")
         assert (
@@ -257,10 +259,12 @@ def test_a_discovered_model_is_checked_by_its_id(client, upload, analyser):
     assert figures(answer["result"]) == figures(
         getattr(wb, analyser)(*[noisy] * len(logs), wb.discover(TEXTBOOK)).to_dict()
     )
-    for each in (model, answer):
-        for format in each["formats"]:
+    for result in (model, answer):
+        for format in result["formats"]:
             assert (
-                client.get(f"/api/results/{each['id']}", params={"format": format}).raise_for_status().content
+                client.get(f"/api/results/{result['id']}", params={"format": format})
+                .raise_for_status()
+                .content
             )
 
 
@@ -296,7 +300,7 @@ def test_a_repeated_request_is_answered_from_the_cache_and_another_is_not(client
 
 def test_a_result_that_is_only_cached_is_listed_once_it_is_kept(client, upload):
     def listed():
-        return [each["id"] for each in client.get("/api/results").json()]
+        return [item["id"] for item in client.get("/api/results").json()]
 
     result = client.post("/api/analysers/dfg?keep=false", json={"log": upload("log.txt", TEXTBOOK)}).json()[
         "id"
@@ -312,16 +316,16 @@ def test_a_renamed_file_keeps_its_format_and_a_deleted_one_leaves_only_kept_resu
     log = upload("log.csv", "case,activity\n1,a\n")
     assert client.patch(f"/api/files/{log}", json={"name": "Spring.xes"}).json()["name"] == "Spring.xes"
     kept, cached = (
-        client.post(f"/api/analysers/{each}", json={"log": log}).json()["id"]
-        for each in ("summary", "dfg?keep=false")
+        client.post(f"/api/analysers/{route}", json={"log": log}).json()["id"]
+        for route in ("summary", "dfg?keep=false")
     )
     client.get(f"/api/results/{cached}/view").raise_for_status()
     assert client.delete(f"/api/files/{log}").status_code == 204
     assert [
-        client.get(f"/api/{each}").status_code
-        for each in (f"files/{log}", f"results/{cached}", f"results/{kept}")
+        client.get(f"/api/{path}").status_code
+        for path in (f"files/{log}", f"results/{cached}", f"results/{kept}")
     ] == [404, 404, 200]
-    assert not [each for id in (log, cached) for each in workspace.rglob(f"{id}*")]
+    assert not [path for id in (log, cached) for path in workspace.rglob(f"{id}*")]
 
 
 def test_a_name_stays_text_in_a_header(client, upload):
@@ -350,8 +354,8 @@ def test_the_lines_that_a_view_shows_reproduce_its_result(client, upload, run, t
     name = "-my shop's.csv"
     (tmp_path / name).write_bytes(wb.sample("machine_shop").read_bytes())
     steps = [
-        {"analyser": "filter", "options": each}
-        for each in ({"having": ["Mill"], "invert": True}, {"hide": ["Pack"]})
+        {"analyser": "filter", "options": options}
+        for options in ({"having": ["Mill"], "invert": True}, {"hide": ["Pack"]})
     ]
     log = {"id": upload(name, (tmp_path / name).read_bytes()), "start": "", "through": steps}
     net = client.post("/api/analysers/inductive", json={"log": log, "noise": 0.4}).json()["id"]
@@ -360,7 +364,7 @@ def test_the_lines_that_a_view_shows_reproduce_its_result(client, upload, run, t
     monkeypatch.chdir(tmp_path)
     exec(view["python"], names)
     *steps, last = (shlex.split(line)[1:] for line in view["command"].splitlines())
-    assert all(run(*each).returncode == 0 for each in steps)
+    assert all(run(*step).returncode == 0 for step in steps)
     assert (
         figures(names["result"].to_dict())
         == figures(answer["result"])

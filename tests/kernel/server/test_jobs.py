@@ -65,8 +65,8 @@ def test_a_plugin_that_crashes_hangs_or_eats_memory_costs_only_its_job(unruly, u
             said: start(client, name, body)
             for name, said in (("hang", "limit of 3 s"), ("crash", "died"), ("devour", "700 MB"))
         }
-        for said, each in started.items():
-            assert said in until(client, each)["detail"]
+        for said, answer in started.items():
+            assert said in until(client, answer)["detail"]
         assert client.post("/api/analysers/summary", json=body).json()["result"]["cases"] == 6
         assert client.get("/openapi.json").status_code == 200
 
@@ -86,7 +86,7 @@ def test_jobs_report_progress_fill_the_queue_can_be_cancelled_and_say_when_they_
     with unruly("--workers", "1", "--max-queue", "2") as client:
         log = upload("log.txt", TEXTBOOK, to=client)
         running, waiting, last, refused = (
-            start(client, "hang", {"log": log, "number": each}) for each in range(4)
+            start(client, "hang", {"log": log, "number": number}) for number in range(4)
         )
         assert (refused.status_code, "retry-after" in refused.headers, waiting.json()["queued"]) == (
             429,
@@ -95,13 +95,13 @@ def test_jobs_report_progress_fill_the_queue_can_be_cancelled_and_say_when_they_
         )
         assert until(client, running, lambda job: job["task"] == "Hanging")["share"] == 0.25
         assert client.get(f"/?item={log}").status_code == 200  # A page needs no free job.
-        assert [client.delete(each.headers["location"]).json()["cause"] for each in (waiting, running)] == [
+        assert [client.delete(job.headers["location"]).json()["cause"] for job in (waiting, running)] == [
             "cancelled"
         ] * 2
         until(client, last, lambda job: job["task"] == "Hanging")
         client.process.kill()
     with unruly() as client:
-        assert [until(client, each)["cause"] for each in (running, last)] == ["cancelled", "interrupted"]
+        assert [until(client, job)["cause"] for job in (running, last)] == ["cancelled", "interrupted"]
 
 
 @pytest.mark.slow
@@ -118,13 +118,15 @@ def test_a_full_disk_is_an_error_and_loses_nothing(serving, upload, tmp_path):
             for rows in (100_000, 900_000)
         ]
         answers.append(client.post("/api/analysers/playout", json={"net": net, "cases": 900_000}))
-        assert [(each.status_code, "disk is full" in each.text) for each in answers] == [(507, True)] * 3
+        assert [(answer.status_code, "disk is full" in answer.text) for answer in answers] == [
+            (507, True)
+        ] * 3
         stored = [client.post("/api/files", files={"file": ("log.txt", TEXTBOOK)}) for _ in range(30)]
-        assert {each.status_code for each in stored} == {200, 507}
+        assert {answer.status_code for answer in stored} == {200, 507}
     with serving(tmp_path) as client:
-        acknowledged = {log, *(each.json()["id"] for each in stored if each.is_success)}
-        assert {each["id"] for each in client.get("/api/files").json()} == acknowledged
-        assert {each.name for each in (tmp_path / "items").iterdir()} == {*acknowledged, net}
+        acknowledged = {log, *(answer.json()["id"] for answer in stored if answer.is_success)}
+        assert {file["id"] for file in client.get("/api/files").json()} == acknowledged
+        assert {path.name for path in (tmp_path / "items").iterdir()} == {*acknowledged, net}
 
 
 @pytest.mark.slow

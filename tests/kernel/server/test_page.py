@@ -35,9 +35,8 @@ def test_from_an_upload_to_a_solved_plan(page, write):
 
     go(page, "Model")
     expect(page.locator("#chips li")).to_have_count(2)
-    expect(panel(page, "align").locator("dd").nth(2)).to_have_text(
-        str(wb.align(part, wb.inductive(part)).deviations)
-    )
+    deviations = panel(page, "align").locator("dt:text-is('Deviations') + dd")
+    expect(deviations).to_have_text(str(wb.align(part, wb.inductive(part)).deviations))
     with page.expect_download() as download:
         page.get_by_role("link", name="PNML", exact=True).click()
     assert wb.read_net(download.value.path()).arcs == wb.inductive(part).to_net().arcs

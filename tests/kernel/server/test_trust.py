@@ -79,13 +79,13 @@ def test_nothing_acknowledged_is_lost_to_a_kill(serving, tmp_path):
                 user.result()
             assert len(acknowledged) >= enough
     with serving(tmp_path) as client:
-        recent = {f"/api/jobs/{each['id']}" for each in client.get("/api/jobs").json()}
+        recent = {f"/api/jobs/{job['id']}" for job in client.get("/api/jobs").json()}
         acknowledged = {
             path: text for path, text in acknowledged.items() if "/jobs/" not in path or path in recent
         }
         check(client, 0)
-        listed = {each["id"] for kind in ("files", "results") for each in client.get(f"/api/{kind}").json()}
-        assert {each.name for each in (tmp_path / "items").iterdir()} == listed
+        listed = {item["id"] for kind in ("files", "results") for item in client.get(f"/api/{kind}").json()}
+        assert {path.name for path in (tmp_path / "items").iterdir()} == listed
 
 
 HOOKS = '''
