@@ -51,7 +51,7 @@ def sheets(result):
     """Return the rows of each sheet of its workbook, the headings first."""
     from python_calamine import CalamineWorkbook
 
-    book = CalamineWorkbook.from_filelike(
-        io.BytesIO(writer_of(result, "xlsx").write(result)), load_merged_cells=False
-    )
-    return {name: book.get_sheet_by_name(name).to_python() for name in book.sheet_names}
+    book = CalamineWorkbook.from_filelike(io.BytesIO(writer_of(result, "xlsx").write(result)))
+    return {
+        name: book.get_sheet_by_name(name, load_merged_cells=False).to_python() for name in book.sheet_names
+    }

@@ -11,7 +11,7 @@ from workbench.errors import InputError
 from workbench.model import calendars
 from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
-from workbench.model.partitions import PartitionedLog, merged_notes
+from workbench.model.partitions import PartitionedLog
 from workbench.model.program import Entries, LinearProgram
 from workbench.model.tables import NamedTable, Tables
 from workbench.model.timing import Timing
@@ -49,7 +49,6 @@ from workbench.view.blocks import (
     Role,
     Table,
 )
-from workbench.view.formatting import in_unit
 
 __all__ = [
     "Activity",
@@ -102,8 +101,6 @@ __all__ = [
     "conversion",
     "decode_file",
     "encode",
-    "in_unit",
-    "merged_notes",
     "nearest",
     "needs",
     "pages",

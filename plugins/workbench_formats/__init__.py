@@ -3,6 +3,7 @@
 Besides its readers and writers, it exports the steps of reading a log, for a plugin that runs them elsewhere.
 """
 
+from workbench import File
 from workbench_formats.inference.cleaning import has_decimals, trimmed
 from workbench_formats.inference.column_types import table_of_sheet
 from workbench_formats.inference.roles import find_roles
@@ -98,3 +99,10 @@ __all__ = [
     "write_xes",
     "write_xlsx",
 ]
+
+_MXML = b"""<WorkflowLog><Process><ProcessInstance id="1"><AuditTrailEntry>
+<WorkflowModelElement>a</WorkflowModelElement></AuditTrailEntry></ProcessInstance></Process></WorkflowLog>"""
+EXAMPLES = {
+    "read_notation": {"file": File("a.txt", b"[<a,b>]")},
+    "read_mxml": {"file": File("a.mxml", _MXML)},
+}

@@ -1,5 +1,8 @@
 """Production plans: written as a few tables or mined from a log, solved, and explained."""
 
+import json
+
+from workbench import File
 from workbench_planning.mining.plan_from_log import plan_from_log
 from workbench_planning.model.production_plan import ProductionPlan
 from workbench_planning.pages import planning_pages
@@ -34,6 +37,7 @@ __all__ = [
 
 EXAMPLES = {
     **{name: {"plan": lambda: plan_template()} for name in ("plan", "plan_figures")},
+    "read_plan_json": {"file": lambda: File("plan.json", json.dumps(plan_template().to_dict()).encode())},
     "what_if": {"plan": lambda: plan_template(), "change": "demand * 2"},
 }
-"""What `check-plugin` runs the analysers on, besides its own samples."""
+"""What `check-plugin` runs these on, besides its own samples."""

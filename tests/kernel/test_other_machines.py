@@ -90,7 +90,7 @@ def test_a_file_that_windows_holds_open_is_unlisted_at_once_and_deleted_at_the_n
     script = """
 import pathlib, sys
 from unittest.mock import patch
-from workbench.server.workspace import Workspace
+from workbench.server.workspace.catalogue import Workspace
 
 store = Workspace(pathlib.Path(sys.argv[1]))
 with store.drafting() as draft:

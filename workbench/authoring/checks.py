@@ -7,6 +7,7 @@ from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any, get_type_hints
 
 from workbench.authoring.trial import imports_of, turn_off_fatal_plugins
@@ -187,7 +188,13 @@ def _reader_faults(reader: Reader, example: Mapping[str, Any], samples: list[obj
     file = options.pop(parameter.name, None) or _saved_sample(reader, samples)
     if file is None:
         raise _NoExampleError(parameter.name)
-    value = read(file if isinstance(file, File) else File(str(file), Path(file)), **options)
+    with TemporaryDirectory() as folder:
+        if not isinstance(file, File):
+            file = File(str(file), Path(file))
+        if reader.many == "folder" and not file.is_folder:
+            Path(folder, Path(file.name).name).write_bytes(file.read())
+            file = File(folder, Path(folder))
+        value = read(file, **options)
     if not isinstance(value, get_type_hints(read)["return"]):
         yield f"It returned a {type(value).__name__}, not what its annotation says."
 
@@ -196,6 +203,6 @@ def _saved_sample(reader: Reader, samples: list[object]) -> File | None:
     for candidate in samples:
         result = _sample_as((Result,), [candidate])
         for format, writer in writers_of(result).items():
-            if f".{format}" in reader.suffixes and writer.takes is not Result and reader.many != "folder":
+            if f".{format}" in reader.suffixes and writer.takes is not Result:
                 return File(f"sample.{format}", writer.write(result))
     return None

@@ -11,7 +11,6 @@ import polars as pl
 from workbench.errors import InputError
 from workbench.model.log import EventLog
 from workbench.model.variants import Variants
-from workbench.notes import merged_notes as merged_notes
 from workbench.plugin.result import Result
 from workbench.view.blocks import Block, Facts
 

@@ -22,7 +22,7 @@ Rest = ParamSpec("Rest")
 _COMMANDS = "check_plugin new_plugin plugins reference samples serve"
 _MODULES = """authoring builtin cli errors model notes plugin progress_reports reading server storage testing toolkit
 view calendars charts child_process columns conditions theme"""
-_FUNCTIONS = """analyser conversion decode_file encode in_unit merged_notes nearest needs progress read_log read_net
+_FUNCTIONS = """analyser conversion decode_file encode nearest needs progress read_log read_net
 read_program pages read_table reader renamed sample stored writer"""
 RESERVED = frozenset(f"{_COMMANDS} {_MODULES} {_FUNCTIONS}".split())
 """The names that no analyser can have."""

@@ -152,13 +152,3 @@ def _significant(number: float, digits: int) -> str:
 def _rounded(number: float, decimals: int) -> str:
     """A small number keeps two digits, so that it does not read as 0."""
     return as_text(float(f"{number:.2g}" if abs(number) < 1 else f"{number:.{decimals}f}"))
-
-
-def in_unit(rows: pl.DataFrame, spans: Sequence[str], working_hours: bool = False) -> pl.DataFrame:
-    """Return a table with headings for people, and with its columns of seconds in one unit that those name."""
-    spans = [name for name in spans if name in rows.columns]
-    typical = rows.select(pl.col(spans[0]).filter(pl.col(spans[0]) > 0).median()).item() if spans else None
-    unit, size = duration_unit(typical or 0, working_hours)
-    shown = pl.col(spans) / size
-    rows = rows.with_columns(pl.when(shown < 1).then(shown.round_sig_figs(2)).otherwise(shown.round(2)))
-    return rows.rename(lambda name: name.replace("_", " ").capitalize() + f", {unit}" * (name in spans))
