@@ -9,11 +9,11 @@ from workbench_optimise.formats.writing import show_program, write_lp, write_mps
 from workbench_optimise.pages import optimise_pages
 from workbench_optimise.simplex import simplex
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import solve
 from workbench_optimise.solver import Answer, SolverName, end_of_turn, seconds_until, solver
 from workbench_optimise.solvers.cbc import cbc
 from workbench_optimise.solvers.highs import highs
 from workbench_optimise.solvers.ortools import glop, scip
+from workbench_optimise.solving import solve
 from workbench_optimise.teaching.graphical import FeasibleRegion, graphical
 from workbench_optimise.teaching.tableau import Tableaux, tableau
 

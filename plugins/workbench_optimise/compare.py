@@ -11,9 +11,9 @@ import workbench as wb
 from workbench import InputError, LinearProgram, Seconds, charts, theme
 from workbench_optimise.check import TOLERANCE
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import TIME_LIMIT, checked, sense
 from workbench_optimise.solver import end_of_turn, solvers
 from workbench_optimise.solvers.running import warm_up
+from workbench_optimise.solving import TIME_LIMIT, checked, sense
 
 COLUMNS = pl.Schema(
     {"solver": str, "status": str, "objective": float, "seconds": float, "iterations": int, "disagrees": bool}

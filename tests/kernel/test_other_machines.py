@@ -10,7 +10,8 @@ import sys
 import pytest
 
 from sample_logs import TEXTBOOK
-from workbench.server import reproduce, workspace
+from workbench.server import reproduce
+from workbench.server.workspace import catalogue
 
 MODULE = [sys.executable, "-m", "workbench"]
 
@@ -78,8 +79,8 @@ def test_the_workspace_trims_and_deletes_with_the_sql_of_an_old_sqlite(tmp_path,
         return connection
 
     monkeypatch.setattr(sqlite3, "connect", traced)
-    monkeypatch.setattr(workspace, limit, value)
-    store = workspace.Workspace(tmp_path)
+    monkeypatch.setattr(catalogue, limit, value)
+    store = catalogue.Workspace(tmp_path)
     kept, *cached = [add(store, kept=number == 0) for number in range(5)]
     store.delete(cached[-1])
     assert {path.name for path in store.item_folder.iterdir()} == {kept.id, cached[-2].id}

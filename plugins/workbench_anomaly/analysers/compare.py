@@ -23,12 +23,6 @@ from workbench_anomaly.image_files import Images
 Data = Images | pl.DataFrame | wb.EventLog
 Kind = Literal["cases", "signals", "rows", "images"]
 
-_ANALYSERS: dict[Kind, Callable[..., Anomalies]] = {
-    "cases": anomalous_cases,
-    "signals": anomalous_signals,
-    "rows": anomalous_rows,
-    "images": anomalous_images,
-}
 _NORMAL = "0", "0.0", "false", "no", "n", "normal", "good", "ok"
 _ANOMALOUS = "1", "1.0", "true", "yes", "y", "anomaly", "anomalous", "bad", "outlier"
 ROLES: dict[str, wb.Role] = {"detector": "text", "false_alarms": "share", "seconds": "duration"}
@@ -98,7 +92,7 @@ def compare_detectors(
         wb.progress("Comparing detectors", done, len(names))
         began = perf_counter()
         try:
-            anomalies = _ANALYSERS[kind](data, normal, detector=name, **options)
+            anomalies = _analyser_of(kind)(data, normal, detector=name, **options)
         except wb.InputError as error:
             refusals.append(error)
             notes.append(f"{name} did not run. {error}")
@@ -178,3 +172,13 @@ def _marks(labels: pl.DataFrame, label: str) -> pl.Series:
             f"Column '{label}' should hold 1 for an anomaly and else 0, but has {listing(unknown, most=3)}."
         )
     return words.is_in(_ANOMALOUS)
+
+
+def _analyser_of(kind: Kind) -> Callable[..., Anomalies]:
+    analysers: dict[Kind, Callable[..., Anomalies]] = {
+        "cases": anomalous_cases,
+        "signals": anomalous_signals,
+        "rows": anomalous_rows,
+        "images": anomalous_images,
+    }
+    return analysers[kind]

@@ -6,7 +6,7 @@ import polars as pl
 from workbench_learning.data.features import Floats, Integers
 from workbench_learning.models.training import one_hot
 
-METRIC_TITLES = {
+METRIC_TITLES: dict[str, str] = {
     "average_precision": "Average precision",
     "roc_auc": "ROC AUC",
     "precision": "Precision",

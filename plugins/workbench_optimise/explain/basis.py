@@ -6,8 +6,8 @@ import numpy as np
 
 from workbench import LinearProgram
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import AT_BOUND, sense
 from workbench_optimise.solver import Floats
+from workbench_optimise.solving import AT_BOUND, sense
 
 BLOCK = 2**21
 """How many entries of the final tableau are held at once."""

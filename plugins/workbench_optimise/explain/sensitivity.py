@@ -11,9 +11,9 @@ import numpy as np
 from workbench import InputError, LinearProgram, Notes, Seconds, analyser, child_process
 from workbench_optimise.explain.basis import Basis
 from workbench_optimise.solution import Solution
-from workbench_optimise.solve import TIME_LIMIT, checked, continuous
 from workbench_optimise.solver import GRACE_SECONDS, Floats, SolverName
 from workbench_optimise.solvers.running import is_large, without_names
+from workbench_optimise.solving import TIME_LIMIT, checked, continuous
 
 T = TypeVar("T")
 

@@ -12,7 +12,7 @@ import polars as pl
 import workbench as wb
 from workbench import InputError, LinearProgram, charts, theme
 from workbench.toolkit import listing
-from workbench_optimise.solve import continuous
+from workbench_optimise.solving import continuous
 from workbench_optimise.teaching import plane
 from workbench_optimise.teaching.pivoting import Outcome, Pivoting
 from workbench_optimise.teaching.standard_form import comparisons, exact, standard_form

@@ -9,7 +9,7 @@ import polars as pl
 import workbench as wb
 from workbench import InputError, LinearProgram
 from workbench_optimise.formats.draft import unused
-from workbench_optimise.solve import continuous
+from workbench_optimise.solving import continuous
 from workbench_optimise.teaching.pivoting import Outcome, Pivoting, TableauStep
 from workbench_optimise.teaching.standard_form import StandardForm, formula, standard_form
 

@@ -18,7 +18,7 @@ MAX_RESOLVED, MAX_TRACED = 100_000, 3_000
 INTEGER_SECONDS = 10
 STEP = 1e-5
 """A little more capacity, as a share of it."""
-BOTTLENECKS = pl.Schema({"resource": str, "period": str, "value": float, "up_to": float})
+BOTTLENECKS: pl.Schema = pl.Schema({"resource": str, "period": str, "value": float, "up_to": float})
 
 Worth = tuple[float | None, float | None]
 """The value of one more hour, and for how many hours it holds."""

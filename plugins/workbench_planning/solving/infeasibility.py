@@ -21,7 +21,7 @@ TIE_SECONDS = 5
 FIRST_SHARE = 0.7
 """The share of the time that the first of two searches gets."""
 _OUT_OF_TIME = "What would make the plan possible was not found in the time left. Raise the time limit."
-CHANGES = pl.Schema({"figure": str, "name": str, "period": str, "amount": float, "change": str})
+CHANGES: pl.Schema = pl.Schema({"figure": str, "name": str, "period": str, "amount": float, "change": str})
 
 
 @dataclasses.dataclass(frozen=True)

@@ -22,7 +22,7 @@ def test_awkward_names_are_drawn_as_they_are_written(analyse, tmp_path):
 
 def test_a_table_is_drawn_with_its_names_as_they_are_written(tmp_path):
     drawn = texts(wb.footprint(one_case(AWKWARD_NAMES)).save(tmp_path / "picture.svg"))
-    assert set(AWKWARD_NAMES) <= {text.partition(". ")[2] for text in drawn}
+    assert set(AWKWARD_NAMES) <= set(drawn)
 
 
 @pytest.mark.parametrize(("suffix", "mark"), [("png", b"\x89PNG"), ("pdf", b"%PDF"), ("SVG", b"<")])
