@@ -110,7 +110,7 @@ class Result:
 def _brief(value: object) -> str:
     match value:
         case float():
-            return f"{value:.6g}"
+            return f"{value:.6g}" if abs(value) < 1e6 else f"{value:.0f}"
         case None | int() | str():
             return reprlib.repr(value)
         case date():

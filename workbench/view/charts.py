@@ -25,7 +25,8 @@ CONFIG = {
     "rule": {"color": theme.BLUE},
     "text": {"color": theme.INK},
     "view": {"stroke": None},
-    "range": {"category": theme.CATEGORIES},
+    "range": {"category": theme.CATEGORIES, "symbol": ["circle", "cross", "square", "triangle-up"]},
+    "axisQuantitative": {"tickCount": 6},
     "title": {"anchor": "start", "fontSize": 12, "frame": "group"},
     "legend": {"labelLimit": 240, "symbolSize": 70},
     "axis": {

@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import cast
 
 import polars as pl
 
@@ -84,22 +85,23 @@ class ShownTable:
 
     headings: list[str]
     is_numeric: list[bool]
-    rows: list[list[str]]
+    rows: list[tuple[str, ...]]
     caption: str
     """What was left out, if anything."""
 
 
 def shown(table: Table, max_rows: int | None = None, max_columns: int | None = None) -> ShownTable:
-    """Return a table as a screen shows it. All its durations share one unit, which their headings name."""
+    """Return a table as a screen shows it, with the units in its headings."""
     whole = table.rows.select(column for column in table.rows if column.name not in table.hidden)
     part = whole[:max_rows, :max_columns]
-    unit, size = _unit_of(table)
-    headings = []
-    for name in part.columns:
-        suffix = {"share": ", %", **dict.fromkeys(DURATIONS, f", {unit}")}.get(table.roles.get(name, ""), "")
-        headings.append(heading_of(table, name) + suffix)
-    roles = [table.roles.get(name) for name in part.columns]
-    rows = [[_cell(*cell, size) for cell in zip(row, roles, strict=True)] for row in part.iter_rows()]
+    units = _units_of(table)
+    headings, columns = [], []
+    for column in part:
+        role = table.roles.get(column.name)
+        unit, seconds = units.get(column.name, ("%" if role == "share" else "", 1))
+        headings.append(heading_of(table, column.name) + (f", {unit}" if unit else ""))
+        columns.append([_cell(value, role, seconds) for value in column.to_list()])
+    rows = list(zip(*columns, strict=True))
 
     sizes = zip(part.shape, whole.shape, ("rows", "columns"), strict=True)
     cuts = [f"{kept} of {count:,} {what}" for kept, count, what in sizes if kept < count]
@@ -114,13 +116,18 @@ def heading_of(table: Table, column: str) -> str:
     return table.headings.get(column) or (in_words(column) if column in table.roles else column)
 
 
-def _unit_of(table: Table) -> tuple[str, int]:
-    """Return the unit that suits the typical value of the first column of durations that has any."""
-    for column in table.rows.select(pl.selectors.numeric()):
-        role = table.roles.get(column.name)
-        if role in DURATIONS and isinstance(typical := column.filter(column > 0).median(), float):
-            return duration_unit(typical, role == "working_time")
-    return duration_unit(0)
+def _units_of(table: Table) -> dict[str, tuple[str, int]]:
+    """Return the unit of each column of durations: that of the first, unless it would be thousands of those."""
+    units: dict[str, tuple[str, int]] = {}
+    shared = None
+    for column in table.rows:
+        if (role := table.roles.get(column.name)) in DURATIONS:
+            seconds = column.cast(pl.Float64)
+            typical = cast(float, seconds.filter(seconds > 0).median() or 0)
+            suited = duration_unit(typical, role == "working_time")
+            shared = shared or (suited if typical else None)
+            units[column.name] = shared if shared and typical < 1000 * shared[1] else suited
+    return units
 
 
 def _cell(value: object, role: Role | None, unit_seconds: int = 1) -> str:

@@ -107,3 +107,13 @@ def test_a_column_is_drawn_whatever_its_name(tmp_path):
     spec = charts.panel(charts.marks("bar", rows, charts.Axis('x"y', role="share"), charts.Axis("a.b['c']")))
     svg = showing(wb.Chart("Chart", spec)).save(tmp_path / "chart.svg").read_text()
     assert all(text in svg for text in (">Saw<", ">50%<", theme.BLUE))
+
+
+def test_durations_share_a_unit_unless_a_column_would_count_thousands():
+    rows = pl.DataFrame({"median": [600.0], "mean": [7200.0], "total": [864_000.0]})
+    result = showing(wb.Table("Steps", rows, id="steps", roles=dict.fromkeys(rows.columns, "duration")))
+    assert seen.table(result, "steps") == {
+        "Median, minutes": ["10"],
+        "Mean, minutes": ["120"],
+        "Total, days": ["10"],
+    }
