@@ -12,6 +12,7 @@ Role = Literal[
     "case",
     "activity",
     "resource",
+    "trace",  # A list of activities.
     "text",
     "time",
     "duration",  # In seconds.

@@ -131,6 +131,8 @@ def _units_of(table: Table) -> dict[str, tuple[str, int]]:
 
 
 def _cell(value: object, role: Role | None, unit_seconds: int = 1) -> str:
+    if role == "trace" and isinstance(value, list | tuple):
+        return " → ".join(value) or "(no events)"
     if isinstance(value, bool) or not isinstance(value, int | float):
         return as_text(value)
     match role:
