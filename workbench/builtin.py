@@ -37,10 +37,12 @@ def _graphs(result: Result) -> list[Graph]:
 
 
 def _drawable(result: Result) -> list[Picture | Table]:
-    """A result's picture is its first graph, chart or image or, failing those, its main table."""
+    """Return first what a result's picture is: a graph, chart or image, or else a table as screens show it."""
     view = result.view()
-    pictures = [block for block in view if isinstance(block, Picture)]
-    return [*pictures, *saved_tables(view)]
+    tables = saved_tables(view)
+    if tables and tables[0].folded:
+        tables = [block for block in reversed(view) if isinstance(block, Table) and not block.folded] + tables
+    return [*(block for block in view if isinstance(block, Picture)), *tables]
 
 
 @writer(".json", "application/json")

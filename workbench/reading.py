@@ -67,7 +67,7 @@ class Reading(Generic[T]):
 def read_log(source: object, **options: Any) -> EventLog:
     """Return the event log in a file, a polars or pandas frame, or textbook notation.
 
-    A folder or a glob that is large, or is given a `scheduler`, is left on a cluster as a `PartitionedLog`.
+    A folder or a glob that is large is left on a cluster as a `PartitionedLog`.
     """
     return _read(source, options, EventLog, PartitionedLog)
 

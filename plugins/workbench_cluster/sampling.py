@@ -39,14 +39,8 @@ class Partition(Sheet):
 def read_partition(partition: Partition, offsets: Offsets, options: LogOptions) -> EventLog:
     """Return the log of a partition's own rows. A column that was empty in the first file may have a role yet."""
     roles, role_notes = formats.find_roles(partition, options.columns, options.times)
-    timezone, zone_notes = formats.find_zone(partition, roles, options, offsets)
-
-    def read_rows(rows: Partition) -> EventLog:
-        parsed = formats.parse_rows(rows, roles, timezone, options)
-        return formats.assemble_log(rows, _without_sample(parsed, rows), options)
-
-    log, skipped_notes = formats.skipping_bad_rows(read_rows, partition, options.bad_rows)
-    return replace(log, notes=(*partition.notes, *role_notes, *zone_notes, *skipped_notes, *log.notes))
+    log = formats.log_of_rows(partition, roles, offsets, options, _without_sample)
+    return replace(log, notes=(*partition.notes, *role_notes, *log.notes))
 
 
 def _without_sample(parsed: ParsedRows, partition: Partition) -> ParsedRows:

@@ -7,8 +7,11 @@ from workbench import EventLog, Page, Panel, PetriNet, Tab, pages
 
 @pages
 def conformance_pages() -> list[Page]:
-    game = Panel("play", "Token game", script="game.js", scripted=True)
-    on_the_model = [Panel("align", "Deviations", fed={"net": "model"}), replace(game, fed={"net": "model"})]
+    game = Panel("play", "Token game", script="game.js", without_form=True)
+    on_the_model = [
+        Panel("align", "Deviations", inputs_from={"net": "model"}),
+        replace(game, inputs_from={"net": "model"}),
+    ]
     net_tabs = [
         Tab("net", "Net", [Panel("soundness", "Soundness")], position=11),
         Tab("game", "Token game", [game], position=20),

@@ -19,7 +19,7 @@ def explore_pages() -> list[Page]:
         Tab("resources", "Resources", resources, position=50),
     ]
     shown = ["having", "without", "since", "until", "min_duration", "max_duration", "where", "coverage"]
-    filters = Panel("filter", "Keep the cases that meet all of these", shown, waits=True)
+    filters = Panel("filter", "Keep the cases that meet all of these", shown, on_request=True)
     picture = Tab("net", "Net", [Panel("draw_net", "Petri net")], position=10)
     return [
         Page(EventLog, tabs, filters=filters, headline="summary", script="log.js"),

@@ -10,30 +10,23 @@ from workbench_formats.inference.roles import find_roles
 from workbench_formats.inference.time_columns import holds_times
 from workbench_formats.inference.times import iso_times
 from workbench_formats.inference.usual_names import meanings_of
-from workbench_formats.logs.event_times import count_offsets, find_zone
+from workbench_formats.logs.event_times import count_offsets
 from workbench_formats.logs.notation import read_notation
 from workbench_formats.logs.options import LogOptions
-from workbench_formats.logs.reading import (
-    ParsedRows,
-    assemble_log,
-    log_of_sheet,
-    parse_rows,
-    skipping_bad_rows,
-)
+from workbench_formats.logs.reading import ParsedRows, log_of_rows, log_of_sheet
 from workbench_formats.logs.writing import write_log_csv, write_log_parquet, write_log_xlsx
 from workbench_formats.nets.bpmn_reading import read_bpmn
 from workbench_formats.nets.bpmn_writing import write_bpmn
 from workbench_formats.nets.pnml import read_pnml, write_pnml
-from workbench_formats.sheet import BadRows, Offsets, RemoteSheet, Sheet
-from workbench_formats.tables.delimited import Separator, read_csv
+from workbench_formats.sheet import Offsets, RemoteSheet, Sheet
+from workbench_formats.tables.delimited import read_csv
 from workbench_formats.tables.excel import read_workbook, read_workbook_whole
 from workbench_formats.tables.export import write_csv, write_parquet, write_xlsx
 from workbench_formats.tables.folders import (
-    FOLDER_SUFFIXES,
     TEXT_SUFFIXES,
     as_part_of_folder,
-    data_files,
     read_folder,
+    remote_readers,
     stacked,
 )
 from workbench_formats.tables.frames import (
@@ -49,55 +42,26 @@ from workbench_formats.xes.reading import read_xes
 from workbench_formats.xes.writing import write_xes
 
 __all__ = [
-    "FOLDER_SUFFIXES",
     "TEXT_SUFFIXES",
-    "BadRows",
     "LogOptions",
     "Offsets",
     "ParsedRows",
     "RemoteSheet",
-    "Separator",
     "Sheet",
     "as_part_of_folder",
-    "assemble_log",
-    "collect",
     "count_offsets",
-    "data_files",
     "find_roles",
-    "find_zone",
     "has_decimals",
     "holds_times",
     "iso_times",
-    "log_of_sheet",
+    "log_of_rows",
     "meanings_of",
     "parquet_shape",
     "parquet_sheet",
-    "parse_rows",
-    "read_bpmn",
-    "read_csv",
-    "read_folder",
-    "read_mxml",
-    "read_notation",
-    "read_parquet",
-    "read_pnml",
-    "read_workbook",
-    "read_workbook_whole",
-    "read_xes",
-    "sheet_of_pandas",
-    "sheet_of_polars",
-    "skipping_bad_rows",
+    "remote_readers",
     "stacked",
-    "table_of_sheet",
     "trimmed",
-    "write_bpmn",
-    "write_csv",
-    "write_log_csv",
     "write_log_parquet",
-    "write_log_xlsx",
-    "write_parquet",
-    "write_pnml",
-    "write_xes",
-    "write_xlsx",
 ]
 
 _MXML = b"""<WorkflowLog><Process><ProcessInstance id="1"><AuditTrailEntry>

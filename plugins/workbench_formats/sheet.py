@@ -24,6 +24,18 @@ class BadRowsError(InputError):
     notes_if_skipped: Notes
 
 
+class AmbiguousError(InputError):
+    """A column could be read in two ways."""
+
+    def __init__(self, source: str, cause: str, options: Sequence[str]) -> None:
+        super().__init__(f"{source}: {cause}", options=options)
+        self.source, self.cause = source, cause
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """It crosses between processes."""
+        return AmbiguousError, (self.source, self.cause, self.options), vars(self)
+
+
 @dataclass(frozen=True)
 class Unreadable:
     """The cells of a workbook's column that were left empty."""
@@ -45,7 +57,7 @@ class Sheet:
     """Where the user finds a row: 'line 4'."""
     untyped: frozenset[str] = frozenset()
     """The text columns that may really hold numbers or times, since the file did not say."""
-    plain: tuple[str, ...] = ()
+    declared: tuple[str, ...] = ()
     """The columns that the file declares to be attributes, whatever their names and contents suggest."""
     trace_column: str | None = None
     """The column that numbers the cases, where the file declares one."""

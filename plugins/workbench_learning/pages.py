@@ -6,7 +6,7 @@ from workbench import EventLog, Page, Panel, Tab, pages
 @pages
 def learning_pages() -> list[Page]:
     panels = [
-        Panel("predict_outcome", "An outcome", ["reaches", "outcome", "longer_than"], waits=True),
-        Panel("predict_remaining_time", "The remaining time", ["ends"], waits=True),
+        Panel("predict_outcome", "An outcome", ["reaches", "outcome", "longer_than"], on_request=True),
+        Panel("predict_remaining_time", "The remaining time", ["ends"], on_request=True),
     ]
     return [Page(EventLog, [Tab("prediction", "Prediction", panels, position=80)])]

@@ -64,7 +64,9 @@ def check(name: str) -> Iterator[Finding]:
         elif added.point is readers:
             yield _finding(subject, added.name, _reader_faults(added.value, example, samples))
         elif added.point is writers:
-            yield _finding(subject, added.name, _writer_faults(added.value, samples))
+            yield _finding(
+                subject, added.name, _writer_faults(added.value, [*_made(example).values(), *samples])
+            )
         else:
             yield _finding(
                 subject, added.name, added.point.rules(added.value) if added.point.rules else iter(())
@@ -169,6 +171,7 @@ def _writer_faults(writer: Writer, samples: list[object]) -> Faults:
             if not isinstance(writer.write(value), bytes):
                 yield "It must return bytes."
             return
+    raise _NoExampleError(writer.signature.data[0].name)
 
 
 def _reader_faults(reader: Reader, example: Mapping[str, Any], samples: list[object]) -> Faults:

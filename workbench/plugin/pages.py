@@ -30,9 +30,9 @@ class Panel:
     _: KW_ONLY
     name: str = ""
     """What the address and other panels call it, if not by its analyser."""
-    fed: Mapping[str, str] = field(default_factory=dict)
+    inputs_from: Mapping[str, str] = field(default_factory=dict)
     """The parameters that take the result of another panel of the tab, each with that panel's name."""
-    waits: bool = False
+    on_request: bool = False
     """Whether it runs only when asked."""
     sliders: bool = False
     """Whether the shares in plain view are sliders."""
@@ -42,7 +42,7 @@ class Panel:
     """A label and a type. The user may choose any other analyser that makes this type of the page's data alone."""
     script: str = ""
     """Its default export is called with the panel, each time that a result is shown."""
-    scripted: bool = False
+    without_form: bool = False
     """Whether the script sets the options in place of a form. They are dropped when the data changes."""
 
 
@@ -101,9 +101,17 @@ def _faults(provider: Provider) -> Iterator[str]:
         for tab in tabs:
             if tab.name in KERNEL_TABS:
                 yield f"The kernel has a tab '{tab.name}' of its own. Rename it."
+            feeding = {name for panel in tab.panels for name in panel.inputs_from.values()}
+            for name in sorted(feeding - _panel_names(tab.name)):
+                yield f"The tab '{tab.name}' has no panel '{name}' to take an input from."
         for script in (page.script, *(tab.script for tab in tabs), *(panel.script for panel in panels)):
             if script and _address(provider, script) not in _files_of(provider):
                 yield f"There is no script '{script}' in the folder 'static' of its package."
+
+
+def _panel_names(tab_name: str) -> set[str]:
+    tabs = (tab for page in installed_pages() for tab in page.tabs if tab.name == tab_name)
+    return {panel.name or panel.analyser for tab in tabs for panel in tab.panels}
 
 
 def _panel_faults(panel: Panel) -> Iterator[str]:
@@ -112,7 +120,7 @@ def _panel_faults(panel: Panel) -> Iterator[str]:
         return
     signature = analysers[panel.analyser].signature
     known = [parameter.name for parameter in (*signature.data, *signature.options)]
-    for name in (*panel.shown, *panel.fed):
+    for name in (*panel.shown, *panel.inputs_from):
         if name not in known:
             yield f"{panel.analyser} has no option '{name}'. {suggestion(name, known)}"
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Mapping, Set
 from datetime import date, datetime, timedelta
 from typing import Any
 from zipfile import ZipFile
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -36,7 +37,7 @@ def pack(value: Any, archive: ZipFile) -> Any:
         case Mapping():
             return {"mapping": [pack(list(pair), archive) for pair in value.items()]}
         case datetime():
-            return {"datetime": value.isoformat()}
+            return {"datetime": value.isoformat(), "zone": getattr(value.tzinfo, "key", None)}
         case date():
             return {"date": value.isoformat()}
         case timedelta():
@@ -71,7 +72,8 @@ def unpack(packed: Any, archive: ZipFile, find: Finder) -> Any:
         case {"mapping": pairs}:
             return dict(unpack(pairs, archive, find))
         case {"datetime": text}:
-            return datetime.fromisoformat(text)
+            moment = datetime.fromisoformat(text)
+            return moment.astimezone(ZoneInfo(packed["zone"])) if packed.get("zone") else moment
         case {"date": text}:
             return date.fromisoformat(text)
         case {"timedelta": parts}:

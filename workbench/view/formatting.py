@@ -84,7 +84,8 @@ class ShownTable:
     """The beginning of a table as text."""
 
     headings: list[str]
-    is_numeric: list[bool]
+    kinds: list[str]
+    """Of each column: 'case', or else 'number' or ''."""
     rows: list[tuple[str, ...]]
     caption: str
     """What was left out, if anything."""
@@ -95,11 +96,13 @@ def shown(table: Table, max_rows: int | None = None, max_columns: int | None = N
     whole = table.rows.select(column for column in table.rows if column.name not in table.hidden)
     part = whole[:max_rows, :max_columns]
     units = _units_of(table)
-    headings, columns = [], []
+    headings, kinds, columns = [], [], []
     for column in part:
         role = table.roles.get(column.name)
         unit, seconds = units.get(column.name, ("%" if role == "share" else "", 1))
         headings.append(heading_of(table, column.name) + (f", {unit}" if unit else ""))
+        kind = "number" if column.dtype.is_numeric() else ""
+        kinds.append("case" if role == "case" else kind)
         columns.append([_cell(value, role, seconds) for value in column.to_list()])
     rows = list(zip(*columns, strict=True))
 
@@ -108,7 +111,7 @@ def shown(table: Table, max_rows: int | None = None, max_columns: int | None = N
     caption = f"The first {' and '.join(cuts)}." if cuts else ""
     if cuts and not table.excerpt:
         caption += " A saved file has all."
-    return ShownTable(headings, [dtype.is_numeric() for dtype in part.dtypes], rows, caption)
+    return ShownTable(headings, kinds, rows, caption)
 
 
 def heading_of(table: Table, column: str) -> str:

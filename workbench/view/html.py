@@ -68,10 +68,9 @@ def _block(block: Block) -> str:
 
 def _table(block: Table) -> str:
     text = shown(block, MAX_ROWS, MAX_COLUMNS)
-    kinds = ["number" if is_numeric else "" for is_numeric in text.is_numeric]
 
     def line(tag: str, cells: Sequence[str]) -> str:
-        return "<tr>" + "".join(_tag(tag, *cell) for cell in zip(cells, kinds, strict=True)) + "</tr>"
+        return "<tr>" + "".join(_tag(tag, *cell) for cell in zip(cells, text.kinds, strict=True)) + "</tr>"
 
     body = "".join(line("td", row) for row in text.rows)
     table = f"<table><thead>{line('th', text.headings)}</thead><tbody>{body}</tbody></table>"

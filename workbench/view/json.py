@@ -3,6 +3,7 @@
 import dataclasses
 import math
 from base64 import b64encode
+from collections import Counter
 from collections.abc import Mapping, Sequence, Set
 from datetime import date, time, timedelta
 from decimal import Decimal
@@ -17,13 +18,15 @@ from workbench.view.formatting import as_text, heading_of
 
 
 def blocks_as_json(blocks: Sequence[Block]) -> list[dict[str, Any]]:
-    """Return each block with its `type` and an `id`, which is its position where it has none of its own."""
+    """Return each block with its `type` and an `id`, such as 'facts-1' where it has none of its own."""
     main = saved_tables(blocks)[:1]
     described = []
-    for position, block in enumerate(blocks):
+    counts = Counter[str]()
+    for block in blocks:
         kind = type(block).__name__.lower()
+        counts[kind] += 1
         fields = _table(block, block in main) if isinstance(block, Table) else _fields(block)
-        described.append({"type": kind, **fields, "id": block.id or f"{kind}-{position}"})
+        described.append({"type": kind, **fields, "id": block.id or f"{kind}-{counts[kind]}"})
     return described
 
 

@@ -86,8 +86,8 @@ def _parts(block: Block, width: int) -> Iterator[RenderableType]:
 def _table(block: Table, width: int) -> Iterator[RenderableType]:
     text = shown(block, MAX_ROWS, min(MAX_COLUMNS, max(2, width // 4 - 5)))
     grid = table.Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for heading, is_numeric in zip(text.headings, text.is_numeric, strict=True):
-        grid.add_column(plain(heading), justify="right" if is_numeric else "left", overflow="fold")
+    for heading, kind in zip(text.headings, text.kinds, strict=True):
+        grid.add_column(plain(heading), justify="right" if kind == "number" else "left", overflow="fold")
     for row in text.rows:
         grid.add_row(*map(plain, row))
     yield grid

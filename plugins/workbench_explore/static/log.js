@@ -6,14 +6,11 @@ import { carry, item } from "../../static/state.js";
 
 function linkCases({ detail: panel }) {
   if (panel.result) return; // A stored result has no log behind it.
-  for (const section of all("[data-block]", panel.view)) {
-    if (panel.roles[section.dataset.block]?.[0] !== "case") continue;
-    for (const cell of all("td:first-child", section)) {
-      const query = { item: item.id, tab: "cases", timeline: JSON.stringify({ case_id: cell.textContent }) };
-      const link = make("a", { href: `?${new URLSearchParams(query)}` }, cell.textContent);
-      link.dataset.carries = "";
-      cell.replaceChildren(link);
-    }
+  for (const cell of all("td.case", panel.view)) {
+    const query = { item: item.id, tab: "cases", timeline: JSON.stringify({ case_id: cell.textContent }) };
+    const link = make("a", { href: `?${new URLSearchParams(query)}` }, cell.textContent);
+    link.dataset.carries = "";
+    cell.replaceChildren(link);
   }
   carry();
 }

@@ -15,7 +15,7 @@ def trimmed(sheet: Sheet) -> Sheet:
     texts = [
         pl.col(column.name).cast(pl.String)
         for column in sheet.cells
-        if column.dtype in TEXT_TYPES and column.name not in sheet.plain and not begins_with_a_date(column)
+        if column.dtype in TEXT_TYPES and column.name not in sheet.declared and not begins_with_a_date(column)
     ]
     is_padded = sheet.cells.select(_is_padded(text).any() for text in texts)
     bare = [text.str.strip_chars() for text, flag in zip(texts, is_padded, strict=True) if flag.item()]

@@ -13,14 +13,14 @@ from workbench_formats.inference.time_columns import holds_times
 from workbench_formats.inference.time_patterns import as_strftime
 from workbench_formats.inference.times import TimeRules, read_times
 from workbench_formats.inference.zones import check_timezone
-from workbench_formats.sheet import RemoteSheet, Sheet
+from workbench_formats.sheet import AmbiguousError, RemoteSheet, Sheet
 
 SAMPLE = 50
 _POINT_IS_DECIMAL = r"\.([0-9]{0,2}|[0-9]{4,})$|^-?(0|[0-9]{4,})\."
 
 Typed = dict[str, pl.Series]
 Readings = dict[Decimal, pl.Series]
-Doubts = list[InputError]
+Doubts = list[AmbiguousError]
 
 
 @conversion
@@ -104,7 +104,7 @@ def _numbers(sheet: Sheet, columns: dict[str, Readings], decimal: Decimal | None
             row = (first != others[0]).arg_true()[0]
             cause = f"column '{name}' could have a decimal point or a decimal comma"
             place = f"({sheet.cells[row, name]}, {sheet.place(row)})"
-            doubts.append(InputError(f"{sheet.name}: {cause} {place}.", options=["decimal"]))
+            doubts.append(AmbiguousError(sheet.name, f"{cause} {place}.", ["decimal"]))
     return numbers, doubts
 
 
@@ -115,7 +115,7 @@ def _times(sheet: Sheet, columns: list[pl.Series], rules: TimeRules) -> tuple[Ty
     except InputError as error:
         if len(columns) > 1:
             return _times_one_by_one(sheet, columns, rules)
-        return {}, [error] if "day_first" in error.options else []
+        return {}, [error] if isinstance(error, AmbiguousError) else []
     return {name: instants.first for name, instants in times.items()}, []
 
 

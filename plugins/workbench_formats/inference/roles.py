@@ -12,7 +12,14 @@ from workbench_formats.inference import usual_names
 from workbench_formats.inference.time_columns import clock_beside, could_be_times, date_beside, holds_times
 from workbench_formats.inference.time_spellings import SAMPLE
 from workbench_formats.inference.times import TimeRules
-from workbench_formats.inference.usual_names import bare, is_named, may_be_named, meanings_of, plain, ranks
+from workbench_formats.inference.usual_names import (
+    bare,
+    is_named,
+    may_be_named,
+    meanings_of,
+    normalised,
+    ranks,
+)
 from workbench_formats.sheet import TEXT_TYPES, Sheet, Traces
 
 ROLE_COLUMNS = ("case", "activity", "timestamp", "start", "resource")
@@ -38,7 +45,7 @@ def find_roles(
         del chosen["case"], chosen["order"]
     headings = sheet.cells.columns
     roles = {role: column_named(sheet.name, headings, name, role) for role, name in chosen.items() if name}
-    columns = [name for name in headings if name not in sheet.plain]
+    columns = [name for name in headings if name not in sheet.declared]
     undecided = [role for role in ROLES if role in chosen and chosen[role] is None]
     if isinstance(sheet, Traces):
         keys = sheet.keys or XES_NAMES
@@ -93,7 +100,7 @@ def could_have_role(attribute: pl.Series, roles: Collection[str]) -> bool:
     for role in ROLES:
         telling, vague = ranks(role, vague=False), ranks(role, vague=True)
         rivals = telling[: best[role]] if role in roles else telling + vague
-        if any(plain(attribute.name) in rank for rank in rivals):
+        if any(normalised(attribute.name) in rank for rank in rivals):
             return True
     return _holds_lifecycle(attribute) or ("timestamp" not in roles and _seems_dated(attribute))
 
@@ -105,7 +112,7 @@ def _recognise(
     doubtful: list[str] = []
     for is_vague in (False, True):
         for rank in ranks(role, vague=is_vague):
-            matches = [name for name in columns if plain(name) in rank]
+            matches = [name for name in columns if normalised(name) in rank]
             fitting = [name for name in matches if _fits(sheet, role, sheet.cells[name], is_vague)]
             if role in ("start", "timestamp"):
                 if (rules.pattern or rules.unit) and not fitting:  # Then they need not look like times.
@@ -134,7 +141,7 @@ def _fits(sheet: Sheet, role: str, column: pl.Series, is_vague: bool) -> bool:
     if not column.count() or column.dtype.is_nested() or column.dtype == pl.Object:
         return False
     match role:
-        case "activity" if is_vague and plain(column.name) in ranks(role, vague=True)[-1]:
+        case "activity" if is_vague and normalised(column.name) in ranks(role, vague=True)[-1]:
             return column.dtype == pl.String and column.drop_nulls().head(SAMPLE).str.contains(r"^\D").all()
         case "activity" if _holds_lifecycle(column) and _has_other_activity(sheet, column.name):
             return False
@@ -181,7 +188,7 @@ def _dates_events(sheet: Sheet, column: str, case: str) -> bool:
         return True
     if column in ("timestamp", "start"):
         return True
-    rivals = (rival for rival in sheet.cells if rival.name != case and rival.name not in sheet.plain)
+    rivals = (rival for rival in sheet.cells if rival.name != case and rival.name not in sheet.declared)
     return not any(holds_times(rival) and varies(rival.name, sheet.cells) for rival in rivals)
 
 

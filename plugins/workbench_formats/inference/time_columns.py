@@ -10,7 +10,7 @@ from workbench_formats.inference.dates import read_date
 from workbench_formats.inference.numbers import is_missing
 from workbench_formats.inference.time_spellings import MANY, SAMPLE, fields_of
 from workbench_formats.inference.times import from_epoch, iso_times
-from workbench_formats.inference.usual_names import clock_headings, is_named, plain
+from workbench_formats.inference.usual_names import clock_headings, is_named, normalised
 from workbench_formats.sheet import TEXT_TYPES, Sheet, as_text
 
 _CLOCK = r"^(오전|오후|上午|下午|午前|午後)? ?[0-9]{1,2}(:[0-9]|h[0-9]{2}$|[시时時]| ?[aApP]\.?[mM])[^/]*$"
@@ -52,7 +52,7 @@ def clock_beside(sheet: Sheet, date: str) -> str | None:
     """Return the column that holds the time of day for a column of dates: 'Start time' for 'Start date'."""
     headings = clock_headings(date)
     for column in sheet.cells:
-        if plain(column.name) in headings and column.name not in sheet.plain and holds_clocks(column):
+        if normalised(column.name) in headings and column.name not in sheet.declared and holds_clocks(column):
             return column.name
     return None
 
@@ -61,7 +61,9 @@ def date_beside(sheet: Sheet, clock: str) -> str | None:
     """Return the one column of dates for a column that holds only the time of day."""
     if not holds_clocks(sheet.cells[clock], numbers=False):
         return None
-    dates = [column.name for column in sheet.cells if column.name not in sheet.plain and holds_times(column)]
+    dates = [
+        column.name for column in sheet.cells if column.name not in sheet.declared and holds_times(column)
+    ]
     dates = [name for name in dates if is_named(name, "timestamp")] or dates
     return dates[0] if len(dates) == 1 else None
 

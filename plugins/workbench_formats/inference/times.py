@@ -14,7 +14,7 @@ from workbench_formats.inference.numbers import without_missing
 from workbench_formats.inference.time_patterns import by_pattern
 from workbench_formats.inference.time_spellings import EPOCHS, MANY, MICROSECONDS, UTC, Unit, since_epoch
 from workbench_formats.inference.zones import localise
-from workbench_formats.sheet import Sheet, as_text
+from workbench_formats.sheet import AmbiguousError, Sheet, as_text
 
 # Databases write the years 1 and 9999 where they have no time.
 _EARLIEST, _LATEST = (datetime.fromisoformat(f"{year}-01-01T00:00Z") for year in (1000, 9999))
@@ -188,11 +188,11 @@ def _choose_order(sheet: Sheet, dates: dict[str, pl.Series], day_first: bool | N
     differing = [text for text in open_dates if len({read_date(text, order) for order in orders}) > 1]
     for name, column in dates.items():
         if len(rows := column.is_in(differing).arg_true()):
-            raise InputError(
-                f"{sheet.name}: column '{name}' could be {' or '.join(orders)} "
-                f"({column[rows[0]]}, {sheet.place(rows[0])}).",
-                options=["day_first", "time_format"] if "year-first" in orders else ["day_first"],
+            cause = (
+                f"column '{name}' could be {' or '.join(orders)} ({column[rows[0]]}, {sheet.place(rows[0])})."
             )
+            options = ["day_first", "time_format"] if "year-first" in orders else ["day_first"]
+            raise AmbiguousError(sheet.name, cause, options)
     return orders[0], (f"Dates such as {open_dates[-1]} were read {orders[0]}.",)
 
 

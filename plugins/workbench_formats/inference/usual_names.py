@@ -14,7 +14,7 @@ import polars as pl
 
 @cache
 def ranks(role: str, *, vague: bool) -> list[frozenset[str]]:
-    """Return a role's usual headings as `plain` writes them, in ranks from the most telling to the least."""
+    """Return a role's usual headings as `normalised` writes them, in ranks from the most telling to the least."""
     templates = _data()["roles"][role].get("vague" if vague else "names", ())
     return [frozenset(chain.from_iterable(map(_expanded, rank))) for rank in templates]
 
@@ -25,12 +25,12 @@ def is_named(heading: str, role: str) -> bool:
     >>> is_named("Fecha de inicio", "start"), is_named("Status", "activity")
     (True, False)
     """
-    return any(plain(heading) in rank for rank in ranks(role, vague=False))
+    return any(normalised(heading) in rank for rank in ranks(role, vague=False))
 
 
 def may_be_named(heading: str, role: str) -> bool:
     """Tell whether a heading is any of a role's, the vague ones included."""
-    return is_named(heading, role) or any(plain(heading) in rank for rank in ranks(role, vague=True))
+    return is_named(heading, role) or any(normalised(heading) in rank for rank in ranks(role, vague=True))
 
 
 def names_another_date(heading: str) -> bool:
@@ -40,7 +40,7 @@ def names_another_date(heading: str) -> bool:
 
 def clock_headings(date_heading: str) -> set[str]:
     """Return the plain headings under which the time of day for a column of dates may stand."""
-    heading = plain(date_heading)
+    heading = normalised(date_heading)
     return {
         heading.replace(bare(date), bare(clock))
         for date, clocks in _data()["clocks"].items()
@@ -68,10 +68,10 @@ def is_lifecycle(meanings: Collection[str | None]) -> bool:
 
 
 @cache
-def plain(heading: str) -> str:
+def normalised(heading: str) -> str:
     """Return a heading's bare words, without fillers and without a unit or a format in brackets at its end.
 
-    >>> plain("N° de commande"), plain("Zeitstempel (UTC)"), plain("Ticket #")
+    >>> normalised("N° de commande"), normalised("Zeitstempel (UTC)"), normalised("Ticket #")
     ('ncommande', 'zeitstempel', 'ticketno')
     """
     heading = re.sub(r"(?<=\S)\s*(\((?!attribute)[^()]*\)|\[[^\[\]]*\])$", "", heading.replace("#", " no"))

@@ -21,7 +21,7 @@ def attributes_of(
     used = time_columns | {roles[role] for role in ROLE_COLUMNS if role in roles}
     unused = replace(sheet, cells=sheet.cells.drop(used))
     typed, doubts = typed_columns(unused, replace(rules, unit=None), decimal)
-    notes = [f"The {doubt.message.removeprefix(f'{sheet.name}: ')} It stays text." for doubt in doubts]
+    notes = [f"The {doubt.cause} It stays text." for doubt in doubts]
     attributes, renaming_notes = avoiding_names(typed, ROLE_COLUMNS)
     return attributes, (*notes, *renaming_notes, *_notes_on_unreadable(sheet, roles))
 

@@ -22,7 +22,7 @@ def traces_of(sheet: Sheet, column: str) -> Traces:
     return Traces(
         name=sheet.name,
         cells=rest.drop("case").filter(is_event),
-        plain=sheet.plain,
+        declared=sheet.declared,
         attributes=sheet.attributes,
         timezone=sheet.timezone,
         is_saved_log=sheet.is_saved_log,

@@ -28,7 +28,7 @@ from workbench_formats.logs.names import activities_of, resources_of
 from workbench_formats.logs.options import LogOptions
 from workbench_formats.logs.ordering import order_of_rows, tie_breakers_of, without_repeats
 from workbench_formats.logs.time_of_day import written_times
-from workbench_formats.sheet import BadRows, BadRowsError, RemoteSheet, Sheet, Traces
+from workbench_formats.sheet import BadRows, BadRowsError, Offsets, RemoteSheet, Sheet, Traces
 
 S = TypeVar("S", bound=Sheet)
 
@@ -89,13 +89,8 @@ def _read_log(sheet: Sheet, options: LogOptions) -> EventLog | PartitionedLog:
     roles, role_notes = find_roles(sheet, options.columns, options.times)
     if isinstance(sheet, RemoteSheet):
         return sheet.read_log(roles, options)
-    timezone, zone_notes = find_zone(sheet, roles, options, count_offsets(sheet, roles, options))
-
-    def read_rows(rows: Sheet) -> EventLog:
-        return assemble_log(rows, parse_rows(rows, roles, timezone, options), options)
-
-    log, skipped_notes = skipping_bad_rows(read_rows, sheet, options.bad_rows)
-    notes = (*sheet.notes, *role_notes, *zone_notes, *skipped_notes, *log.notes)
+    log = log_of_rows(sheet, roles, count_offsets(sheet, roles, options), options)
+    notes = (*sheet.notes, *role_notes, *log.notes)
     return replace(log, notes=tuple(dict.fromkeys(map(str, notes))))
 
 
@@ -111,7 +106,6 @@ class ParsedRows:
     times: ParsedTimes
     tie_breakers: pl.DataFrame
     notes: Notes
-    attribute_notes: Notes
 
 
 def parse_rows(sheet: Sheet, roles: dict[str, str], timezone: str, options: LogOptions) -> ParsedRows:
@@ -127,8 +121,8 @@ def parse_rows(sheet: Sheet, roles: dict[str, str], timezone: str, options: LogO
     attributes, attribute_notes = attributes_of(sheet, roles, written.columns, rules, options.decimal)
     events = events.with_columns(attributes)
     tie_breakers = tie_breakers_of(sheet, roles, written)
-    notes = (*case_notes, *activity_notes, *written_notes, *time_notes)
-    return ParsedRows(roles, timezone, cases, events, times, tie_breakers, notes, attribute_notes)
+    notes = (*case_notes, *activity_notes, *written_notes, *time_notes, *attribute_notes)
+    return ParsedRows(roles, timezone, cases, events, times, tie_breakers, notes)
 
 
 def assemble_log(sheet: Sheet, parsed: ParsedRows, options: LogOptions) -> EventLog:
@@ -136,7 +130,7 @@ def assemble_log(sheet: Sheet, parsed: ParsedRows, options: LogOptions) -> Event
     times, time_notes = settle_times(parsed.times, parsed.events["case"])
     events = parsed.events.with_columns(times)
     rows, order_notes = order_of_rows(sheet, events, parsed.times.placeholders, parsed.tie_breakers)
-    notes = (*parsed.notes, *time_notes, *parsed.attribute_notes, *order_notes)
+    notes = (*parsed.notes, *time_notes, *order_notes)
     if sheet.files is not None and options.repeated_rows == "merge":
         rows, repeat_notes = without_repeats(events, rows, sheet.files)
         notes += repeat_notes
@@ -159,16 +153,23 @@ def assemble_log(sheet: Sheet, parsed: ParsedRows, options: LogOptions) -> Event
     )
 
 
-def skipping_bad_rows(read: Callable[[S], EventLog], sheet: S, bad_rows: BadRows) -> tuple[EventLog, Notes]:
-    """Return what `read` makes of a sheet. To skip bad rows, it is read again without those of each fault."""
-    notes: Notes = ()
+def log_of_rows(
+    sheet: S,
+    roles: dict[str, str],
+    offsets: Offsets,
+    options: LogOptions,
+    select: Callable[[ParsedRows, S], ParsedRows] = lambda parsed, sheet: parsed,
+) -> EventLog:
+    """Return the log of the parsed rows that `select` keeps. To skip bad rows, it parses again without them."""
+    timezone, notes = find_zone(sheet, roles, options, offsets)
     while True:
         try:
-            return read(sheet), notes
+            log = assemble_log(sheet, select(parse_rows(sheet, roles, timezone, options), sheet), options)
+            return replace(log, notes=notes + log.notes)
         except BadRowsError as error:
             if len(error.rows) == sheet.cells.height:
                 raise
-            if bad_rows == "refuse":
+            if options.bad_rows == "refuse":
                 error.options += ("bad_rows",)
                 raise
             is_good = pl.repeat(True, sheet.cells.height, eager=True).scatter(error.rows, False)

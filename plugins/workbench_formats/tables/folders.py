@@ -1,7 +1,7 @@
 """A folder or a glob of Parquet and CSV files, as one table."""
 
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import accumulate
@@ -10,14 +10,18 @@ from urllib.parse import unquote
 
 import polars as pl
 
-from workbench import File, InputError, Notes, reader
+from workbench import Address, File, InputError, Notes, Point, reader
 from workbench.toolkit import listing
-from workbench_formats.sheet import BadRows, Sheet
+from workbench_formats.sheet import BadRows, RemoteSheet, Sheet
 from workbench_formats.tables.delimited import Separator, read_csv
 from workbench_formats.tables.frames import parquet_sheet
 
 TEXT_SUFFIXES = (".csv", ".tsv")
 FOLDER_SUFFIXES = (*TEXT_SUFFIXES, ".parquet", ".pq")
+
+RemoteReader = Callable[[str, list[File], Notes, Callable[[File], Sheet], Address], RemoteSheet | None]
+"""From a folder's name, files and notes, the reader of text and a scheduler, to a sheet; None to leave it here."""
+remote_readers: Point[RemoteReader] = Point("remote reader")
 
 
 @reader(*FOLDER_SUFFIXES, many="folder")
@@ -28,6 +32,7 @@ def read_folder(
     encoding: str | None = None,
     header: bool | None = None,
     bad_rows: BadRows = "refuse",
+    scheduler: Address = None,
 ) -> Sheet:
     """Read the files one after another, in the natural order of their names.
 
@@ -36,9 +41,15 @@ def read_folder(
         encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
         header: Whether the table has a row of headings. Recognised by default.
         bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
+        scheduler: For a folder or a glob, the address of the Dask scheduler that is to read it.
     """
     files, notes = data_files(folder)
     read_text = partial(read_csv, separator=separator, encoding=encoding, header=header, bad_rows=bad_rows)
+    for read_remotely in remote_readers.installed.values():
+        if remote := read_remotely(folder.name, files, notes, read_text, scheduler):
+            return remote
+    if scheduler:
+        raise InputError("A scheduler needs the plugin 'cluster', which is off.")
     sheets = []
     for file in files:
         if file.suffix in TEXT_SUFFIXES:

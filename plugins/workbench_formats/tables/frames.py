@@ -57,7 +57,7 @@ def parquet_sheet(file: File, first: int = 0, rows: int | None = None) -> Sheet:
         name=file.name,
         cells=cells,
         place=lambda row: f"row {first + row + 1:,}",
-        plain=tuple(declared.get("plain", ())),
+        declared=tuple(declared.get("plain", ())),
         trace_column=declared.get("trace") if declared.get("trace") in cells.columns else None,
         attributes=declared.get("attributes", {}),
         timezone=declared.get("timezone"),

@@ -14,7 +14,7 @@ from workbench import InputError
 from workbench_formats.inference.roles import ROLE_COLUMNS
 from workbench_formats.inference.time_columns import could_be_times
 from workbench_formats.inference.times import iso_times
-from workbench_formats.inference.usual_names import plain
+from workbench_formats.inference.usual_names import normalised
 from workbench_formats.sheet import Sheet
 from workbench_formats.tables.layout import SAMPLE_ROWS
 
@@ -67,7 +67,7 @@ def is_by_workbench(book: Any, is_ods: bool) -> bool:
 def _has_columns_as_saved(cells: pl.DataFrame) -> bool:
     """Tell whether a table's times have offsets, and no column without a declared type rivals a role."""
     others = [name for name in cells.columns if name not in ROLE_COLUMNS and "[as " not in name]
-    if any(_ALWAYS_DECLARED.fullmatch(plain(name)) for name in others):
+    if any(_ALWAYS_DECLARED.fullmatch(normalised(name)) for name in others):
         return False
     if "timestamp" in cells.columns:
         return cells["timestamp"].head(SAMPLE_ROWS).str.contains(r"T.*[-+]\d\d:\d\d$").all()
@@ -90,7 +90,7 @@ def _with_declared_types(sheet: Sheet) -> Sheet:
     try:
         typed = [_as_type(sheet.cells[match.string], match["type"], sheet.timezone) for match in declared]
         cells = sheet.cells.with_columns(typed).rename(names)
-        return replace(sheet, cells=cells, plain=tuple(names.values()))
+        return replace(sheet, cells=cells, declared=tuple(names.values()))
     except pl.exceptions.PolarsError as error:
         cause = str(error).partition("\n")[0]
         raise InputError(f"{sheet.name}: a column does not hold what its heading says ({cause}).") from None

@@ -70,7 +70,7 @@ def read_xes(file: File) -> Traces:
         cells=events,
         place=place,
         untyped=untyped,
-        plain=plain,
+        declared=plain,
         timezone=timezone,
         offsets=offsets_of(_sampled_times(parts + loose)),
         is_saved_log=is_saved_log,

@@ -63,8 +63,6 @@ def test_an_analyser_without_annotations_is_rejected_where_it_is_written():
 
 
 def test_every_function_and_module_of_the_kernel_is_a_reserved_name():
-    import workbench.cli
-    import workbench.server  # noqa: F401
 
     own = {name for name, value in vars(wb).items() if name.islower() and name[0].isalpha()}
     assert own <= RESERVED

@@ -183,7 +183,7 @@ def test_with_any_one_plugin_off_the_others_keep_their_tabs_and_panels_in_order(
         expected = {}
         for tab, owners in tabs.items():
             panels = [analyser for owner, names in owners.items() if owner != off for analyser in names]
-            if panels and (tab, off) != ("model", "discovery"):  # Without a miner there is nothing to check.
+            if panels:
                 expected[tab] = panels
         if not expected:
             continue

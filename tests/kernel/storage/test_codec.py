@@ -5,6 +5,7 @@ from dataclasses import dataclass, make_dataclass
 from datetime import UTC, date, datetime, timedelta
 from pathlib import Path
 from zipfile import ZipFile
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
@@ -37,6 +38,8 @@ def test_values_that_json_lacks_keep_their_types():
         ("a", 1): [frozenset("ab"), date(2024, 1, 2), datetime(2024, 1, 2, tzinfo=UTC), timedelta(1, 2, 3)]
     }
     assert stored_results.decode(stored(Anything(value))).value == value
+    summer = datetime(2024, 7, 1, tzinfo=ZoneInfo("Europe/Berlin"))
+    assert stored_results.decode(stored(Anything(summer))).value.tzname() == "CEST"
     matrix = np.arange(6, dtype=np.int16).reshape(2, 3)
     np.testing.assert_array_equal(stored_results.decode(stored(Anything(matrix))).value, matrix, strict=True)
 

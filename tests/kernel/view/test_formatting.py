@@ -79,7 +79,7 @@ def test_blocks_as_json_have_ids_roles_and_exact_values():
     )
     facts, table = result.blocks_json()
     wait = {"label": "Wait", "value": 5400, "role": "duration", "text": "1.5 h"}
-    assert facts == {"type": "facts", "id": "facts-0", "items": [wait]}
+    assert facts == {"type": "facts", "id": "facts-1", "items": [wait]}
     assert (table["id"], table["main"], table["rows"]) == ("parts", True, ROWS.to_dicts())
     assert table["columns"][2] == {"name": "busy", "heading": "Busy", "role": "share", "hidden": False}
 

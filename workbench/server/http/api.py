@@ -179,7 +179,7 @@ async def cancel_job(id: str, service: CurrentService) -> Job:
 
 
 def analyser_routes() -> APIRouter:
-    """Return a route for item installed analyser, under its Python name and its command's."""
+    """Return a route for each installed analyser, under its Python name and its command's."""
     router = APIRouter(prefix="/analysers")
     for name, analyser in analysers.installed.items():
         try:

@@ -26,7 +26,7 @@ class View(BaseModel):
     """A result as the page shows it."""
 
     html: str
-    roles: dict[str, list[str | None]] = Field(default={}, description="Of the columns shown, by table id.")
+
     formats: list[str]
     python: str = Field(description="The lines that reproduce it.")
     command: str

@@ -13,7 +13,6 @@ from workbench.plugin.writer import writer_of
 from workbench.server.workspace.cache import cache_path, write_cache
 from workbench.server.workspace.inputs import Input
 from workbench.view import html
-from workbench.view.blocks import Table
 
 
 def check_upload(given: Input) -> None:
@@ -51,14 +50,8 @@ def export(path: Path, format: str | None, spool: Path, most_bytes: int) -> tupl
 
 
 def view(path: Path) -> bytes:
-    """Return, as JSON, a result's blocks as HTML, the roles of its tables' columns, and its formats."""
+    """Return, as JSON, a result's blocks as HTML, and its formats."""
     result = stored_results.decode(path.read_bytes())
-    blocks = result.blocks()
-    roles = {
-        table.id: [table.roles.get(name) for name in table.rows.columns if name not in table.hidden]
-        for table in blocks
-        if isinstance(table, Table) and table.id
-    }
-    content = json.dumps({"html": html.bare(blocks), "roles": roles, "formats": result.formats()}).encode()
+    content = json.dumps({"html": html.bare(result.blocks()), "formats": result.formats()}).encode()
     write_cache(cache_path(path, "view"), content)
     return content

@@ -57,7 +57,9 @@ async def form_of(panel: Panel, description: Description, service: Service, show
     data = {parameter.name: parameter for parameter in analyser.signature.data}
     takes_table = taker in data and pl.DataFrame in data_types(data[taker])
     columns = description.columns if takes_table else description.attributes
-    other_data = [parameter for name, parameter in data.items() if name != taker and name not in panel.fed]
+    other_data = [
+        parameter for name, parameter in data.items() if name != taker and name not in panel.inputs_from
+    ]
     fields = await _data_fields(panel.analyser, other_data, service) if other_data else {}
     for option in offered(analyser.signature.options):
         fields[option.name] = field_of(option, columns, description.activities)

@@ -1,6 +1,6 @@
 """Which tabs an item has, put together from the pages of all plugins."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from workbench.plugin.analyser import analysers
 from workbench.plugin.conversion import route
@@ -23,7 +23,7 @@ def pages_of(description: Description) -> list[Page]:
 
 
 def tabs_of(kind: Kind, description: Description) -> dict[str, JoinedTab]:
-    """Return an item's tabs by name. A panel is left out if none before it can feed it, and so is an empty tab."""
+    """Return an item's tabs by name. A panel whose input no earlier one gives asks the user for it."""
     joined: dict[str, JoinedTab] = {}
     parts = (tab for page in pages_of(description) for tab in page.tabs)
     for part in sorted(parts, key=lambda tab: tab.position):
@@ -31,8 +31,10 @@ def tabs_of(kind: Kind, description: Description) -> dict[str, JoinedTab]:
         if part.script:
             tab.scripts.append(part.script)
         for panel in part.panels:
-            if set(panel.fed.values()) <= {earlier.name or earlier.analyser for earlier in tab.panels}:
-                tab.panels.append(panel)
+            earlier = {other.name or other.analyser for other in tab.panels}
+            if not earlier.issuperset(panel.inputs_from.values()):
+                panel = replace(panel, inputs_from={}, on_request=True, without_form=False, script="")
+            tab.panels.append(panel)
     tabs = {"result": JoinedTab("Result")} if kind == "result" else {}
     tabs |= {name: tab for name, tab in joined.items() if tab.panels or tab.scripts}
     tabs["more"] = JoinedTab("More" if tabs else "Analyse")

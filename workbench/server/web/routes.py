@@ -101,7 +101,7 @@ async def _item_page(service: Service, item: Item, chosen: str, analyser: str) -
         chosen = "import" if description.questions and "import" in tabs else next(iter(tabs))
     forms, alternatives = [], {}
     if chosen == "more" and analyser in description.takers:
-        panel = Panel(analyser, in_words(analyser), waits=True)
+        panel = Panel(analyser, in_words(analyser), on_request=True)
         forms.append(await form_of(panel, description, service, show_first=True))
     for panel in tabs[chosen].panels:
         choices = alternatives_to(panel, description)

@@ -107,9 +107,8 @@ export class Panel {
     this.working.hidden = !cancel && this.view.hasChildNodes();
   }
 
-  show({ html, roles, formats, python, command }) {
+  show({ html, formats, python, command }) {
     this.view.innerHTML = html; // The server has escaped every text in it.
-    this.roles = roles;
     this.extras.replaceChildren();
     this.working.hidden = true;
     this.footer.hidden = false;
