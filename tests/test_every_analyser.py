@@ -13,7 +13,7 @@ from workbench.plugin.stored_results import decode
 from workbench.toolkit import saved_tables
 
 STORED = sorted((Path(__file__).parent / "kernel" / "storage" / "results-1").iterdir())
-USERS_COLUMNS = {"confusion", "last_tableau", "made", "matrix", "table"}
+USERS_COLUMNS = {"last_tableau", "made", "table"}
 """The tables that have columns which the user named."""
 
 

@@ -72,25 +72,21 @@ __all__ = ['Activity', 'Address', 'Alignments', 'AlphaNet', 'Among', 'Anomalies'
     'resources', 'sample', 'samples', 'select_features', 'sensitivity', 'show_program', 'solve', 'soundness',
     'stored', 'summary', 'tableau', 'theme', 'timeline', 'train', 'variants', 'what_if', 'writer']
 
-def read_log(source: _Data, *, separator: str | None = None, encoding: str | None = None,
-    header: bool | None = None, bad_rows: Literal['refuse', 'skip'] = 'refuse', scheduler: Any = None,
-    case: str | None = None, activity: str | None = None, timestamp: str | None = None,
-    start: str | None = None, resource: str | None = None, transition: str | None = None,
-    order: str | None = None, classifier: str | None = None, lifecycle: Literal['pair', 'keep'] = 'pair',
-    timezone: str | None = None, day_first: bool | None = None, time_format: str | None = None,
+def read_log(source: _Data, *, case: str | None = None, activity: str | None = None,
+    timestamp: str | None = None, start: str | None = None, resource: str | None = None,
+    transition: str | None = None, order: str | None = None, classifier: str | None = None,
+    lifecycle: Literal['pair', 'keep'] = 'pair', timezone: str | None = None, day_first: bool | None = None,
+    time_format: str | None = None,
     time_unit: Literal['milliseconds', 'seconds', 'minutes', 'hours', 'days'] | None = None,
-    decimal: Literal['.', ','] | None = None, repeated_rows: Literal['merge', 'keep'] = 'merge',
-    sheet: str | None = None, object_type: str | None = None) -> EventLog:
+    decimal: Literal['.', ','] | None = None, bad_rows: Literal['refuse', 'skip'] = 'refuse',
+    repeated_rows: Literal['merge', 'keep'] = 'merge', separator: str | None = None,
+    encoding: str | None = None, header: bool | None = None, sheet: str | None = None, scheduler: Any = None,
+    object_type: str | None = None) -> EventLog:
     """Return the event log in a file, a polars or pandas frame, or textbook notation.
 
-    A folder or a glob that is large, or is given a `scheduler`, is left on a cluster as a `PartitionedLog`.
+    A folder or a glob that is large is left on a cluster as a `PartitionedLog`.
 
     Args:
-        separator: The character between the fields of a CSV file. Recognised by default.
-        encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
-        header: Whether the table has a row of headings. Recognised by default.
-        bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
-        scheduler: For a folder or a glob, the address of the Dask scheduler that is to read it.
         case: The column of case ids. Like all columns, it is recognised by its name if not given.
         activity: The column of activity names.
         timestamp: The column that says when an event ended or happened; '' for none.
@@ -105,8 +101,13 @@ def read_log(source: _Data, *, separator: str | None = None, encoding: str | Non
         time_format: The pattern of the times, such as %y.%m.%d %H:%M or yy.MM.dd HH:mm. Usual ones are recognised.
         time_unit: What times count in that are plain numbers, as a simulation's are.
         decimal: The decimal mark, '.' or ','. Needed only if no number in the file tells.
+        bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
         repeated_rows: In a folder, 'merge' counts a timed row once that several files have; 'keep' counts each.
+        separator: The character between the fields of a CSV file. Recognised by default.
+        encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
+        header: Whether the table has a row of headings. Recognised by default.
         sheet: The sheet of a workbook. By default the only one with a table, or the only one with a log.
+        scheduler: For a folder or a glob, the address of the Dask scheduler that is to read it.
         object_type: In an OCEL file, the type of the objects that are the cases.
     """
 
@@ -120,23 +121,23 @@ def read_program(source: _Data, *, encoding: str | None = None) -> LinearProgram
         encoding: The encoding of the text, such as cp1252. Recognised by default.
     """
 
-def read_table(source: _Data, *, separator: str | None = None, encoding: str | None = None,
-    header: bool | None = None, bad_rows: Literal['refuse', 'skip'] = 'refuse', scheduler: Any = None,
-    timezone: str | None = None, day_first: bool | None = None, time_format: str | None = None,
-    decimal: Literal['.', ','] | None = None, sheet: str | None = None) -> DataFrame:
+def read_table(source: _Data, *, timezone: str | None = None, day_first: bool | None = None,
+    time_format: str | None = None, decimal: Literal['.', ','] | None = None, separator: str | None = None,
+    encoding: str | None = None, header: bool | None = None, bad_rows: Literal['refuse', 'skip'] = 'refuse',
+    sheet: str | None = None, scheduler: Any = None) -> DataFrame:
     """Return the table in a file or a pandas frame, with each column typed as a whole.
 
     Args:
-        separator: The character between the fields of a CSV file. Recognised by default.
-        encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
-        header: Whether the table has a row of headings. Recognised by default.
-        bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
-        scheduler: For a folder or a glob, the address of the Dask scheduler that is to read it.
         timezone: The zone of times that have no offset, such as Europe/Berlin. By default UTC.
         day_first: Whether 06/07/2023 is in July. Needed only if no date in the file tells.
         time_format: The pattern of the times, such as %y.%m.%d %H:%M or yy.MM.dd HH:mm. Usual ones are recognised.
         decimal: The decimal mark, '.' or ','. Needed only if no number in the file tells.
+        separator: The character between the fields of a CSV file. Recognised by default.
+        encoding: The encoding of a CSV file, such as cp1252. Recognised by default.
+        header: Whether the table has a row of headings. Recognised by default.
+        bad_rows: 'skip' leaves out the rows that cannot be read, and lists them in the notes.
         sheet: The sheet of a workbook. By default the only one with a table, or the only one with a log.
+        scheduler: For a folder or a glob, the address of the Dask scheduler that is to read it.
     """
 
 def align(log: _Data, net: _Data, *, time_limit: float = 120) -> Alignments:

@@ -1,6 +1,6 @@
 """Fitting any detector to any patches, with an alarm threshold that needs no labels."""
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Protocol, TypeVar
 
@@ -27,6 +27,7 @@ class Encoder(Protocol):
     """The detector that does best on them."""
 
 
+Data = TypeVar("Data")
 E = TypeVar("E", bound=Encoder)
 
 
@@ -111,6 +112,18 @@ class Fitter:
         threshold = threshold_for(share if self.budget is None else self.budget, usual)
         examples = normal.sample(EXAMPLES, self.random())
         return FittedDetector(self.name, self.encoder, model, threshold, usual, examples)
+
+    def on_known(
+        self, normal: Data | FittedDetector | None, encode: Callable[[Data], Patches]
+    ) -> FittedDetector | None:
+        """Return the detector of what a user gave as normal: data to `encode`, a fitted one to reuse, or nothing."""
+        if isinstance(normal, FittedDetector):
+            return replace(normal.reused(self.detector, self.budget), encoder=self.encoder)
+        return None if normal is None else self.on_normal(encode(normal))
+
+    def score(self, patches: Patches, fitted: FittedDetector | None) -> tuple[FittedDetector, Scores]:
+        """Return a detector and its scores. Without one that is `fitted`, it learns from the patches themselves."""
+        return self.on_mixed(patches) if fitted is None else (fitted, scores_of(fitted.model, patches))
 
     def on_normal(self, normal: Patches) -> FittedDetector:
         """Fit on data that is known to be normal. A model flatters what it has seen, so the threshold is held out."""

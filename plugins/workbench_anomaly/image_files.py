@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Block, Facts, File, InputError, Result, Role, Table, progress, reader, stored
-from workbench.toolkit import listing
+from workbench.toolkit import note_on
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -59,7 +59,7 @@ def read_images(file: File) -> Images:
         squares.append(image.resize((SIDE, SIDE)).tobytes())
         progress("Reading images", done + 1, len(files))
     others = [member.name for member in members if member.suffix not in SUFFIXES]
-    notes = (f"Set aside as no images: {listing(others)}.",) if others else ()
+    notes = note_on(others, "Set aside as no images")
     return Images([member.name for member in files], sizes, squares, notes=notes)
 
 

@@ -2,15 +2,13 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
 from workbench import stored
-
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
+from workbench.toolkit import Floats as Floats
+from workbench.toolkit import Integers as Integers
 
 
 @stored("workbench_anomaly.Patches")

@@ -18,12 +18,7 @@ __all__ = [
     "Soundness",
     "TokenGame",
     "align",
-    "compare_footprints",
-    "conformance_pages",
-    "play",
-    "playout",
     "precision",
     "prepare",
-    "replay",
     "soundness",
 ]

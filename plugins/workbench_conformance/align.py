@@ -19,7 +19,7 @@ SYNCHRONOUS, LOG, MODEL, SILENT = range(4)
 MAX_FINDINGS = 5
 
 ROLES: dict[str, wb.Role] = {"case": "case", "activity": "activity", "fitness": "score"}
-ROLES |= {"deviation": "text", "alignment": "text"}
+ROLES |= {"deviation": "text", "problem": "text", "activities": "trace", "alignment": "trace"}
 ROLES |= dict.fromkeys(["variant", "cases", "deviations", "times"], "count")
 
 
@@ -79,17 +79,20 @@ class Alignments(wb.Result):
             self.net.picture(self._alerts(), "Deviations"),
             *cases,
             wb.Table("Commonest deviations", self.commonest, id="commonest", roles=ROLES),
-            wb.Table("Alignments", self._alignments(), id="variants", roles=ROLES, main=not cases),
+            self._alignments(),
         ]
 
-    def _alignments(self) -> pl.DataFrame:
+    def _alignments(self) -> wb.Table:
         extra, skipped = pl.format("[extra: {}]", "activity"), pl.format("[skipped: {}]", "activity")
         move = pl.when(kind="log").then(extra).when(kind="model").then(skipped).otherwise("activity")
         visible = self.moves.filter(pl.col("kind") != "silent").select("variant", alignment=move)
-        texts = visible.group_by("variant").agg(pl.col("alignment").str.join(" → "))
-        rows = self.variants.join(texts, "variant", "left", maintain_order="left")
-        unaligned = pl.format("Not aligned, as {}: {}", "problem", pl.col("activities").list.join(" → "))
-        return rows.select("variant", "cases", "deviations", alignment=pl.coalesce("alignment", unaligned))
+        rows = self.variants.join(visible.group_by("variant").all(), "variant", "left", maintain_order="left")
+        alignment = pl.when(pl.col("problem").is_null()).then(pl.col("alignment").fill_null([]))
+        rows = rows.select("variant", "cases", "deviations", "fitness", alignment, "activities", "problem")
+        hidden = () if self.unaligned_cases else ("activities", "problem")
+        return wb.Table(
+            "Alignments", rows, id="variants", roles=ROLES, hidden=hidden, main=self.cases is None
+        )
 
     def _alerts(self) -> dict[str, tuple[str, float]]:
         """A skip belongs to its transition, and an extra event to every transition with its label."""
@@ -133,7 +136,9 @@ def align(
     costs = np.bincount(deviating["variant"], minlength=len(variants) + 1)[1:]
     worst = variants.lengths + shortest_run
     known_costs = pl.Series(costs).set(pl.Series(~is_aligned), None)
-    table = _traces(variants).with_columns(
+    table = pl.select(
+        variant=np.arange(1, len(variants) + 1),
+        activities=variants.traces(),
         cases=variants.cases,
         deviations=known_costs,
         fitness=1 - known_costs / pl.Series(np.maximum(worst, 1)),
@@ -153,10 +158,19 @@ def align(
     if isinstance(log, wb.EventLog):
         by_case = table["variant", "deviations", "fitness"][log.variant_of_cases]
         cases = log.cases.select("case").hstack(by_case)
-    fitting = int(variants.cases[is_aligned & (costs == 0)].sum())
-    figures = fitness, deviations, fitting, unaligned, shortest_run
-    tables = _commonest(deviating, variants), table, moves, cases
-    return Alignments(*figures, *tables, plain_net(net), notes=notes)
+    return Alignments(
+        fitness=fitness,
+        deviations=deviations,
+        fitting_cases=int(variants.cases[is_aligned & (costs == 0)].sum()),
+        unaligned_cases=unaligned,
+        shortest_run=shortest_run,
+        commonest=_commonest(deviating, variants),
+        variants=table,
+        moves=moves,
+        cases=cases,
+        net=plain_net(net),
+        notes=notes,
+    )
 
 
 def _shortest_run(searcher: "Searcher", notes: wb.Notes) -> int:
@@ -170,15 +184,6 @@ def _shortest_run(searcher: "Searcher", notes: wb.Notes) -> int:
             cause = f"it has no known run, as {PROBLEMS[length]}"
         raise wb.InputError(" ".join([f"No variant can be aligned with this net: {cause}.", *notes]))
     return int((searcher.wiring.label[way - len(searcher.wiring.label)] >= 0).sum())
-
-
-def _traces(variants: wb.Variants) -> pl.DataFrame:
-    """Return each `variant`'s number, from 1, with the list of its `activities`."""
-    numbers = np.arange(1, len(variants) + 1)
-    names = pl.Series(variants.activities, dtype=pl.String)[variants.steps]
-    steps = pl.DataFrame({"variant": np.repeat(numbers, variants.lengths), "activities": names})
-    traces = pl.DataFrame({"variant": numbers}).join(steps.group_by("variant").all(), "variant", "left")
-    return traces.sort("variant").with_columns(pl.col("activities").fill_null([]))
 
 
 def _moves(

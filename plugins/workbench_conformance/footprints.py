@@ -6,6 +6,7 @@ import numpy as np
 import polars as pl
 
 import workbench as wb
+from workbench.toolkit import require_few_activities
 from workbench_conformance.soundness import MAX_MARKINGS, unboundedness
 
 MAX_ACTIVITIES = 2_000
@@ -37,9 +38,7 @@ def compare_footprints(log: wb.Variants, net: wb.PetriNet) -> FootprintCompariso
         net: A model: PNML, BPMN, or the result of discover.
     """
     names = sorted({*log.activities, *(label for label in net.labels.values() if label is not None)})
-    if len(names) > MAX_ACTIVITIES:
-        limit = f"the limit for a footprint is {MAX_ACTIVITIES:,}"
-        raise wb.InputError(f"There are {len(names):,} activities; {limit}.")
+    require_few_activities(names, MAX_ACTIVITIES, "a footprint")
     steps = np.array([names.index(name) for name in log.activities], int)[log.steps]
     inner = ~np.isin(np.arange(1, len(steps)), log.offsets)
     in_log = np.zeros((len(names), len(names)), bool)

@@ -4,6 +4,7 @@ from dataclasses import dataclass, replace
 from functools import reduce
 
 from workbench import Block, Facts, Marking, PetriNet, Result, analyser, stored
+from workbench.toolkit import content_without
 
 MAX_SILENT_STEPS = 200
 
@@ -26,8 +27,7 @@ class TokenGame(Result):
     enabled: tuple[EnabledTransition, ...]
     net: PetriNet
 
-    def content(self) -> dict[str, object]:
-        return {"fired": self.fired, "trace": self.trace, "marking": self.marking, "enabled": self.enabled}
+    content = content_without("net")
 
     def view(self) -> list[Block]:
         state = "running" if self.enabled else "stuck"

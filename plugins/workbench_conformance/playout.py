@@ -16,7 +16,7 @@ MAX_STEPS = 10_000
 MAX_EVENTS = 20_000_000
 MAX_WASTED_STEPS = 200_000
 
-Tokens = frozenset[tuple[str, int]]
+FrozenMarking = frozenset[tuple[str, int]]
 
 
 @analyser
@@ -63,13 +63,13 @@ def _random_runs(net: PetriNet, seed: int) -> Iterator[tuple[list[str], bool]]:
     chance, start, final = random.Random(seed), frozenset(net.initial.items()), frozenset(net.final.items())
 
     @lru_cache(100_000)
-    def choices(tokens: Tokens) -> Sequence[str | None]:
+    def choices(tokens: FrozenMarking) -> Sequence[str | None]:
         """None is the choice to stop."""
         enabled = net.enabled(dict(tokens))
         return [*enabled, None] if tokens == final else enabled
 
     @lru_cache(100_000)
-    def after(tokens: Tokens, transition: str) -> Tokens:
+    def after(tokens: FrozenMarking, transition: str) -> FrozenMarking:
         return frozenset(net.fire(dict(tokens), transition).items())
 
     while True:

@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import cache
-from itertools import pairwise
 
 import polars as pl
 
@@ -97,10 +96,10 @@ def _prefixes(
     log: Variants, start: Markings, steps: Callable[[Markings], dict[int, Markings]]
 ) -> list[_Prefix]:
     """Return the log's beginnings that the model can replay."""
-    prefixes, events = [_Prefix(start, None)], log.steps.tolist()
-    for (first, last), cases in zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True):
+    prefixes = [_Prefix(start, None)]
+    for trace, cases in zip(log.split(log.steps.tolist()), log.cases.tolist(), strict=True):
         prefix = prefixes[0]
-        for activity in events[first:last]:
+        for activity in trace:
             prefix.cases += cases
             if activity not in prefix.next:
                 prefix.next[activity] = None

@@ -4,14 +4,13 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from functools import cache
-from itertools import pairwise
 from typing import TYPE_CHECKING
 
 import numpy as np
 import polars as pl
 
 from workbench import Block, Facts, Figure, PetriNet, Result, Role, Seconds, Table, Variants, analyser, stored
-from workbench.toolkit import listing
+from workbench.toolkit import content_without, listing
 from workbench_conformance.preparing import TIME_LIMIT, plain_net, prepare, refuse_without_end
 from workbench_conformance.soundness import limit_error
 
@@ -24,7 +23,7 @@ PLACE_COLUMNS = {"place": pl.String, "missing": pl.Int64, "remaining": pl.Int64}
 ROLES: dict[str, Role] = {"place": "text", "fits": "text"}
 ROLES |= dict.fromkeys(["variant", "cases", *COUNTS], "count")
 
-Tokens = tuple[int, ...]
+TokenCounts = tuple[int, ...]
 """A marking, by the positions of the places."""
 
 
@@ -43,8 +42,7 @@ class Replay(Result):
     """In the order of `variants`: the four counts for one case of each."""
     net: PetriNet
 
-    def content(self) -> dict[str, object]:
-        return {name: value for name, value in super().content().items() if name != "net"}
+    content = content_without("net")
 
     def view(self) -> list[Block]:
         cases = {"Cases": int(self.variants["cases"].sum()), "Fitting cases": self.fitting_cases}
@@ -84,13 +82,17 @@ def replay(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT) ->
         variants, places = _count_tokens(log, player)
     except LimitError:
         raise limit_error("The replay", net) from None
-    produced, consumed, missing, remaining = variants.select((pl.col(COUNTS) * pl.col("cases")).sum()).row(0)
-    fitness = 1 - missing / (2 * consumed) - remaining / (2 * produced or 1)
+    totals = variants.select((pl.col(COUNTS) * pl.col("cases")).sum()).row(0, named=True)
+    fitness = (
+        1 - totals["missing"] / (2 * totals["consumed"]) - totals["remaining"] / (2 * totals["produced"] or 1)
+    )
     fitting = int(variants.filter("fits")["cases"].sum())
     unknown = listing(name for label, name in enumerate(log.activities) if not player.labelled[label])
     note = f"The net has no {unknown}. Their cases do not fit, but their events move no tokens."
-    figures = fitness, fitting, produced, consumed, missing, remaining
-    return Replay(*figures, places, variants, plain_net(net), notes=(note,) if unknown else ())
+    notes = (note,) if unknown else ()
+    return Replay(
+        fitness, fitting, **totals, places=places, variants=variants, net=plain_net(net), notes=notes
+    )
 
 
 def _count_tokens(log: Variants, player: "_Player") -> tuple[pl.DataFrame, pl.DataFrame]:
@@ -129,9 +131,9 @@ class _Player:
     def runs(self, log: Variants) -> Iterator[tuple[bool, list[int], Counter[int], Counter[int]]]:
         """Yield for each variant whether it fits, the transitions fired, and the missing and remaining tokens."""
         # Greedy choices of silent transitions can go wrong, so a search for a perfect run comes first.
-        for (first, last), run in zip(pairwise(log.offsets), self.searcher.perfect_runs(log), strict=True):
+        for trace, run in zip(log.split(log.steps.tolist()), self.searcher.perfect_runs(log), strict=True):
             if run is None:
-                yield False, *self._force(log.steps[first:last].tolist())
+                yield False, *self._force(trace)
             else:
                 yield True, [*run, len(self.inputs) - 1], Counter(), Counter()
 
@@ -145,7 +147,7 @@ class _Player:
                     missing.update(lacking)
         return fired, missing, Counter({place: count for place, count in enumerate(tokens) if count})
 
-    def _step(self, tokens: Tokens, activity: int) -> tuple[Tokens, list[int], dict[int, int]]:
+    def _step(self, tokens: TokenCounts, activity: int) -> tuple[TokenCounts, list[int], dict[int, int]]:
         """Return the marking after an event, the transitions that it fired, and the tokens that were missing."""
 
         def lacking(transition: int) -> dict[int, int]:

@@ -10,7 +10,7 @@ import numpy as np
 from annotated_types import Interval
 
 from workbench import Block, Facts, InputError, Note, PetriNet, Result, Transition, analyser, stored
-from workbench.toolkit import listing, reduced
+from workbench.toolkit import content_without, listing, reduced
 from workbench_conformance.preparing import plain_net
 
 if TYPE_CHECKING:
@@ -47,8 +47,7 @@ class Soundness(Result):
     problems: tuple[SoundnessProblem, ...]
     net: PetriNet
 
-    def content(self) -> dict[str, object]:
-        return {"sound": self.sound, "witness": self.witness, "problems": self.problems}
+    content = content_without("net")
 
     def view(self) -> list[Block]:
         alerts = {node: ("", 1.0) for problem in self.problems for node in problem.nodes}
@@ -97,30 +96,16 @@ def _faults_of_shape(net: PetriNet) -> Iterator[SoundnessProblem]:
         message = f"It is not a workflow net: {reason}."
         return SoundnessProblem("not a workflow net", message, nodes=tuple(nodes))
 
-    forwards: dict[str, list[str]] = {name: [] for name in (*net.places, *net.consumes)}
-    backwards: dict[str, list[str]] = {name: [] for name in forwards}
-    for arc in net.arcs:
-        forwards[arc.source].append(arc.target)
-        backwards[arc.target].append(arc.source)
-    ends = ("initial", net.initial, "into", backwards), ("final", net.final, "out of", forwards)
-    for what, marking, side, neighbours in ends:
-        places = [place for place in net.places if not neighbours[place]]
+    targets, sources = {arc.target for arc in net.arcs}, {arc.source for arc in net.arcs}
+    ends = ("initial", net.initial, "into", targets), ("final", net.final, "out of", sources)
+    for what, marking, side, connected in ends:
+        places = [place for place in net.places if place not in connected]
         if len(places) != 1:
             yield fault(f"one place must be without arcs {side} it, and {len(places)} are", places)
         elif marking != {places[0]: 1}:
             yield fault(f"its {what} marking must be one token in '{places[0]}'", places)
-    on_a_way = _reached(list(net.initial), forwards) & _reached(list(net.final), backwards)
-    if net.initial and net.final and (astray := [name for name in forwards if name not in on_a_way]):
+    if net.initial and net.final and (astray := net.disconnected()):
         yield fault(f"no path from the start to the end leads through {listing(_names(net, astray))}", astray)
-
-
-def _reached(frontier: list[str], neighbours: dict[str, list[str]]) -> set[str]:
-    reached = set(frontier)
-    while frontier:
-        new = set(neighbours[frontier.pop()]) - reached
-        reached |= new
-        frontier += new
-    return reached
 
 
 def _reduces_to_one_step(net: PetriNet) -> bool:

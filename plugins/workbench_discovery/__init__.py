@@ -8,17 +8,4 @@ from workbench_discovery.footprint import Footprint, footprint
 from workbench_discovery.inductive import inductive
 from workbench_discovery.pages import discovery_pages
 
-__all__ = [
-    "AlphaNet",
-    "DirectlyFollowsGraph",
-    "Discovery",
-    "Footprint",
-    "alpha",
-    "alpha_plus",
-    "dfg",
-    "discover",
-    "discovery_pages",
-    "footprint",
-    "inductive",
-    "net_of_discovery",
-]
+__all__ = ["AlphaNet", "DirectlyFollowsGraph", "Discovery", "Footprint", "dfg"]

@@ -1,14 +1,14 @@
 """The alpha miner (van der Aalst, Weijters and Maruster 2004), in the eight steps of its definition."""
 
 from collections.abc import Iterable, Iterator, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 import polars as pl
 
 from workbench import Arc, Block, InputError, PetriNet, Table, Transition, Variants, analyser, stored
-from workbench.toolkit import listing
+from workbench.toolkit import note_on, require_few_activities
 from workbench_discovery.follows import Follows, count_follows
 from workbench_discovery.pairs import Pair, all_pairs, maximal_pairs
 
@@ -50,11 +50,7 @@ def alpha(log: Variants, *, steps: bool = False) -> AlphaNet:
     >>> alpha("[<a,b,d>, <a,c,d>]").pairs
     {'p1': (('a',), ('b', 'c')), 'p2': (('b', 'c'), ('d',))}
     """
-    if not 0 < len(log.activities) <= MAX_ACTIVITIES:
-        raise InputError(
-            f"The log has {len(log.activities):,} activities; the alpha miner takes 1 to {MAX_ACTIVITIES:,}. "
-            "Check that the right column is the activity."
-        )
+    require_minable(log)
     follows = count_follows(log)
 
     # 1 to 3: all activities, those that start a trace, and those that end one.
@@ -75,8 +71,14 @@ def alpha(log: Variants, *, steps: bool = False) -> AlphaNet:
     # 8: the net.
     transitions = tuple(Transition(id, name) for name, id in t_l.items())
     shown = _written_steps(t_l, t_i, t_o, pairs, f_l) if steps else {}
-    notes = tuple(_broken_assumptions(log, follows, y_l))
-    return AlphaNet(p_l, transitions, tuple(f_l), {SOURCE: 1}, {SINK: 1}, pairs, shown, notes=notes)
+    net = AlphaNet(p_l, transitions, tuple(f_l), {SOURCE: 1}, {SINK: 1}, pairs, shown)
+    return replace(net, notes=tuple(_broken_assumptions(log, follows, net)))
+
+
+def require_minable(log: Variants) -> None:
+    if not log.activities:
+        raise InputError("The log has no events.")
+    require_few_activities(log.activities, MAX_ACTIVITIES, "the alpha miner")
 
 
 def _written_steps(
@@ -103,15 +105,12 @@ def _written_steps(
     }
 
 
-def _broken_assumptions(log: Variants, follows: Follows, y_l: list[Pair]) -> Iterator[str]:
-    if repeated := sorted(a for a, b in follows.edges if a == b):
-        yield f"Short loops of length one, which alpha cannot model: {listing(repeated)}."
-    if alternating := _alternating(log):
-        yield f"Short loops of length two, which alpha mistakes for concurrency: {listing(alternating)}."
-    entered = _reached(follows.starts, y_l)
-    left = _reached(follows.ends, [(b, a) for a, b in y_l])
-    if disconnected := [name for name in log.activities if name not in entered or name not in left]:
-        yield f"Disconnected transitions, on no way from source to sink: {listing(disconnected)}."
+def _broken_assumptions(log: Variants, follows: Follows, net: PetriNet) -> Iterator[str]:
+    repeated = sorted(a for a, b in follows.edges if a == b)
+    yield from note_on(repeated, "Short loops of length one, which alpha cannot model")
+    yield from note_on(_alternating(log), "Short loops of length two, which alpha mistakes for concurrency")
+    disconnected = [net.labels[id] for id in net.disconnected() if id in net.labels]
+    yield from note_on(disconnected, "Disconnected transitions, on no way from source to sink")
     if follows.empty_cases:
         yield f"{follows.empty_cases:,} case(s) have no events, which this net cannot replay."
 
@@ -124,17 +123,3 @@ def _alternating(log: Variants) -> list[str]:
     a, b, size = a[returns], b[returns], len(log.activities)
     codes = np.unique(np.minimum(a, b) * size + np.maximum(a, b))
     return [f"{log.activities[code // size]} ⇄ {log.activities[code % size]}" for code in codes]
-
-
-def _reached(first: Iterable[str], places: list[Pair]) -> set[str]:
-    """Return the activities that arcs lead to from the first ones."""
-    onward: dict[str, list[tuple[str, ...]]] = {}
-    for a, b in places:
-        for name in a:
-            onward.setdefault(name, []).append(b)
-    reached, waiting = set(first), list(first)
-    while waiting:
-        new = set().union(*onward.get(waiting.pop(), [])) - reached
-        reached |= new
-        waiting += new
-    return reached

@@ -3,17 +3,17 @@
 from collections.abc import Set
 from itertools import groupby, pairwise
 
-from workbench import Arc, InputError, PetriNet, Transition, Variants, analyser
+from workbench import Arc, PetriNet, Transition, Variants, analyser
 from workbench.toolkit import listing
-from workbench_discovery.alpha import MAX_ACTIVITIES
+from workbench_discovery.alpha import require_minable
 from workbench_discovery.pairs import maximal_pairs
 
 START, END = -1, -2
 """Two silent steps around every trace, so that a loop may also come first or last. Activities count from 0."""
 
 Trace = tuple[int, ...]
-Pair = tuple[frozenset[int], frozenset[int]]
-"""A place, as the steps that put a token into it and those that take one."""
+Place = tuple[frozenset[int], frozenset[int]]
+"""The steps that put a token into it and those that take one."""
 
 
 @analyser
@@ -23,13 +23,8 @@ def alpha_plus(log: Variants) -> PetriNet:
     Args:
         log: An event log without noise.
     """
-    if not log.activities:
-        raise InputError("The log has no events.")
-    if len(log.activities) > MAX_ACTIVITIES:
-        size = f"The log has {len(log.activities):,} activities"
-        raise InputError(f"{size}; alpha+ takes {MAX_ACTIVITIES:,}. Try dfg.")
-    spans = list(pairwise(log.offsets.tolist()))
-    traces = [(START, *log.steps[first:end].tolist(), END) for first, end in spans if first < end]
+    require_minable(log)
+    traces = [(START, *trace, END) for trace in log.split(log.steps.tolist()) if trace]
 
     # The activities that repeat at once are taken out, the rest is mined, and each is put back as a loop on a place.
     looping = {a for trace in traces for a, b in pairwise(trace) if a == b}
@@ -42,12 +37,12 @@ def alpha_plus(log: Variants) -> PetriNet:
     connected = {step for before, after in places for step in before | after}
     if loose := [name for step, name in enumerate(log.activities) if step not in connected]:
         notes.append(f"No place was found for {listing(loose)}, which the net allows at any time.")
-    if len(traces) < len(spans):
+    if len(traces) < len(log):
         notes.append("Some cases have no events, which this net cannot replay.")
     return _net(log.activities, places, tuple(notes))
 
 
-def _maximal_pairs(traces: Set[Trace]) -> list[Pair]:
+def _maximal_pairs(traces: Set[Trace]) -> list[Place]:
     """Return alpha's places, but that a,b,a with b,a,b is a loop of two, which alpha takes for concurrency."""
     follows = {pair for trace in traces for pair in pairwise(trace)}
     triples = (triple for trace in traces for triple in zip(trace, trace[1:], trace[2:], strict=False))
@@ -57,7 +52,7 @@ def _maximal_pairs(traces: Set[Trace]) -> list[Pair]:
     return [(frozenset(before), frozenset(after)) for before, after in maximal_pairs(steps, follows, loops)]
 
 
-def _loops_on_places(traces: list[Trace], looping: Set[int], places: list[Pair]) -> dict[int, set[int]]:
+def _loops_on_places(traces: list[Trace], looping: Set[int], places: list[Place]) -> dict[int, set[int]]:
     """Return the looping steps of each place: it lies between what only precedes a step and what only follows it."""
     preceding: dict[int, set[int]] = {step: set() for step in looping}
     following: dict[int, set[int]] = {step: set() for step in looping}
@@ -77,7 +72,7 @@ def _loops_on_places(traces: list[Trace], looping: Set[int], places: list[Pair])
     return loops_of
 
 
-def _net(activities: tuple[str, ...], places: list[Pair], notes: tuple[str, ...]) -> PetriNet:
+def _net(activities: tuple[str, ...], places: list[Place], notes: tuple[str, ...]) -> PetriNet:
     """Return the net from a source to a sink. A silent step that only passes a token on is left out."""
     labels: dict[int, str | None] = dict(enumerate(activities))
     nothing, start, end = frozenset[int](), frozenset({START}), frozenset({END})

@@ -9,7 +9,7 @@ from typing import Any, Literal
 import polars as pl
 
 import workbench as wb
-from workbench.toolkit import format_duration, merged_notes, merged_tallies
+from workbench.toolkit import duration_role, format_duration, merged_notes, merged_tallies
 from workbench_discovery.follows import count_follows
 from workbench_discovery.simplify import MapPath, simplify
 
@@ -55,7 +55,7 @@ class DirectlyFollowsGraph(wb.Result):
     def view(self) -> list[wb.Block]:
         roles: dict[str, wb.Role] = dict.fromkeys(["source", "target", "activity"], "activity")
         roles["count"] = "count"
-        roles |= dict.fromkeys(MEASURES, "working_time" if self.in_working_hours else "duration")
+        roles |= dict.fromkeys(MEASURES, duration_role(self.in_working_hours))
         title = "All paths" if self.waiting is None else "Waiting time"
         paths = wb.Table(title, self._edge_table(), id="paths", roles=roles)
         working = pl.DataFrame(schema=NO_WORK) if self.working is None else self.working
@@ -152,10 +152,10 @@ def dfg(
     names, shown, share = simplify(variants, whole, activities, paths)
     counts = whole.activities, whole.starts, whole.ends, whole.edges
     graph = DirectlyFollowsGraph(*counts, tuple(names), tuple(shown), path_share=share)
+    graph = replace(graph, by=by, in_working_hours=bool(hours or holidays))
     if by != "count":
-        graph = replace(graph, by=by, in_working_hours=bool(hours or holidays))
         return _with_times(graph, log, partial(wb.Timing.of, hours=hours, holidays=holidays))
-    if hours or holidays:
+    if graph.in_working_hours:
         raise wb.InputError(
             "Working hours and holidays are for a map by time. Set 'by' to median, mean or total."
         )

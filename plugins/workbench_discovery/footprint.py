@@ -1,14 +1,17 @@
 """The footprint: how each activity is ordered against each other (van der Aalst, Process Mining, ch. 6)."""
 
 from dataclasses import dataclass
+from itertools import chain
 
 import polars as pl
 
-from workbench import Block, InputError, Note, Result, Role, Table, Variants, analyser, stored
+from workbench import Block, Note, Result, Role, Table, Variants, analyser, stored
+from workbench.toolkit import require_few_activities
 from workbench_discovery.follows import count_follows
 
 MAX_ACTIVITIES = 2_000
-ROLES: dict[str, Role] = {"number": "text", "activity": "activity"}
+ROLES: dict[str, Role] = {"number": "text", "relation": "text"}
+ROLES |= dict.fromkeys(["activity", "source", "target"], "activity")
 
 # By whether a is ever directly followed by b, and b by a.
 _RELATIONS = {(True, False): "->", (False, True): "<-", (True, True): "||", (False, False): "#"}
@@ -38,9 +41,20 @@ class Footprint(Result):
         }
         rows = pl.DataFrame({"number": numbers, "activity": self.activities, **columns})
         hidden = () if numbered else ("number",)
-        table = Table("Footprint", rows, id="matrix", roles=ROLES, headings={"number": "No."}, hidden=hidden)
+        grid = Table(
+            "Footprint",
+            rows,
+            excerpt=True,
+            id="matrix",
+            roles=ROLES,
+            headings={"number": "No."},
+            hidden=hidden,
+        )
+        names = pl.Series("source", self.activities, pl.String).to_frame()
+        pairs = names.join(names.rename({"source": "target"}), how="cross", maintain_order="left_right")
+        relations = pairs.with_columns(pl.Series("relation", list(chain(*self.matrix)), pl.String))
         legend = "Row → column: directly followed by it, and never the reverse. ‖: both ways. #: neither way."
-        return [table, Note(legend)]
+        return [grid, Note(legend), Table("Relations", relations, folded=True, id="relations", roles=ROLES)]
 
 
 @analyser
@@ -55,11 +69,7 @@ def footprint(log: Variants) -> Footprint:
     ('->', '||', '#')
     """
     names = log.activities
-    if len(names) > MAX_ACTIVITIES:
-        raise InputError(
-            f"The log has {len(names):,} activities; the limit for a footprint is {MAX_ACTIVITIES:,}. "
-            "Check that the right column is the activity, or use dfg."
-        )
+    require_few_activities(names, MAX_ACTIVITIES, "a footprint")
     follows = count_follows(log).edges
     matrix = tuple(tuple(_RELATIONS[(a, b) in follows, (b, a) in follows] for b in names) for a in names)
     return Footprint(names, matrix)

@@ -6,11 +6,10 @@ without the rare edges. Where there is still none, fall through to a pattern tha
 
 import dataclasses
 from collections.abc import Iterable
-from itertools import pairwise
 from time import monotonic
 
 from workbench import InputError, Notes, Operator, ProcessTree, Share, Variants, analyser
-from workbench.toolkit import listing
+from workbench.toolkit import listing, require_few_activities
 from workbench_discovery.cuts import Cut, find_cut
 from workbench_discovery.sublog import FIRST, Sublog
 
@@ -39,15 +38,10 @@ def mine(log: Variants, noise: float, seconds: float) -> ProcessTree:
     """Return a log's tree, or refuse if that takes longer than so many seconds."""
     if not len(log):
         raise InputError("The log has no cases to discover a model from.")
-    if len(log.activities) > MAX_ACTIVITIES:
-        raise InputError(
-            f"The log has {len(log.activities):,} activities; the limit for a model is {MAX_ACTIVITIES:,}. "
-            "Check that the right column is the activity, or filter the log."
-        )
+    require_few_activities(log.activities, MAX_ACTIVITIES, "a model")
     text = (log.steps + FIRST).astype("<u2").tobytes().decode("utf-16-le")
-    spans = zip(pairwise(log.offsets.tolist()), log.cases.tolist(), strict=True)
     miner = _Miner(log.activities, noise, monotonic() + seconds)
-    tree = miner.tree(Sublog({text[start:end]: cases for (start, end), cases in spans}), 0)
+    tree = miner.tree(Sublog(dict(zip(log.split(text), log.cases.tolist(), strict=True))), 0)
     notes: Notes = ()
     if miner.was_too_deep:
         notes += (f"Below the limit of {MAX_DEPTH} levels, the model allows the activities in any order.",)

@@ -9,7 +9,7 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, theme
-from workbench.toolkit import format_duration
+from workbench.toolkit import duration_role, format_duration, format_figure
 
 MAX_FINDINGS = 3
 """On steps, and as many on rework."""
@@ -31,16 +31,17 @@ class Bottlenecks(wb.Result):
     in_working_hours: bool
 
     def view(self) -> list[wb.Block]:
-        time: wb.Role = "working_time" if self.in_working_hours else "duration"
-        roles: dict[str, wb.Role] = {"step": "text", "kind": "text", "share": "share"}
+        time = duration_role(self.in_working_hours)
+        roles: dict[str, wb.Role] = {"step": "trace", "kind": "text", "share": "share"}
         roles |= dict.fromkeys(["source", "activity", "after"], "activity")
         roles |= dict.fromkeys(["count", "cases", "repeats"], "count")
         roles |= dict.fromkeys(["median", "mean", "total"], time)
-        step = pl.when(kind="work").then("activity").otherwise(pl.format("{} → {}", "source", "activity"))
+        step = pl.concat_list("source", "activity").list.drop_nulls()
         steps = self.steps.select(step.alias("step"), "kind", pl.exclude("kind"))
         x, y = charts.Axis("share", "Share of all time", "share"), charts.Axis("step")
         colours = charts.Colours("kind", {"wait": theme.AMBER, "work": theme.BLUE})
-        bars = charts.marks("bar", steps.head(MAX_BARS), x, y, colour=colours)
+        drawn = steps.head(MAX_BARS).with_columns(pl.col("step").list.join(" → "))
+        bars = charts.marks("bar", drawn, x, y, colour=colours)
         return [
             wb.Facts({"Waiting": wb.Figure(self.waiting, time), "Working": wb.Figure(self.working, time)}),
             *map(wb.Note, self.findings),
@@ -109,8 +110,12 @@ def _findings(steps: pl.DataFrame, rework: pl.DataFrame, cases: int, working_hou
         if step["kind"] == "wait":
             what = f"Between '{step['source']}' and '{step['activity']}', cases wait"
         times = "once" if step["count"] == 1 else f"{step['count']:,} times"
-        mean, median = in_words(step["mean"]), in_words(step["median"])
-        yield f"{what} {mean} on average (median {median}, {times}): {step['share']:.0%} of all time."
+        mean, median, share = (
+            in_words(step["mean"]),
+            in_words(step["median"]),
+            format_figure(step["share"], "share"),
+        )
+        yield f"{what} {mean} on average (median {median}, {times}): {share} of all time."
     for loop in rework.head(MAX_FINDINGS).iter_rows(named=True):
         way = "at once" if loop["after"] == loop["activity"] else f"after '{loop['after']}'"
         yield (

@@ -8,6 +8,7 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts
+from workbench.toolkit import duration_role
 
 BARS = 40
 
@@ -27,7 +28,7 @@ class Durations(wb.Result):
     in_working_hours: bool
 
     def view(self) -> list[wb.Block]:
-        time: wb.Role = "working_time" if self.in_working_hours else "duration"
+        time = duration_role(self.in_working_hours)
         facts = {
             "Cases": self.cases.height,
             "Shortest": wb.Figure(self.shortest, time),

@@ -6,6 +6,7 @@ from datetime import date
 from typing import Any
 
 from workbench import Block, EventLog, Heading, InputError, Note, Result, Table, analyser, stored
+from workbench.toolkit import format_figure
 from workbench_discovery import dfg
 from workbench_explore.bottlenecks import bottlenecks
 from workbench_explore.dotted_chart import dotted_chart
@@ -33,7 +34,7 @@ class Report(Result):
         blocks: list[Block] = [Heading(self.title), *map(Note, self.findings)]
         for title, section in self.sections.items():
             blocks += [Heading(title), *_with_excerpts(section)]
-        return [*blocks, Heading("Notes")]
+        return [*blocks, Heading("Notes")] if self.notes else blocks
 
 
 @analyser
@@ -53,11 +54,11 @@ def report(
     overview, variants = summary(log), log.variants
     findings = [
         f"{overview.cases:,} cases take {len(variants):,} different ways through {overview.activities:,} activities; "
-        f"the commonest has {variants.cases[0] / overview.cases:.0%} of them."
+        f"the commonest has {format_figure(variants.cases[0] / overview.cases, 'share')} of them."
     ]
     parts: dict[str, dict[str, Result]] = {"Overview": {"summary": overview}}
     parts["The process"] = {"dfg": dfg(log), "variants": variants}
-    if overview.first:
+    if overview.first or hours or holidays:
         slow = bottlenecks(log, hours=hours, holidays=holidays)
         findings += slow.findings
         map_by_time = dfg(log, by="median", hours=hours, holidays=holidays)

@@ -73,18 +73,15 @@ def resources(log: wb.EventLog, *, hours: str | None = None, holidays: tuple[dat
         "cases": pl.col("case").n_unique(),
         "activities": pl.col("activity").n_unique(),
     }
-    rank = "events"
-    if "start" in log.events.columns and (timing := wb.Timing.of(log, hours, holidays)).has_starts:
-        begun, ended = pl.col("begun"), pl.col("ended")
-        events = timing.stretches.drop("start", "end")
-        span = events.select(ended.max() - begun.min()).item() / 1e6
-        beyond_earlier = ended - pl.max_horizontal(begun, ended.cum_max().shift())
-        work, busy = ((ended - begun).clip(0) / 1e6).sum(), (beyond_earlier.clip(0) / 1e6).sum()
-        figures |= {"work": work, "busy": busy, "utilisation": busy / (span or 1)}
-        events, rank, notes = events.sort("begun"), "busy", notes + timing.notes
+    rank, in_working_hours = "events", False
+    if (timing := wb.Timing.if_timed(log, hours, holidays)) and timing.has_starts:
+        events = timing.stretches.drop("start", "end").sort("begun")
+        span = events.select(pl.max("ended") - pl.min("begun")).item() / 1e6
+        figures |= {"work": timing.WORK.sum(), "busy": timing.BUSY, "utilisation": timing.BUSY / (span or 1)}
+        rank, in_working_hours, notes = "busy", timing.in_working_hours, notes + timing.notes
     load = events.drop_nulls("resource").group_by("resource").agg(**figures)
     ranked = load.sort(rank, "resource", descending=[True, False])
-    return ResourceLoad(ranked, bool(hours or holidays), notes=notes)
+    return ResourceLoad(ranked, in_working_hours, notes=notes)
 
 
 @wb.analyser

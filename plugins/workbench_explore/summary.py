@@ -54,15 +54,15 @@ def summary(log: wb.EventLog | wb.PartitionedLog) -> Summary:
     totals = pl.concat(counted).group_by("activity").sum()
     frequencies = totals.sort("events", "activity", descending=[True, False])
     cases, events = log.size
-    counts = events, cases, len(log.activities), len(log.variants)
-    if not (times := [time for span in spans for time in span]):
-        return Summary(*counts, None, None, frequencies, None, None)
-
-    first, last = as_shown(min(times), log.timezone), as_shown(max(times), log.timezone)
-    periods = Periods.covering(first, last, log.timezone, MAX_BARS)
-    by_period = np.sum(log.map(lambda part: _events_by_period(part, periods)), axis=0)
-    timeline = periods.table().drop("period").with_columns(events=by_period).filter(pl.col("events") > 0)
-    return Summary(*counts, first, last, frequencies, periods.name, timeline)
+    first = last = period = timeline = None
+    if times := [time for span in spans for time in span]:
+        first, last = as_shown(min(times), log.timezone), as_shown(max(times), log.timezone)
+        periods = Periods.covering(first, last, log.timezone, MAX_BARS)
+        by_period = np.sum(log.map(lambda part: _events_by_period(part, periods)), axis=0)
+        timeline = periods.table().drop("period").with_columns(events=by_period).filter(pl.col("events") > 0)
+        period = periods.name
+    activities, variants = len(log.activities), len(log.variants)
+    return Summary(events, cases, activities, variants, first, last, frequencies, period, timeline)
 
 
 def _frequencies(log: wb.EventLog) -> pl.DataFrame:

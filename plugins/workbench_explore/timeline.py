@@ -57,14 +57,14 @@ def timeline(log: wb.EventLog, *, case_id: str | None = None) -> Timeline:
     if spans.is_empty():
         raise wb.InputError("There is no such case with an event that has a time.")
     case, duration = spans["case", "duration"].row(0)
-    is_ambiguous = case_id is not None and spans.height > 1
-    notes = (f"{spans.height} cases have this id; this is the first.",) if is_ambiguous else ()
+    notes = timing.notes
+    if case_id is not None and spans.height > 1:
+        notes += (f"{spans.height} cases have this id; this is the first.",)
 
-    begun, ended = pl.col("begun"), pl.col("ended")
     events = timing.stretches.filter(case=case).with_columns(
         pl.col("activity").cast(pl.String),
-        waited=(begun - ended.cum_max().forward_fill().shift()).clip(0) / 1e6,
-        worked=(ended - begun).clip(0) / 1e6,
+        waited=(pl.col("begun") - pl.col("ended").cum_max().forward_fill().shift()).clip(0) / 1e6,
+        worked=wb.Timing.WORK,
     )
     if log.has_suspensions:
         events = events.with_columns(resumed=~pl.col(wb.EventLog.EVENT).is_first_distinct())

@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import polars as pl
 
-from workbench import Block, Facts, InputError, Result, Table, analyser, stored
-from workbench.toolkit import listing
+from workbench import Block, Facts, InputError, Notes, Result, Table, analyser, stored
+from workbench.toolkit import note_on
 from workbench_learning.data.features import with_results
 from workbench_learning.models.model import Model
 
@@ -43,9 +43,8 @@ def predict(model: Model, table: pl.DataFrame) -> Predictions:
                 added[f"probability of {name}"] = pl.Series(predicted[:, label])
     else:
         added = {"prediction": pl.Series(predicted[:, 0])}
-    notes = [
-        f"'{name}' has values that the model has not learned: {listing(new, most=5)}."
-        for name, levels in model.features.levels.items()
-        if (new := sorted(set(model.features.categories(table[name]).unique()) - set(levels)))
-    ]
-    return Predictions(with_results(table, added), notes=tuple(notes))
+    notes: Notes = ()
+    for name, levels in model.features.levels.items():
+        new = sorted(set(model.features.categories(table[name]).unique()) - set(levels))
+        notes += note_on(new, f"'{name}' has values that the model has not learned", most=5)
+    return Predictions(with_results(table, added), notes=notes)

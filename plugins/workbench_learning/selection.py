@@ -21,7 +21,7 @@ from workbench_learning.evaluation.report import scores_table
 from workbench_learning.models.estimator import Estimator, platt_scaling, quiet_fitting
 from workbench_learning.models.families import FAMILIES, ModelName
 from workbench_learning.models.formulas import linear
-from workbench_learning.models.training import Objective, TrainingSet, row_losses
+from workbench_learning.models.training_set import Objective, TrainingSet, row_losses
 
 Subset = frozenset[int]
 Cost = Callable[[Subset], float]
@@ -80,7 +80,7 @@ def select_features(
         test: The share of the rows that is held out.
         seed: The same seed gives the same result.
     """
-    dataset, notes = make_dataset(table, target, ignore, group, time, seed)
+    dataset, notes = make_dataset(table, target, ignore, group=group, time=time, seed=seed)
     estimator, split = Estimator(model, seed=seed), dataset.splitter.hold_out(test)
     estimator.check(dataset.target)
     ((train, held_out),) = dataset.split([split])
@@ -160,7 +160,7 @@ def _mutual_information(training: TrainingSet) -> Floats:
     from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
     measure = mutual_info_classif if training.classes else mutual_info_regression
-    return np.asarray(measure(training.scaled, training.y, random_state=training.seed))
+    return measure(training.scaled, training.y, random_state=training.seed)
 
 
 def _lasso_entry(training: TrainingSet) -> Floats:
@@ -168,8 +168,7 @@ def _lasso_entry(training: TrainingSet) -> Floats:
     scaled = Scaler.of(training.matrix, training.matrix.shape[1])(training.matrix)
     path = [linear(training, scaled, penalty, 1.0) for penalty in np.geomspace(0.5, 0.002, 12)]
     sizes = np.array([np.abs(fitted.weights).max(1) for fitted in path])
-    entry: Floats = np.maximum.accumulate(sizes > 0).sum(0) + sizes.sum(0) / (1 + sizes.sum())
-    return entry
+    return np.maximum.accumulate(sizes > 0).sum(0) + sizes.sum(0) / (1 + sizes.sum())
 
 
 def forward(everything: Subset, most: int, cost: Cost, stepwise: bool) -> Iterator[Subset]:

@@ -1,4 +1,4 @@
-"""TrainingSet a model on a table."""
+"""Training a model on a table."""
 
 from typing import Annotated
 
@@ -6,6 +6,7 @@ import polars as pl
 from annotated_types import Ge, Interval
 
 from workbench import Column, Seed, Share, analyser, columns
+from workbench.toolkit import format_figure
 from workbench_learning.data.dataset import make_dataset
 from workbench_learning.data.splitting import Folds, HeldOut, SplitMethod
 from workbench_learning.data.target import Task
@@ -13,7 +14,7 @@ from workbench_learning.evaluation.cross_validation import cross_validate
 from workbench_learning.evaluation.report import Evaluation, evaluation_fields
 from workbench_learning.models.estimator import Estimator
 from workbench_learning.models.families import LINEAR_MODELS, ModelName
-from workbench_learning.models.training import Loss, Objective
+from workbench_learning.models.training_set import Loss, Objective
 from workbench_learning.sampling.sampler import SamplerName, samplers
 
 
@@ -62,7 +63,9 @@ def train(
     columns.require_known(table, [target])
     if task is None and model in LINEAR_MODELS and table[target].dtype.is_numeric():
         task = "regression" if columns.nan_as_null(table[target]).drop_nulls().n_unique() > 2 else None
-    dataset, notes = make_dataset(table, target, ignore, group, time, seed, split, task, positive)
+    dataset, notes = make_dataset(
+        table, target, ignore, group=group, time=time, seed=seed, split=split, task=task, positive=positive
+    )
     objective = Objective(loss, alpha, gamma)
     estimator = Estimator(model, objective, samplers[sampler] if sampler else None, strength, seed)
     estimator.check(dataset.target)
@@ -71,5 +74,5 @@ def train(
     final = estimator.fit(dataset)[0] if folds else tested[0].model
     if strength is None and (used := final.settings.get("strength", 1)) < 1:
         reason = "more spoiled the validation rows' probabilities"
-        notes += (f"Only {used:.0%} of {sampler}'s changes were made: {reason}.",)
+        notes += (f"Only {format_figure(used, 'share')} of {sampler}'s changes were made: {reason}.",)
     return Evaluation(**evaluation_fields(tested, final), notes=notes)

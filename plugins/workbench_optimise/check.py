@@ -8,7 +8,9 @@ from workbench import LinearProgram, stored
 from workbench_optimise.solver import Answer, Floats
 
 TOLERANCE = 1e-6
-OF_OPTIMALITY = ("dual feasibility", "duality gap", "gap to the bound")
+VALUES, WHOLE_NUMBERS = "values", "whole numbers"
+DUAL_FEASIBILITY, DUALITY_GAP, BOUND_GAP = "dual feasibility", "duality gap", "gap to the bound"
+BEYOND_POLISH = {VALUES, WHOLE_NUMBERS}
 
 
 @stored("workbench_optimise.Check")
@@ -21,15 +23,19 @@ class AnswerCheck:
     error: float
     worst: str = ""
 
+    @property
+    def is_of_optimality(self) -> bool:
+        return self.name in (DUAL_FEASIBILITY, DUALITY_GAP, BOUND_GAP)
+
 
 def check_answer(program: LinearProgram, answer: Answer) -> list[AnswerCheck]:
     """Run every check that an answer has the parts for: those of its values, and those of a claim to be optimal."""
     if answer.values is None or not np.isfinite(answer.values).all():
-        return [AnswerCheck("values", False, 1.0)]
-    values = rounded(program, answer.values)
+        return [AnswerCheck(VALUES, False, 1.0)]
+    values = made_whole(program, answer.values)
     checks = check_values(program, values)
     if program.integer.any():
-        checks.append(_worst("whole numbers", abs(answer.values - values), program.variables))
+        checks.append(_worst(WHOLE_NUMBERS, abs(answer.values - values), program.variables))
         if answer.verdict == "optimal" and answer.bound is not None:
             checks.append(check_bound(program, values, answer.bound))
     elif answer.verdict == "optimal" and answer.duals is not None:
@@ -37,7 +43,7 @@ def check_answer(program: LinearProgram, answer: Answer) -> list[AnswerCheck]:
     return checks
 
 
-def rounded(program: LinearProgram, values: Floats) -> Floats:
+def made_whole(program: LinearProgram, values: Floats) -> Floats:
     """Return the values as users get them. A big coefficient must not live on the 1e-9 in a whole number."""
     return np.where(program.integer, np.round(values), values)
 
@@ -65,14 +71,14 @@ def check_duals(program: LinearProgram, values: Floats, duals: Floats) -> list[A
     real = (relative > TOLERANCE) & np.isfinite(distance)
     gap = abs(pressure[real]) @ distance[real] / objective_size(program, values)
     names = program.variables + program.constraints
-    feasibility = _worst("dual feasibility", np.where(np.isinf(distance), relative, 0), names)
-    return [feasibility, AnswerCheck("duality gap", bool(gap <= TOLERANCE), float(gap))]
+    feasibility = _worst(DUAL_FEASIBILITY, np.where(np.isinf(distance), relative, 0), names)
+    return [feasibility, AnswerCheck(DUALITY_GAP, bool(gap <= TOLERANCE), float(gap))]
 
 
 def check_bound(program: LinearProgram, values: Floats, bound: float) -> AnswerCheck:
     """Check that an integer program's objective has reached the bound that the solver proved."""
     gap = abs(program.costs @ values - bound) / objective_size(program, values)
-    return AnswerCheck("gap to the bound", bool(gap <= TOLERANCE), float(gap))
+    return AnswerCheck(BOUND_GAP, bool(gap <= TOLERANCE), float(gap))
 
 
 def check_ray(program: LinearProgram, ray: Floats) -> AnswerCheck:

@@ -6,7 +6,7 @@ from time import monotonic
 import numpy as np
 
 from workbench import LinearProgram
-from workbench_optimise.check import AnswerCheck, check_answer, check_values, rounded
+from workbench_optimise.check import BEYOND_POLISH, AnswerCheck, check_answer, check_values, made_whole
 from workbench_optimise.solver import Answer, Floats, solvers
 from workbench_optimise.solvers.running import TRY_SECONDS, is_large, run
 
@@ -25,7 +25,7 @@ def polished(program: LinearProgram, answer: Answer, deadline: float) -> tuple[A
         answer = dataclasses.replace(answer, values=snapped(answer.values))
     checks = check_answer(program, answer)
     failed = {check.name for check in checks if not check.passed}
-    if answer.values is None or not _is_mixed(program) or failed & {"values", "whole numbers"}:
+    if answer.values is None or not _is_mixed(program) or failed & BEYOND_POLISH:
         return answer, checks
     fitted = _fitted(program, answer.values, deadline)
     if fitted is None:
@@ -62,7 +62,7 @@ def snapped(values: Floats) -> Floats:
 
 def _fitted(program: LinearProgram, values: Floats, deadline: float) -> Floats | None:
     """Return the best feasible values that have the same whole numbers, if there is time to find them."""
-    whole = rounded(program, values)
+    whole = made_whole(program, values)
     lower, upper = (np.where(program.integer, whole, bound) for bound in (program.lower, program.upper))
     fixed = dataclasses.replace(program.relaxed(), lower=lower, upper=upper)
     if not is_large(fixed):

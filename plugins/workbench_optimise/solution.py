@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal
 import polars as pl
 
 from workbench import Block, Facts, Figure, Note, Result, Role, Table, stored
+from workbench.toolkit import without_blank_tables
 from workbench_optimise.check import TOLERANCE, AnswerCheck
 
 Status = Literal["optimal", "feasible", "infeasible", "unbounded", "limit", "failed"]
@@ -22,13 +23,7 @@ HEADINGS = {
 }
 
 
-def _without_blank_tables(fields: dict[str, Any]) -> dict[str, Any]:
-    """Upgrade version 1, whose tables had no columns either where they had no rows."""
-    blank = [name for name in ("variables", "constraints") if not fields[name].width]
-    return {name: value for name, value in fields.items() if name not in blank}
-
-
-@stored("workbench_optimise.Solution", upgrades=[_without_blank_tables])
+@stored("workbench_optimise.Solution", upgrades=[without_blank_tables])
 @dataclass(frozen=True, eq=False)
 class Solution(Result):
     """A solver's checked answer. Without one that is optimal or feasible, its tables have no rows."""

@@ -9,8 +9,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from workbench import Among, LinearProgram, Point
+from workbench.toolkit import Floats as Floats
 
-Floats = NDArray[np.float64]
 Verdict = Literal["optimal", "infeasible", "unbounded", "infeasible or unbounded", "limit", "failed"]
 Isolation = Literal["always", "when slow", "never"]
 """When a solver runs in a process of its own, which is killed to hold it to its limit."""

@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench import InputError, LinearProgram, Seconds, analyser, child_process
 from workbench.toolkit import listing, suggestion
-from workbench_optimise.check import OF_OPTIMALITY, AnswerCheck, objective_size, pressures, rounded, row_sizes
+from workbench_optimise.check import AnswerCheck, made_whole, objective_size, pressures, row_sizes
 from workbench_optimise.explain.diagnose import diagnose
 from workbench_optimise.polish import polished, polishing_seconds, snapped
 from workbench_optimise.solution import CONSTRAINTS, VARIABLES, Solution, Status
@@ -122,7 +122,7 @@ def _solution(program: LinearProgram, solver: str, answer: Answer, checks: list[
     """Return what its checks leave of an answer that claims an optimum, or that time cut short."""
     failed = [check for check in checks if not check.passed]
     notes = tuple(_failure(solver, check) for check in failed)
-    if answer.values is None or any(check.name not in OF_OPTIMALITY for check in failed):
+    if answer.values is None or not all(check.is_of_optimality for check in failed):
         if answer.verdict == "limit":
             return Solution("limit", solver, notes=(f"{solver} reached the time limit without an answer.",))
         return Solution("failed", solver, checks=tuple(checks), notes=notes)
@@ -130,7 +130,7 @@ def _solution(program: LinearProgram, solver: str, answer: Answer, checks: list[
         notes = (f"{solver} reached the time limit without a proof that its answer is optimal.",)
 
     is_optimal = answer.verdict == "optimal" and not failed
-    values = rounded(program, answer.values) + 0.0
+    values = made_whole(program, answer.values) + 0.0
     duals = answer.duals if is_optimal and not program.integer.any() else None
     objective = float(snapped(program.costs @ values + program.constant))
     bound, gap = (objective, 0.0) if is_optimal else (None, None)

@@ -14,26 +14,7 @@ from workbench_planning.solving.formulation import program_of_plan
 from workbench_planning.solving.plan import SolvedPlan, plan, program_of_solved_plan
 from workbench_planning.solving.what_if import Scenarios, what_if
 
-__all__ = [
-    "PlanFigures",
-    "ProductionPlan",
-    "Scenarios",
-    "SolvedPlan",
-    "plan",
-    "plan_figures",
-    "plan_from_log",
-    "plan_of_dict",
-    "plan_of_figures",
-    "plan_of_tables",
-    "plan_template",
-    "planning_pages",
-    "program_of_plan",
-    "program_of_solved_plan",
-    "read_plan_json",
-    "read_plan_toml",
-    "what_if",
-    "write_plan_toml",
-]
+__all__ = ["PlanFigures", "ProductionPlan", "Scenarios", "SolvedPlan"]
 
 EXAMPLES = {
     **{name: {"plan": lambda: plan_template()} for name in ("plan", "plan_figures")},

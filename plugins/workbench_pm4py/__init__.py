@@ -6,18 +6,7 @@ from workbench_pm4py.miners import heuristics, ilp
 from workbench_pm4py.ocel import ObjectLog, flatten, log_of_objects, read_ocel
 from workbench_pm4py.to_pm4py import to_pm4py
 
-__all__ = [
-    "ObjectLog",
-    "flatten",
-    "heuristics",
-    "ilp",
-    "log_of_objects",
-    "log_of_pm4py",
-    "net_of_pm4py",
-    "read_ocel",
-    "to_pm4py",
-    "tree_of_pm4py",
-]
+__all__ = ["ObjectLog", "to_pm4py"]
 
 _OCEL = b"""{"objectTypes": [], "eventTypes": [], "objects": [{"id": "o", "type": "order"}], "events": [
 {"id": "e", "type": "pay", "time": "2025-01-01T00:00:00Z", "relationships": [{"objectId": "o", "qualifier": ""}]}]}"""

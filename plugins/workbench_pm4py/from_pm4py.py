@@ -67,12 +67,20 @@ def net_of_pm4py(triple: tuple) -> wb.PetriNet:  # type: ignore[type-arg]
     """Return pm4py's net with its markings. Where two nodes share a name, the second gets a number."""
     if len(triple) != 3 or not isinstance(triple[0], Pm4pyNet):
         raise wb.InputError("A tuple must be pm4py's (net, initial marking, final marking).")
-    net, initial, final = triple
+    return converted_net(*triple, numbered=False)
+
+
+def converted_net(net: Any, initial: Any, final: Any, *, numbered: bool) -> wb.PetriNet:
+    """Return pm4py's net as ours, with its nodes under their names or `numbered` as p1, p2, … and t1, t2, …"""
     if special := [arc for arc in net.arcs if arc.properties.get("arctype") or type(arc).__name__ != "Arc"]:
         raise wb.InputError(f"The net has {len(special)} inhibitor or reset arcs, which cannot be analysed.")
     places = sorted(net.places, key=lambda place: str(place.name))
     transitions = sorted(net.transitions, key=lambda transition: str(transition.name))
-    ids = _unique_ids([*places, *transitions])
+    if numbered:
+        ids = {place: f"p{number}" for number, place in enumerate(places, 1)}
+        ids |= {transition: f"t{number}" for number, transition in enumerate(transitions, 1)}
+    else:
+        ids = _unique_ids([*places, *transitions])
     arcs = sorted((ids[arc.source], ids[arc.target], arc.weight) for arc in net.arcs)
     return wb.PetriNet(
         tuple(ids[place] for place in places),

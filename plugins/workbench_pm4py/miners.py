@@ -1,13 +1,15 @@
 """The miners that pm4py has and we have no reason to rewrite."""
 
-from itertools import pairwise
+from collections.abc import Callable
+from dataclasses import replace
 from time import monotonic
 from typing import Any
 
-import numpy as np
-
 import workbench as wb
-from workbench_pm4py.mining import mine, mine_in_child
+from workbench.toolkit import require_few_activities
+from workbench_pm4py.from_pm4py import converted_net
+from workbench_pm4py.library import quiet_pm4py
+from workbench_pm4py.to_pm4py import log_of_traces
 
 SMALL_ACTIVITIES, SMALL_EVENTS, AMPLE_SECONDS = 30, 200_000, 30
 """On such a log heuristics takes a quarter of that time at worst, so it needs no child process."""
@@ -62,11 +64,7 @@ def ilp(log: wb.Variants, *, noise: wb.Share = 0.0, time_limit: wb.Seconds = 60.
 def _require_within(log: wb.Variants, miner: str, most_activities: int) -> None:
     if not log.activities:
         raise wb.InputError("The log has no events.")
-    if len(log.activities) > most_activities:
-        raise wb.InputError(
-            f"The log has {len(log.activities):,} activities; {miner} takes {most_activities:,}. "
-            "Check that the right column is the activity, or filter the log."
-        )
+    require_few_activities(log.activities, most_activities, miner)
     if len(log.steps) > MAX_EVENTS_IN_VARIANTS:
         raise wb.InputError(
             f"The log's variants have {len(log.steps):,} events; {miner} takes {MAX_EVENTS_IN_VARIANTS:,}. "
@@ -74,14 +72,10 @@ def _require_within(log: wb.Variants, miner: str, most_activities: int) -> None:
         )
 
 
-def _traces(log: wb.Variants) -> list[list[int]]:
-    return [log.steps[first:end].tolist() for first, end in pairwise(log.offsets.tolist())]
-
-
 def _has_more_prefixes(log: wb.Variants, limit: int) -> bool:
     """Tell whether the traces have more proper prefixes than a limit. Each is a node of a tree, not a copy."""
     nodes: dict[tuple[int, int], int] = {}
-    for trace in _traces(log):
+    for trace in log.split(log.steps.tolist()):
         node = 0
         for step in trace[:-1]:
             node = nodes.setdefault((node, step), len(nodes) + 1)
@@ -91,29 +85,14 @@ def _has_more_prefixes(log: wb.Variants, limit: int) -> bool:
 
 
 def _mined(log: wb.Variants, miner: str, thresholds: list[float], time_limit: float) -> wb.PetriNet:
-    """Return the net of one of pm4py's miners. It sees numbers for activities, since it reserves some names."""
-    request = miner, thresholds, _traces(log), log.cases.tolist()
-    events = int(np.diff(log.offsets) @ log.cases)
-    is_small = miner == "heuristics" and len(log.activities) <= SMALL_ACTIVITIES and events <= SMALL_EVENTS
-    net = mine(*request) if is_small and time_limit >= AMPLE_SECONDS else _within_limits(request, time_limit)
-    labels = dict(enumerate(log.activities))
-    transitions = [wb.Transition(name, labels.get(step)) for name, step in net["transitions"].items()]
-    return wb.PetriNet(
-        tuple(net["places"]),
-        tuple(transitions),
-        tuple(wb.Arc(*arc) for arc in net["arcs"]),
-        net["initial"],
-        net["final"],
-        notes=(f"Mined by pm4py {net['version']}.",),
-    )
-
-
-def _within_limits(request: tuple[Any, ...], time_limit: float) -> dict[str, Any]:
-    """Return what `mine` does, from a child process that is ended at the limit of time or memory."""
-    miner, remedy = request[0], "Filter the log by coverage, or use inductive"
+    """Return a miner's net: unless it is quick, from a child process that is ended at the limit of time or memory."""
+    is_small = len(log.activities) <= SMALL_ACTIVITIES and log.lengths @ log.cases <= SMALL_EVENTS
+    if miner == "heuristics" and is_small and time_limit >= AMPLE_SECONDS:
+        return _mine(log, miner, thresholds)
+    deadline, remedy = monotonic() + time_limit, "Filter the log by coverage, or use inductive"
     try:
         [net] = wb.child_process.call(
-            mine_in_child, *request, deadline=monotonic() + time_limit, label=miner, max_bytes=MAX_BYTES
+            _mine_in_child, log, miner, thresholds, deadline=deadline, label=miner, max_bytes=MAX_BYTES
         )
     except TimeoutError:
         raise wb.InputError(
@@ -121,4 +100,27 @@ def _within_limits(request: tuple[Any, ...], time_limit: float) -> dict[str, Any
         ) from None
     except MemoryError:
         raise wb.InputError(f"{miner} passed its limit of {MAX_BYTES / 2**30:g} GB. {remedy}.") from None
-    return dict(net)
+    return net
+
+
+def _mine_in_child(send: Callable[[wb.PetriNet], None], *request: Any) -> None:
+    """Mine with HiGHS. The method that pm4py asks SciPy for ignores integrality, so that cases would not fit."""
+    with quiet_pm4py():
+        from pm4py.util.lp.variants import scipy_solver
+        from scipy.optimize import linprog
+
+    scipy_solver.linprog = lambda costs, **options: linprog(costs, **options | {"method": "highs"})
+    send(_mine(*request))
+
+
+def _mine(log: wb.Variants, miner: str, thresholds: list[float]) -> wb.PetriNet:
+    """pm4py sees numbers for activities, since it reserves some names. Its own names hold whole sets of those."""
+    traces = log.split([f"{step:04}" for step in log.steps.tolist()])
+    with quiet_pm4py() as pm4py:
+        cases = log_of_traces(pm4py, zip(traces, log.cases.tolist(), strict=True))
+        net, initial, final = getattr(pm4py, f"discover_petri_net_{miner}")(cases, *thresholds)
+    for transition in net.transitions:
+        transition.label = transition.label and log.activities[int(transition.label)]
+    return replace(
+        converted_net(net, initial, final, numbered=True), notes=(f"Mined by pm4py {pm4py.__version__}.",)
+    )

@@ -128,9 +128,9 @@ class EventLog(Result):
         return f"<EventLog: {self.events.height:,} events in {self.cases.height:,} cases>"
 
     def content(self) -> Mapping[str, Any]:
-        return {"events": self.events.height, "cases": self.cases.height, "activities": len(self.activities)}
+        return {"events": self.size[1], "cases": self.size[0], "activities": len(self.activities)}
 
     def view(self) -> list[Block]:
         first = self.local(EventLog(self.cases, self.events.head(10)).to_polars())
-        facts = {"Events": self.events.height, "Cases": self.cases.height, "Activities": len(self.activities)}
+        facts = {name.capitalize(): count for name, count in self.content().items()}
         return [Facts(facts), Table("First events", first, excerpt=True, id="events", roles=ROLES)]

@@ -1,7 +1,7 @@
 """Petri nets and their firing rule."""
 
-from collections import Counter, deque
-from collections.abc import Mapping
+from collections import Counter, defaultdict, deque
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar
@@ -120,6 +120,12 @@ class PetriNet(Result):
         needed = self.consumes[transition]
         return [place for place, tokens in needed.items() if marking.get(place, 0) < tokens]
 
+    def disconnected(self) -> list[str]:
+        """Return the places and transitions on no path of arcs from the initial marking to the final one."""
+        entered = _reached(self.initial, ((arc.source, arc.target) for arc in self.arcs))
+        left = _reached(self.final, ((arc.target, arc.source) for arc in self.arcs))
+        return [id for id in (*self.places, *self.labels) if id not in entered or id not in left]
+
     def reachability_graph(self, limit: int = 100_000) -> "networkx.MultiDiGraph":
         """Return the reachable markings as a graph, or refuse if there are more than `limit`.
 
@@ -196,13 +202,24 @@ class PetriNet(Result):
         return Graph(title, list(nodes.values()), edges, direction="right", remedy=remedy, id="net")
 
     def _table(self) -> Table:
-        def neighbours(tokens: Mapping[str, Marking]) -> list[str]:
+        def neighbours(tokens: Mapping[str, Marking]) -> pl.Series:
             names: dict[str, list[str]] = {place: [] for place in self.places}
             for id, label in self.labels.items():
                 for place in tokens[id]:
                     names[place].append("τ" if label is None else label)
-            return [", ".join(labels) for labels in names.values()]
+            return pl.Series(list(names.values()), dtype=pl.List(pl.String))
 
         columns = {"place": self.places, "from": neighbours(self.produces), "to": neighbours(self.consumes)}
-        rows = pl.DataFrame(columns, dict.fromkeys(columns, pl.String))
+        rows = pl.DataFrame(columns, schema_overrides={"place": pl.String})
         return Table("Places", rows, id="places", roles=dict.fromkeys(columns, "text"))
+
+
+def _reached(first: Iterable[str], arcs: Iterable[tuple[str, str]]) -> set[str]:
+    onward = defaultdict(set)
+    for source, target in arcs:
+        onward[source].add(target)
+    reached, frontier = set[str](), set(first)
+    while frontier:
+        reached |= frontier
+        frontier = {target for source in frontier for target in onward[source]} - reached
+    return reached

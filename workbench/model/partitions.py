@@ -89,11 +89,10 @@ class PartitionedLog(Result):
         cases, events = self.size
         return f"<PartitionedLog: {events:,} events in {cases:,} cases>"
 
-    def content(self) -> Mapping[str, Any]:
-        return {"events": self.size[1], "cases": self.size[0], "activities": len(self.activities)}
+    content: ClassVar[Callable[[Any], Mapping[str, Any]]] = EventLog.content
 
     def view(self) -> list[Block]:
-        return [Facts({"Events": self.size[1], "Cases": self.size[0], "Activities": len(self.activities)})]
+        return [Facts({name.capitalize(): count for name, count in self.content().items()})]
 
 
 def _variants(part: EventLog) -> tuple[Variants, np.ndarray]:

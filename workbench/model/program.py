@@ -15,7 +15,7 @@ from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Role, Table
 
-Floats = NDArray[np.float64]
+Floats = NDArray[np.floating[Any]]
 
 INFINITE = 1e20
 """From here on a bound counts as none, as it does in every solver."""
@@ -162,16 +162,12 @@ class LinearProgram(Result):
             Table("Variables", self._variables(), id="variables", roles=ROLES),
         ]
 
-    def formula(self, row: int) -> str:
-        """Write a constraint as a textbook would, with a long one cut short.
-
-        >>> LinearProgram.from_arrays([3, 2], [[2, -1]], at_most=100).formula(0)
-        '2 x1 - x2 ≤ 100'
-        """
-        return self.formulas([row])[0]
-
     def formulas(self, rows: ArrayLike) -> list[str]:
-        """Return the formulas of several constraints, with one pass over the matrix."""
+        """Return some constraints as a textbook would write them, with a long one cut short.
+
+        >>> LinearProgram.from_arrays([3, 2], [[2, -1]], at_most=100).formulas([0])
+        ['2 x1 - x2 ≤ 100']
+        """
         wanted = np.asarray(rows, np.intp)
         entries = np.flatnonzero(np.isin(self.rows, wanted))
         entries = entries[np.argsort(self.rows[entries], kind="stable")]

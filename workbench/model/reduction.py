@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections import Counter
+from itertools import product
 
 from workbench.model.net import Arc, PetriNet
 
@@ -27,19 +28,22 @@ def reduced(net: PetriNet) -> PetriNet:
                 del opposite[neighbour][name]
 
     def fuse(transition: str, near: Side, far: Side) -> None:
-        """Where a transition and a place have only each other, the place's other neighbours take over its work."""
+        """Where a transition and a place have only each other, the place's other neighbours take over its work.
+
+        The place is on the transition's `near` side, before or after it, and `far` is the opposite one.
+        """
         if near[transition].total() != 1:
             return
         [place] = near[transition]
-        others, work = near[place], far[transition]
-        if place in marked or place in work or far[place].total() != 1 or min(len(others), len(work)) != 1:
+        feeders, targets = near[place], far[transition]
+        is_shared = far[place].total() != 1 or place in targets
+        if place in marked or is_shared or min(len(feeders), len(targets)) != 1:
             return
-        if near is after and any(before[other].total() > 1 for other in others):
+        if near is after and any(before[feeder].total() > 1 for feeder in feeders):
             return  # It would hide a wrong choice.
-        for other, times in others.items():
-            for target, weight in work.items():
-                far[other][target] += times * weight
-                near[target][other] += times * weight
+        for (feeder, times), (target, weight) in product(feeders.items(), targets.items()):
+            far[feeder][target] += times * weight
+            near[target][feeder] += times * weight
         remove(transition)
         remove(place)
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from datetime import date, datetime, timedelta
 from functools import cached_property, partial
+from typing import ClassVar
 
 import polars as pl
 
@@ -12,16 +13,26 @@ from workbench.model.log import EventLog
 from workbench.model.variants import Variants
 from workbench.model.working_hours import WorkingClock, read_shifts, split_zone, working_clock
 from workbench.notes import Counted, Notes
+from workbench.view.blocks import Role
 
 Clock = Callable[[pl.Series], pl.Series]
 """From times to the microseconds that have counted until each."""
 HORIZON = timedelta(days=36_500)
 """How far ahead working hours are looked up."""
+NO_TIMES = "This needs the times of the events, and the log has none."
+_BEGUN, _ENDED = pl.col("begun"), pl.col("ended")
 
 
 @dataclass(frozen=True, eq=False)
 class Timing:
     """The waiting, working and case times of a log. An event that lacks its start or its end takes no time."""
+
+    WORK: ClassVar[pl.Expr] = (_ENDED - _BEGUN).clip(0) / 1e6
+    """The seconds that each of the `stretches` takes."""
+    BUSY: ClassVar[pl.Expr] = (_ENDED - pl.max_horizontal(_BEGUN, _ENDED.cum_max().shift())).clip(
+        0
+    ).sum() / 1e6
+    """The seconds in which any of some `stretches` runs. They must be sorted by `begun`."""
 
     events: pl.DataFrame
     """In the log's order: `case`, `activity`, `start` and `end` in its zone, and `begun` and `ended` on the `clock`."""
@@ -39,13 +50,13 @@ class Timing:
     ) -> "Timing":
         """Return a log's times. With `hours` or `holidays`, the clock runs in working time only."""
         if isinstance(log, Variants) or "timestamp" not in log.events.columns:
-            raise InputError("This needs the times of the events, and the log has none.")
+            raise InputError(NO_TIMES)
         has_starts = "start" in log.events.columns and log.events["start"].count() > 0
         spans = _spans(log.events, has_starts)
         notes: Notes = ()
         if untimed := spans["end"].null_count():
             if untimed == spans.height:
-                raise InputError("This needs the times of the events, and the log has none.")
+                raise InputError(NO_TIMES)
             notes += (Counted(untimed, " event(s) have no time, and count in no waiting or working time."),)
 
         clock: Clock = _microseconds
@@ -61,6 +72,12 @@ class Timing:
         events = _clocked(spans, log, clock, has_starts)
         return cls(events, log, clock, has_starts, bool(hours or holidays), notes, clock_between)
 
+    @classmethod
+    def if_timed(cls, log: EventLog, hours: str | None, holidays: Collection[date]) -> "Timing | None":
+        """Like `of`, but None for a log without times, unless working hours ask for them."""
+        has_times = "timestamp" in log.events.columns and log.events["timestamp"].count() > 0
+        return cls.of(log, hours, holidays) if has_times or hours or holidays else None
+
     @cached_property
     def stretches(self) -> pl.DataFrame:
         """Like `events`, for each unbroken stretch of work; with its `resource`, and `EventLog.EVENT`."""
@@ -70,6 +87,20 @@ class Timing:
             return self.events.with_columns(identity)
         spans = _clocked(_spans(work, self.has_starts), self.log, self.clock, self.has_starts)
         return spans.with_columns(identity).sort("case", "start", maintain_order=True)
+
+    def event_waits(self) -> pl.Series:
+        """Return the seconds from the end of the event before it to each event's start; null if one is unknown."""
+        previous_end = pl.when(self.log.events["timestamp"].is_not_null()).then(_ENDED).shift()
+        wait = pl.when(pl.col("case") == pl.col("case").shift()).then(_BEGUN - previous_end)
+        return self.events.select(wait.clip(0) / 1e6).to_series()
+
+    def event_work(self) -> pl.Series:
+        """Return the seconds of each event's work, less its suspensions; null without its start or its end."""
+        work = self.events.select(work=self.WORK)
+        if self.log.has_suspensions:
+            work = self.stretches.group_by(EventLog.EVENT).agg(work=self.WORK.sum()).sort(EventLog.EVENT)
+        is_known = self.log.events["start"].is_not_null() & self.log.events["timestamp"].is_not_null()
+        return work.select(pl.when(is_known).then("work")).to_series()
 
     def waiting(
         self, *, bridging: Collection[str] | None = None, idle: bool = False, as_tally: bool = False
@@ -88,8 +119,8 @@ class Timing:
         if bridging is not None:
             events = events.with_row_index().filter(pl.col("activity").cast(pl.String).is_in(list(bridging)))
             follows &= pl.col("index") > pl.col("index").shift() + 1
-        free = pl.col("ended").cum_max().over("case") if idle else pl.col("ended")
-        source, span = pl.col("activity").shift(), pl.col("begun") - free.shift()
+        free = _ENDED.cum_max().over("case") if idle else _ENDED
+        source, span = pl.col("activity").shift(), (_BEGUN - free.shift()).clip(0) / 1e6
         waits = events.select(follows=follows, source=source, target="activity", span=span).filter("follows")
         return _tally(waits, "source", "target") if as_tally else _measure(waits, "source", "target")
 
@@ -97,18 +128,12 @@ class Timing:
         """Return the figures of `waiting` for each `activity`'s work, less its suspensions; None without starts."""
         if not self.has_starts:
             return None
-        events, span = self.log.events, pl.col("ended") - pl.col("begun")
-        work = self.events.lazy().with_columns(span=span)
-        if self.log.has_suspensions:
-            by_event = self.stretches.lazy().group_by(EventLog.EVENT)
-            work = by_event.agg(pl.first("activity"), span=span.sum()).sort(EventLog.EVENT)
-        if events["start"].has_nulls() or events["timestamp"].has_nulls():
-            work = work.filter(events["start"].is_not_null() & events["timestamp"].is_not_null())
+        work = self.events.lazy().with_columns(span=self.event_work())
         return _tally(work, "activity") if as_tally else _measure(work, "activity")
 
     def after(self, times: pl.Series, seconds: pl.Series) -> pl.Series:
         """Return when so many seconds will have counted since each time; null if that is beyond the `HORIZON`."""
-        span = (seconds * 1e6).cast(pl.Int64)
+        span = (seconds.clip(0) * 1e6).cast(pl.Int64)
         if not self.clock_between or not times.count():
             return times + span.cast(pl.Duration("us"))
         known = times.drop_nulls().sort()
@@ -123,6 +148,11 @@ class Timing:
         by_case = self.events.group_by("case")
         cases = by_case.agg(start=first, end=last, duration=length / 1e6, events=pl.len())
         return cases.drop_nulls("start").sort("case")
+
+
+def duration_role(in_working_hours: bool) -> Role:
+    """Return the role of the seconds that a `Timing` has measured."""
+    return "working_time" if in_working_hours else "duration"
 
 
 def _spans(rows: pl.DataFrame, has_starts: bool) -> pl.DataFrame:
@@ -143,13 +173,13 @@ def _microseconds(times: pl.Series) -> pl.Series:
 
 def _measure(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
     """Return the count, median, mean and total of the column `span`, in seconds and the largest total first."""
-    groups, span = _seconds(spans, by).group_by(by), pl.col("span")
+    groups, span = spans.drop_nulls("span").group_by(by), pl.col("span")
     return _ranked(groups.agg(count=pl.len(), median=span.median(), mean=span.mean(), total=span.sum()), by)
 
 
 def _tally(spans: pl.LazyFrame, *by: str) -> pl.DataFrame:
     """Return the count and the total of the spans that agree in three digits."""
-    alike = _seconds(spans, by).group_by(*by, about=pl.col("span").round_sig_figs(3))
+    alike = spans.drop_nulls("span").group_by(*by, about=pl.col("span").round_sig_figs(3))
     tally = alike.agg(count=pl.len().cast(pl.Int64), total=pl.sum("span"))
     return tally.with_columns(pl.col(by).cast(pl.String)).collect()
 
@@ -162,10 +192,6 @@ def merged_tallies(tallies: Sequence[pl.DataFrame]) -> pl.DataFrame:
     upper = (total / count).filter(2 * count.cum_sum() > count.sum()).first()
     median, mean = (lower + upper) / 2, total.sum() / count.sum()
     return _ranked(groups.agg(count.sum(), median=median, mean=mean, total=total.sum()), by)
-
-
-def _seconds(spans: pl.LazyFrame, by: Sequence[str]) -> pl.LazyFrame:
-    return spans.drop_nulls("span").select(*by, pl.col("span").clip(0) / 1e6)
 
 
 def _ranked(measures: pl.LazyFrame, by: Sequence[str]) -> pl.DataFrame:

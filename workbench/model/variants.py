@@ -1,6 +1,6 @@
 """A log reduced to its multiset of traces."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, ClassVar
@@ -9,13 +9,14 @@ import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
+from workbench.errors import InputError
 from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Role, Table
 
 Trace = tuple[str, ...]
 
-ROLES: dict[str, Role] = {"cases": "count", "share": "share", "activities": "text"}
+ROLES: dict[str, Role] = {"cases": "count", "share": "share", "activities": "trace"}
 
 
 @stored("workbench.Variants")
@@ -88,11 +89,22 @@ class Variants(Result):
         known = _keyed(self.steps.astype(steps.dtype), self.lengths).with_row_index("variant")
         return _keyed(steps, lengths).join(known, "trace", "left", maintain_order="left")["variant"]
 
+    def split(self, steps: Sequence[Any]) -> list[Any]:
+        """Return each variant's part of a list or a text that has one item for each of the `steps`."""
+        return [steps[start:end] for start, end in pairwise(self.offsets.tolist())]
+
     def items(self) -> Iterator[tuple[Trace, int]]:
         """Yield each trace with its number of cases."""
         names = np.array(self.activities, object)[self.steps].tolist()
-        for (start, end), cases in zip(pairwise(self.offsets.tolist()), self.cases.tolist(), strict=True):
-            yield tuple(names[start:end]), cases
+        return zip(map(tuple, self.split(names)), self.cases.tolist(), strict=True)
+
+    def traces(self) -> pl.Series:
+        """Return each variant's activities as a list."""
+        variants = pl.DataFrame({"variant": np.arange(len(self))})
+        names = pl.Series(self.activities, dtype=pl.String)[self.steps]
+        steps = pl.DataFrame({"variant": np.repeat(np.arange(len(self)), self.lengths), "activities": names})
+        traces = variants.join(steps.group_by("variant").all(), "variant", "left", maintain_order="left")
+        return traces["activities"].fill_null([])
 
     def __len__(self) -> int:
         return len(self.cases)
@@ -111,17 +123,26 @@ class Variants(Result):
 
     def view(self) -> list[Block]:
         total = int(self.cases.sum())
-        traces = pl.Series([" → ".join(trace) or "(no events)" for trace, _ in self.items()], dtype=pl.String)
-        rows = pl.DataFrame({"cases": self.cases, "share": self.cases / max(total, 1), "activities": traces})
+        rows = pl.DataFrame(
+            {"cases": self.cases, "share": self.cases / max(total, 1), "activities": self.traces()}
+        )
         table = Table("Variants", rows, id="variants", roles=ROLES, headings={"activities": "Trace"})
         return [Facts({"Variants": len(self), "Cases": total}), table]
+
+
+def require_few_activities(activities: Sized, most: int, what: str) -> None:
+    """Refuse more activities than a method, such as "the alpha miner", can take."""
+    if len(activities) > most:
+        remedy = "Check that the right column is the activity, or filter the log."
+        raise InputError(
+            f"There are {len(activities):,} activities; the limit for {what} is {most:,}. {remedy}"
+        )
 
 
 def _gathered(steps: NDArray[Any], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
     """Return some traces end to end."""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    gathered: NDArray[Any] = steps[np.arange(lengths.sum()) + shifts]
-    return gathered
+    return steps[np.arange(lengths.sum()) + shifts]
 
 
 def _keyed(steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.DataFrame:

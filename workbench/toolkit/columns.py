@@ -166,15 +166,6 @@ def _value(name: str) -> Decimal | None:
     return Decimal(spelled) if re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", spelled) else None
 
 
-def rounded(number: float) -> str:
-    """Write a number with four digits, or whole.
-
-    >>> rounded(1234567.8), rounded(0.0123456)
-    ('1,234,568', '0.01235')
-    """
-    return f"{number:,.0f}" if 1000 <= abs(number) < 1e15 else f"{number:.4g}"
-
-
 def refuse_stray_words(column: pl.Series) -> None:
     """Refuse a column of numbers that a few words have made text, naming the first."""
     if mostly_numbers(column):

@@ -1,11 +1,13 @@
 """The nearest vectors of a bank."""
 
+from math import ceil
 from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-Floats = NDArray[np.floating[Any]]
+from workbench.model.program import Floats
+
 Integers = NDArray[np.integer[Any]]
 
 MAX_TREE_FEATURES = 12
@@ -27,16 +29,10 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
     if bank.shape[1] <= MAX_TREE_FEATURES and len(bank) * len(queries) > 5 * BLOCK:
         from scipy.spatial import KDTree
 
-        found: tuple[Floats, Integers] = KDTree(bank, 32).query(queries, range(1, k + 1), workers=-1)
-        return found
-    # The nearest b has the largest q·b - b·b/2, which is one product if b·b/2 is a further coordinate. A large search
-    # does that in single precision, keeps one neighbour to spare, and lets the exact distances decide.
+        return KDTree(bank, 32).query(queries, range(1, k + 1), workers=-1)
+    # A large search is made in single precision, keeps one neighbour to spare, and lets the exact distances decide.
     rough = bank.dtype != np.float32 and len(bank) * len(queries) > BLOCK and k < len(bank)
-    lifted = np.zeros(
-        (bank.shape[1] + 1, -(-len(bank) // GROUP) * GROUP), np.float32 if rough else bank.dtype
-    )
-    lifted[:-1, : len(bank)], lifted[-1] = bank.T, np.finfo(lifted.dtype).min
-    lifted[-1, : len(bank)] = -np.einsum("ij,ij->i", bank, bank) / 2
+    lifted = _lifted(bank, np.float32 if rough else bank.dtype)
     distances, rows = np.empty((len(queries), k)), np.empty((len(queries), k), np.int64)
     step = max(64, min(BLOCK // len(bank), BLOCK // (k * bank.shape[1])), min(512, bank.shape[1]))
     closeness = np.empty((min(step, len(queries)), lifted.shape[1]), lifted.dtype)
@@ -52,6 +48,17 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
     return distances, rows
 
 
+def _lifted(bank: Floats, dtype: Any) -> Floats:
+    """Return a column for each vector b, with -b·b/2 below it, filled up to whole groups by columns that never win.
+
+    The nearest b has the largest q·b - b·b/2, which is then one product with q and a 1.
+    """
+    lifted = np.zeros((bank.shape[1] + 1, ceil(len(bank) / GROUP) * GROUP), dtype)
+    lifted[:-1, : len(bank)], lifted[-1] = bank.T, np.finfo(dtype).min
+    lifted[-1, : len(bank)] = -np.einsum("ij,ij->i", bank, bank) / 2
+    return lifted
+
+
 def _largest(values: Floats, k: int) -> Integers:
     """Return where each row's k largest values are: in the k groups of columns with the largest maxima."""
     groups, rest = divmod(values.shape[1], GROUP)
@@ -61,8 +68,8 @@ def _largest(values: Floats, k: int) -> Integers:
         return np.take_along_axis(columns, _largest(np.take_along_axis(values, columns, 1), k), 1)
     if k > 12:
         return np.argpartition(values, -k)[:, -k:]
-    found = np.empty((len(values), k), np.int64)
+    largest = np.empty((len(values), k), np.int64)
     for rank in range(k):  # A few passes of argmax are several times as quick as a partition.
-        found[:, rank] = values.argmax(1)
-        values[np.arange(len(values)), found[:, rank]] = -np.inf
-    return found
+        largest[:, rank] = values.argmax(1)
+        values[np.arange(len(values)), largest[:, rank]] = -np.inf
+    return largest

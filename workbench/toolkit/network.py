@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ClassVar
 import numpy as np
 
 from workbench.errors import require
+from workbench.model.program import Floats
 from workbench.storage.stored_types import stored
-from workbench.toolkit.neighbours import Floats
 
 if TYPE_CHECKING:
     from torch import Tensor

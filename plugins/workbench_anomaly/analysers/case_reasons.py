@@ -7,7 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench import columns
-from workbench.toolkit import format_duration
+from workbench.toolkit import duration_role, format_figure
 from workbench_anomaly.encoders.log import AFTER, AMOUNT, BEFORE, CATEGORY, EncodedLog, LogEncoder
 from workbench_anomaly.encoders.steps import EDGE, NEIGHBOURS, WAIT, WORK, Steps
 from workbench_anomaly.patches import Integers
@@ -86,8 +86,8 @@ def _amount(encoder: LogEncoder, steps: Steps, chosen: Integers, name: str) -> I
     activities = steps.column("activity")
     rows = encoder.amounts[name].usual_of(steps.amount_rows(name)[chosen])
     rows = rows.select("value", "median", "high", this=activities[chosen], last=activities.shift()[chosen])
-    duration = partial(format_duration, working_hours=bool(encoder.hours or encoder.holidays))
-    write = duration if name in (WAIT, WORK) else columns.rounded
+    in_working_hours = steps.timing is not None and steps.timing.in_working_hours
+    write = partial(format_figure, role=duration_role(in_working_hours) if name in (WAIT, WORK) else "score")
     for value, median, high, activity, previous in rows.iter_rows():
         spans = {WAIT: f"waited {write(value)} after {previous}", WORK: f"took {write(value)}"}
         what = spans.get(name, f"with {name} of {write(value)}")

@@ -1,6 +1,5 @@
 """Strange cases of an event log."""
 
-from dataclasses import replace
 from datetime import date
 
 import numpy as np
@@ -47,32 +46,28 @@ def anomalous_cases(
     notes: Notes = ()
     if isinstance(normal, FittedDetector):
         encoder = normal.encoder_of(LogEncoder).reused(hours, holidays)
-        fitted = replace(normal.reused(detector, budget), encoder=encoder)
     else:
         require_enough((normal or log).cases.height, "cases")
         encoder, notes = LogEncoder.of(normal or log, ignore, hours, holidays)
-    fitter, encoded = Fitter(encoder, detector, budget, seed), encoder.encode(log, normal is None)
-    if normal is None:
-        fitted, scores = _fit_on_itself(fitter, encoded.patches)
-    else:
-        if isinstance(normal, EventLog):
-            fitted = fitter.on_normal(encoder.encode(normal, leave_one_out=True).patches)
-        scores = scores_of(fitted.model, encoded.patches)
+    fitter, encoded = _CaseFitter(encoder, detector, budget, seed), encoder.encode(log, normal is None)
+    fitted = fitter.on_known(normal, lambda known: encoder.encode(known, leave_one_out=True).patches)
+    fitted, scores = fitter.score(encoded.patches, fitted)
     if timing := encoded.steps.timing:
         notes += timing.notes
     return Anomalies(_table(encoder, encoded, scores, fitted.threshold), fitted, notes=notes)
 
 
-def _fit_on_itself(fitter: Fitter, patches: Patches) -> tuple[FittedDetector, Scores]:
-    """Fit and score. The surprises say which cases to learn from, and how many to raise alarms for."""
-    surprise = patches.highest(np.linalg.norm(patches.features, axis=1))
-    of_categories = patches.highest(np.linalg.norm(patches.features[:, :AMOUNT], axis=1))
-    of_amounts = patches.highest(patches.features[:, AMOUNT])
-    outliers = (of_categories > _outlier_level(of_categories)) | (of_amounts > OUTLIER_SURPRISE)
-    trusted = patches.of(surprise <= np.quantile(surprise, TRUSTED))
-    model = fitter.model(trusted)
-    scores = scores_of(model, patches)
-    return fitter.fitted(model, trusted, scores.owners, float(outliers.mean())), scores
+class _CaseFitter(Fitter):
+    def on_mixed(self, patches: Patches) -> tuple[FittedDetector, Scores]:
+        """Fit and score. The surprises say which cases to learn from, and how many to raise alarms for."""
+        surprise = patches.highest(np.linalg.norm(patches.features, axis=1))
+        of_categories = patches.highest(np.linalg.norm(patches.features[:, :AMOUNT], axis=1))
+        of_amounts = patches.highest(patches.features[:, AMOUNT])
+        outliers = (of_categories > _outlier_level(of_categories)) | (of_amounts > OUTLIER_SURPRISE)
+        trusted = patches.of(surprise <= np.quantile(surprise, TRUSTED))
+        model = self.model(trusted)
+        scores = scores_of(model, patches)
+        return self.fitted(model, trusted, scores.owners, float(outliers.mean())), scores
 
 
 def _outlier_level(surprise: Floats) -> float:

@@ -11,7 +11,7 @@ import polars as pl
 
 from workbench import Block, Image, Seed, Share, analyser, needs, stored, theme, writer
 from workbench_anomaly.anomalies import Anomalies
-from workbench_anomaly.detector import DetectorName, scores_of
+from workbench_anomaly.detector import DetectorName
 from workbench_anomaly.encoders.images import GRID, ImageEncoder
 from workbench_anomaly.fitting import FittedDetector, Fitter, require_enough
 from workbench_anomaly.image_files import SIDE, Images
@@ -58,7 +58,7 @@ class ImageAnomalies(Anomalies):
         strangest = np.argsort(-self.scores["score"].to_numpy(), kind="stable")[: COLUMNS * ROWS].tolist()
         cell = SIDE + MARGIN
         size = min(COLUMNS, len(strangest)) * cell, ceil(len(strangest) / COLUMNS) * cell
-        sheet = Bitmaps.new("RGB", size, "white")
+        sheet = Bitmaps.new("RGB", size, theme.WHITE)
         for place, picture in enumerate(map(self.heat_map, strangest)):
             row, column = divmod(place, COLUMNS)
             corner = column * cell + (cell - picture.width) // 2, row * cell + (cell - picture.height) // 2
@@ -86,17 +86,13 @@ def anomalous_images(
         seed: The same seed gives the same result.
     """
     if isinstance(normal, FittedDetector):
-        fitted, encoder = normal.reused(detector, budget), normal.encoder_of(ImageEncoder)
+        encoder = normal.encoder_of(ImageEncoder)
     else:
         require_enough(len((normal or folder).names), "images")
         encoder = ImageEncoder.of(np.random.default_rng(seed))
     fitter = Fitter(encoder, detector, budget, seed)
-    if normal is None:
-        fitted, scores = fitter.on_mixed(encoder.encode(folder))
-    else:
-        if isinstance(normal, Images):
-            fitted = fitter.on_normal(encoder.encode(normal))
-        scores = scores_of(fitted.model, encoder.encode(folder))
+    fitted = fitter.on_known(normal, encoder.encode)
+    fitted, scores = fitter.score(encoder.encode(folder), fitted)
     alarms = scores.owners > fitted.threshold
     table = pl.DataFrame({"image": folder.names, "score": scores.owners, "alarm": alarms})
     previews = list(map(_preview, folder.squares, folder.sizes))

@@ -5,7 +5,7 @@ import polars as pl
 
 from workbench import Column, InputError, Notes, Seed, Share, analyser, columns
 from workbench_anomaly.anomalies import Anomalies, to_explain
-from workbench_anomaly.detector import DetectorName, scores_of
+from workbench_anomaly.detector import DetectorName
 from workbench_anomaly.encoders.rows import RowEncoder
 from workbench_anomaly.fitting import FittedDetector, Fitter, require_enough
 from workbench_anomaly.patches import Floats
@@ -35,7 +35,7 @@ def anomalous_rows(
         raise InputError("The table has no rows.")
     notes: Notes = ()
     if isinstance(normal, FittedDetector):
-        fitted, encoder = normal.reused(detector, budget), normal.encoder_of(RowEncoder)
+        encoder = normal.encoder_of(RowEncoder)
     else:
         reference = table if normal is None else normal
         require_enough(reference.height, "rows")
@@ -43,12 +43,7 @@ def anomalous_rows(
         measured, notes = columns.measurements(reference, ignore)
         encoder = RowEncoder.of(measured)
     fitter, patches = Fitter(encoder, detector, budget, seed), encoder.encode(table)
-    if normal is None:
-        fitted, scores = fitter.on_mixed(patches)
-    else:
-        if isinstance(normal, pl.DataFrame):
-            fitted = fitter.on_normal(encoder.encode(normal))
-        scores = scores_of(fitted.model, patches)
+    fitted, scores = fitter.score(patches, fitter.on_known(normal, encoder.encode))
     strangest = to_explain(scores.owners, fitted.threshold)
     reasons = _reasons(encoder, table[strangest], fitted.departures(patches.features[strangest]))
     why = pl.repeat(None, table.height, dtype=pl.String, eager=True).scatter(strangest, reasons)

@@ -27,8 +27,8 @@ class SignalAnomalies(Anomalies):
     def view(self) -> list[Block]:
         counts = {"Rows": self.scores.height, "Alarms": self.intervals.height}
         facts = self._facts(counts | {"Rows in alarm": self.scores["alarm"].sum()})
-        alarms = self.intervals.with_columns(pl.col("channels").list.join(", "))
-        return [facts, self._chart(), self._scores_table(), Table("Alarms", alarms, id="alarms", roles=ROLES)]
+        alarms = Table("Alarms", self.intervals, id="alarms", roles=ROLES)
+        return [facts, self._chart(), self._scores_table(), alarms]
 
     def _chart(self) -> Chart:
         """Return the score with its threshold, and below it the channels. The alarms are shaded in all."""

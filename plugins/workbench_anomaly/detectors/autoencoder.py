@@ -26,8 +26,7 @@ class Reconstruction:
 
     def score(self, patches: Patches) -> Floats:
         features = (patches.features - self.mean) / self.scale
-        errors: Floats = np.linalg.norm(self.network(features) - features, axis=1)
-        return errors
+        return np.linalg.norm(self.network(features) - features, axis=1)
 
 
 @detector

@@ -19,8 +19,7 @@ class Neighbours:
     k: int
 
     def score(self, patches: Patches) -> Floats:
-        distances: Floats = nearest(self.bank, patches.features, self.k)[0].mean(1)
-        return distances
+        return nearest(self.bank, patches.features, self.k)[0].mean(1)
 
 
 @detector

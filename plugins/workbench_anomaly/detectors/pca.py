@@ -25,8 +25,7 @@ class Components:
         centred = patches.features - self.mean
         along = centred @ self.axes
         error = np.square(centred - along @ self.axes.T).sum(1)
-        distance: Floats = np.sqrt(error / self.leftover + (np.square(along) / self.variances).sum(1))
-        return distance
+        return np.sqrt(error / self.leftover + (np.square(along) / self.variances).sum(1))
 
 
 @detector

@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from workbench import EventLog, InputError, Notes, columns, conditions, stored
-from workbench.toolkit import listing
+from workbench.toolkit import note_on
 from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import ContextCounts, ContextQuantiles
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -122,7 +122,7 @@ def _mean_surprises(counts: ContextCounts, activities: int) -> Floats:
     size, weights = activities - EMPTY, counts.seen["len"].to_numpy()
     neighbour = counts.seen["1"].to_numpy() % size
     totals = np.bincount(neighbour, surprise * weights, size)
-    return np.asarray(totals / np.bincount(neighbour, weights, size).clip(1))
+    return totals / np.bincount(neighbour, weights, size).clip(1)
 
 
 def _attributes(log: EventLog) -> dict[str, pl.Series]:
@@ -155,5 +155,4 @@ def _classified_attributes(log: EventLog, ignore: Collection[str]) -> tuple[list
             unused.append(name)
         else:
             categories.append(name)
-    notes = (f"Set aside as ids, free text, dates or labels: {listing(unused)}.",) if unused else ()
-    return categories, amounts, notes
+    return categories, amounts, note_on(unused, "Set aside as ids, free text, dates or labels")

@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
+from functools import partial
 from math import isfinite
 from typing import ClassVar
 
@@ -9,7 +10,7 @@ import numpy as np
 import polars as pl
 
 from workbench import InputError, columns, stored
-from workbench.toolkit import format_duration
+from workbench.toolkit import format_figure
 from workbench_anomaly.patches import Floats, Patches
 
 KNEE = 3.0
@@ -81,7 +82,8 @@ class RowEncoder:
                 f"{name} is {repr(label) if label else 'empty'}, as in {counts.get(label, 0):,} of {self.rows:,} rows"
                 for label in _labels(cells, counts)
             ]
-        write = format_duration if cells.dtype == pl.Duration and self.in_seconds else columns.rounded
+        is_duration = cells.dtype == pl.Duration and self.in_seconds
+        write = partial(format_figure, role="duration" if is_duration else "score")
         low, _, high = map(write, self.quantiles[:, self.numeric.index(name)])
         usual = low if low == high else f"{low} to {high}"
         values = columns.floats(cells, self.in_seconds).fill_null(np.nan)

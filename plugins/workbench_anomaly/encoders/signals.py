@@ -9,7 +9,7 @@ import numpy as np
 import polars as pl
 
 from workbench import InputError, Notes, columns, stored
-from workbench.toolkit import listing
+from workbench.toolkit import listing, note_on
 from workbench_anomaly.patches import Floats, Patches
 
 GAP = 10
@@ -67,8 +67,7 @@ class SignalEncoder:
         measured, set_aside = columns.measurements(table, [*ignore, *filter(None, [time, series])])
         notes += set_aside
         channels = [cells.name for cells in measured if columns.is_number(cells) or cells.dtype == pl.Boolean]
-        if texts := measured.drop(channels).columns:
-            notes.append(f"Set aside as text: {listing(texts)}.")
+        notes += note_on(measured.drop(channels).columns, "Set aside as text")
         if not channels:
             raise InputError(f"The table has no channel of numbers among {listing(table.columns)}.")
         return cls(channels, time, series, window, {}, in_seconds=True), tuple(notes)
@@ -112,8 +111,7 @@ class SignalEncoder:
         changed = ~np.isclose(windows, baseline.centres, rtol=1e-9, atol=1e-12) & ~np.isnan(offsets)
         standard = np.where(still, CHANGED_CONSTANT * changed, offsets / (baseline.scales + still))
         # The mean of fewer values strays further by chance.
-        features: Floats = np.nan_to_num(standard * np.sqrt(fullness)).clip(-1e6, 1e6).astype(np.float32)
-        return features
+        return np.nan_to_num(standard * np.sqrt(fullness)).clip(-1e6, 1e6).astype(np.float32)
 
     def _windows(self, series: pl.DataFrame, step: float) -> tuple[Floats, Floats]:
         """Return each window's means and root mean square steps, and how much of the window they stand on."""

@@ -29,11 +29,7 @@ class Steps:
 
     @cached_property
     def timing(self) -> Timing | None:
-        """None for a log without times, unless working hours ask for them."""
-        has_times = "timestamp" in self.log.events.columns and self.log.events["timestamp"].count() > 0
-        if has_times or self.hours or self.holidays:
-            return Timing.of(self.log, self.hours, self.holidays)
-        return None
+        return Timing.if_timed(self.log, self.hours, self.holidays)
 
     @cached_property
     def lengths(self) -> Integers:
@@ -72,15 +68,9 @@ class Steps:
 
     def _seconds(self, span: str) -> pl.Series:
         """Return each event's wait or work. One that rests on a missing time is null, so that it is no surprise."""
-        events = self.log.events
         if self.timing is None:
-            return pl.repeat(None, events.height, dtype=pl.Float64, eager=True)
-        begun, ended = pl.col("begun"), pl.when(events["timestamp"].is_not_null()).then("ended")
-        if span == WAIT:
-            length = pl.when(pl.col("case") == pl.col("case").shift()).then(begun - ended.shift())
-        else:
-            length = pl.when(events["start"].is_not_null()).then(ended - begun)
-        return self.timing.events.select(length.clip(0) / 1e6).to_series()
+            return pl.repeat(None, self.log.events.height, dtype=pl.Float64, eager=True)
+        return self.timing.event_waits() if span == WAIT else self.timing.event_work()
 
     def codes(self, name: str, known: Sequence[str]) -> Integers:
         """Return each step's value of an attribute as its position among the known ones, or as a negative code."""
@@ -126,5 +116,4 @@ class Steps:
         keys = (self.activity + 4).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) * first
         sums = np.cumsum(keys) - keys
-        sets: Integers = sums - sums[np.arange(len(sums)) - self.place]
-        return sets
+        return sums - sums[np.arange(len(sums)) - self.place]

@@ -6,15 +6,15 @@ from typing import Annotated
 from annotated_types import Ge
 
 from workbench import Activity, Column, EventLog, InputError, Seed, analyser
+from workbench_learning.cases.case_estimator import CaseEstimator
 from workbench_learning.cases.labelling import CaseTarget
 from workbench_learning.cases.prefixes import Prefixes
 from workbench_learning.cases.results import CaseForecast, CasePredictions, rank_cases
-from workbench_learning.cases.training import CaseEstimator
 from workbench_learning.data.splitting import HeldOut
 from workbench_learning.models.estimator import Estimator
 from workbench_learning.models.families import CLASSIFIERS, ModelName
 from workbench_learning.models.model import Model
-from workbench_learning.models.training import Objective
+from workbench_learning.models.training_set import Objective
 
 Length = Annotated[int, Ge(1)]
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 import polars as pl
 
 from workbench import EventLog, Notes, columns, conditions, stored
-from workbench.toolkit import listing
+from workbench.toolkit import note_on
 from workbench_learning.cases.prefixes import LENGTH, Prefixes
 
 MAX_COUNTED = 50
@@ -35,10 +35,8 @@ class PrefixEncoder:
         known = _attributes(log)
         conditions.require_named("attribute", ignore, known)
         kept = [name for name in known if name not in ignore and name.removeprefix("case:") not in ignore]
-        notes: Notes = ()
         hindsight = [name for name in kept if _HINDSIGHT.fullmatch(name) and is_case_attribute(log, name)]
-        if hindsight:
-            notes = (f"Set aside as known only when a case has ended: {listing(hindsight)}.",)
+        notes = note_on(hindsight, "Set aside as known only when a case has ended")
         kept = [name for name in kept if name not in hindsight]
         of_events = log.events.select(name for name in kept if name in log.events.columns)
         of_cases = log.cases.rename(lambda name: f"case:{name}")

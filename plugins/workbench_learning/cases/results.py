@@ -7,6 +7,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Block, Chart, Result, Role, Table, charts, stored
+from workbench.toolkit import duration_role
 from workbench_learning.cases.labelling import CaseTask
 from workbench_learning.cases.prefixes import DAY_SECONDS, Prefixes
 from workbench_learning.evaluation.plots import two_lines
@@ -64,13 +65,19 @@ class CaseForecast(Evaluation):
     """The running cases, the riskiest or slowest first."""
     in_working_hours: bool = False
 
+    def _target_unit(self) -> tuple[Role, float]:
+        return (
+            ("number", 1)
+            if self.model.target.classes
+            else (duration_role(self.in_working_hours), DAY_SECONDS)
+        )
+
     def view(self) -> list[Block]:
-        role: Role
+        role, scale = self._target_unit()
+        metric = "ROC AUC" if self.model.target.classes else "MAE"
         if self.model.target.classes:
-            metric, role, scale = "ROC AUC", "number", 1
             scores, by_length = scores_table(model=self.metrics, baseline=self.baseline), self.by_length
         else:
-            metric, role, scale = "MAE", _time_role(self.in_working_hours), DAY_SECONDS
             sides = pl.DataFrame([self.metrics, self.baseline]).with_columns(pl.Series("predictor", SIDES))
             errors = sides.select("predictor", _in_seconds("rmse", "mae"), "r2")
             scores = _table("On held-out data", errors, "scores", self.in_working_hours)
@@ -81,10 +88,11 @@ class CaseForecast(Evaluation):
             *self._verdict(),
             _table("Running cases", self.running, "running", self.in_working_hours),
             scores,
-            *self._quality(role, scale),
+            *self._confusion(),
+            *self._curves(),
             Chart("Quality by the length of the prefix", spec, id="by_length_chart"),
             _table(f"{metric} by length", by_length, "by_length", self.in_working_hours, folded=True),
-            *self._drivers(role, scale),
+            *self._importance(),
         ]
 
 
@@ -92,12 +100,8 @@ def _in_seconds(*days: str) -> pl.Expr:
     return (pl.col(*days) * DAY_SECONDS).name.suffix("_seconds")
 
 
-def _time_role(in_working_hours: bool) -> Role:
-    return "working_time" if in_working_hours else "duration"
-
-
 def _table(title: str, rows: pl.DataFrame, id: str, in_working_hours: bool, folded: bool = False) -> Table:
-    roles = ROLES | dict.fromkeys(SECONDS_HEADINGS, _time_role(in_working_hours))
+    roles = ROLES | dict.fromkeys(SECONDS_HEADINGS, duration_role(in_working_hours))
     headings, hidden = SECONDS_HEADINGS | {"r2": "R²"}, ("remaining_days",)
     return Table(title, rows, folded=folded, id=id, roles=roles, headings=headings, hidden=hidden)
 

@@ -61,6 +61,7 @@ def make_dataset(
     table: pl.DataFrame,
     target_name: str,
     ignore: Sequence[str] = (),
+    *,
     group: Sequence[str] = (),
     time: str | None = None,
     seed: int = 0,

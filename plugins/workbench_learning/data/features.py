@@ -2,16 +2,15 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 import polars as pl
 from numpy.typing import NDArray
 
 from workbench import columns, stored
+from workbench.toolkit import Floats as Floats
+from workbench.toolkit import Integers as Integers
 
-Floats = NDArray[np.floating[Any]]
-Integers = NDArray[np.integer[Any]]
 Mask = NDArray[np.bool_]
 
 MAX_LEVELS = 100

@@ -88,5 +88,4 @@ def linked_groups(keys: Sequence[pl.Series], rows: int) -> Integers:
     tables = [key.to_frame("key").with_row_index() for key in keys]
     firsts = np.concatenate([table.select(pl.first("index").over("key"))["index"] for table in tables])
     links = coo_array((np.ones(len(firsts)), (np.tile(np.arange(rows), len(keys)), firsts)), (rows, rows))
-    groups: Integers = connected_components(links, directed=False)[1]
-    return groups
+    return connected_components(links, directed=False)[1]

@@ -11,7 +11,7 @@ from workbench_learning.data.features import Floats
 from workbench_learning.evaluation.metrics import scores
 from workbench_learning.models.estimator import Estimator, Validation
 from workbench_learning.models.model import Model
-from workbench_learning.models.training import one_hot, row_losses
+from workbench_learning.models.training_set import one_hot, row_losses
 
 
 @dataclass(frozen=True, eq=False)

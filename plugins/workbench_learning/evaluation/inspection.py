@@ -12,7 +12,7 @@ from workbench_learning.data.features import Features, Scaler
 from workbench_learning.evaluation.cross_validation import Fold
 from workbench_learning.models.model import Model
 from workbench_learning.models.predictors import Linear, Pipeline
-from workbench_learning.models.training import mean_loss, one_hot
+from workbench_learning.models.training_set import mean_loss, one_hot
 
 MAX_ROWS = 2_000
 BINS = 20

@@ -4,7 +4,7 @@ import numpy as np
 import polars as pl
 
 from workbench_learning.data.features import Floats, Integers
-from workbench_learning.models.training import one_hot
+from workbench_learning.models.training_set import one_hot
 
 METRIC_TITLES: dict[str, str] = {
     "average_precision": "Average precision",

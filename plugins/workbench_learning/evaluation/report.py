@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import Any, ClassVar
 
 import numpy as np
 import polars as pl
 
 from workbench import Block, Chart, Facts, Note, Result, Role, Table, charts, conversion, stored
+from workbench.toolkit import format_figure
 from workbench_learning.evaluation import plots
 from workbench_learning.evaluation.cross_validation import Fold, has_signal, mean_scores
 from workbench_learning.evaluation.inspection import coefficients, permutation_importance, suspects
@@ -17,10 +19,11 @@ from workbench_learning.models.model import Model
 MAX_POINTS = 1_000
 NO_SIGNAL = "No signal: on held-out data this model is no better than the baseline. Do not act on it."
 ROLES: dict[str, Role] = {
-    **dict.fromkeys(("metric", "title", "column", "feature", "reason"), "text"),
+    **dict.fromkeys(("metric", "title", "column", "feature", "reason", "actual", "predicted"), "text"),
     **dict.fromkeys(("model", "selected", "all_columns", "baseline"), "estimate"),
     **dict.fromkeys(("coefficient", "odds_ratio"), "estimate"),
     "importance": "share",
+    "count": "count",
 }
 
 
@@ -52,7 +55,7 @@ class Evaluation(Result):
 
     def view(self) -> list[Block]:
         scores = scores_table(model=self.metrics, baseline=self.baseline)
-        return [*self._verdict(), scores, *self._quality(), *self._drivers()]
+        return [*self._verdict(), scores, *self._confusion(), *self._curves(), *self._importance()]
 
     def _verdict(self) -> list[Block]:
         counts = {name.capitalize(): count for name, count in self.rows.items()}
@@ -63,18 +66,32 @@ class Evaluation(Result):
             blocks.append(Note(f"'{name}' {reason}. If it is known only afterwards, `ignore` it."))
         return blocks
 
-    def _quality(self, role: Role = "number", scale: float = 1) -> list[Block]:
-        """Return the confusion matrix and the curves. The target's values times `scale` have the `role`."""
-        confusion = pl.DataFrame(schema=["Actual"]) if self.confusion is None else self.confusion
-        blocks: list[Block] = [Table("Confusion matrix", confusion, id="confusion")]
-        if self.curves is not None and self.model.target.classes:
-            blocks.append(plots.curves_chart(self.curves, self.baseline["average_precision"]))
-        elif self.curves is not None:
-            blocks.append(plots.prediction_error_chart(self.curves * scale, role))
-        return blocks
+    def _target_unit(self) -> tuple[Role, float]:
+        """Return the role in which the target's values are shown, and the factor that takes them to its unit."""
+        return "number", 1
 
-    def _drivers(self, role: Role = "number", scale: float = 1) -> list[Block]:
-        """Return what the columns and the setting do. `role` and `scale` are as for `_quality`."""
+    def _confusion(self) -> list[Block]:
+        """Return the matrix for screens, and the same as a count for each two classes for files."""
+        matrix = pl.DataFrame(schema={"Actual": str}) if self.confusion is None else self.confusion
+        pairs = product(matrix["Actual"], repeat=2)
+        counts = pl.DataFrame(pairs, {"actual": str, "predicted": str}, orient="row")
+        counts = counts.with_columns(pl.Series("count", matrix.drop("Actual").to_numpy().ravel(), pl.Int64))
+        return [
+            Table("Confusion matrix", matrix, excerpt=True, id="confusion"),
+            Table("Confusion counts", counts, folded=True, id="confusion_counts", roles=ROLES),
+        ]
+
+    def _curves(self) -> list[Block]:
+        if self.curves is None:
+            return []
+        if self.model.target.classes:
+            return [plots.curves_chart(self.curves, self.baseline["average_precision"])]
+        role, scale = self._target_unit()
+        return [plots.prediction_error_chart(self.curves * scale, role)]
+
+    def _importance(self) -> list[Block]:
+        """Return what the columns and the setting do."""
+        role, scale = self._target_unit()
         effects = pl.DataFrame(schema=["feature"]) if self.coefficients is None else self.coefficients
         blocks: list[Block] = [
             plots.importance_chart(self.importance),
@@ -83,7 +100,9 @@ class Evaluation(Result):
         ]
         if self.learning_curve.height > 1:
             # As names, the settings stand evenly from the simplest model to the most flexible.
-            names = pl.Series("setting", [f"{setting:g}" for setting in self.learning_curve["setting"]])
+            names = pl.Series(
+                "setting", [format_figure(setting, "number") for setting in self.learning_curve["setting"]]
+            )
             curve = (self.learning_curve * scale).with_columns(names)
             settings = charts.Axis("setting", next(iter(self.model.settings)).capitalize())
             loss = "Log loss" if self.model.target.classes else "Error"

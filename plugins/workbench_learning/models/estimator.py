@@ -16,7 +16,7 @@ from workbench_learning.data.target import Target
 from workbench_learning.models.families import CLASSIFIERS, FAMILIES, ModelName
 from workbench_learning.models.model import Model
 from workbench_learning.models.predictors import Linear, Pipeline, Predictor, Softmax
-from workbench_learning.models.training import Objective, TrainingSet, mean_loss, one_hot
+from workbench_learning.models.training_set import Objective, TrainingSet, mean_loss, one_hot
 from workbench_learning.sampling.sampler import Sampler
 
 STRENGTHS = 1.0, 0.8, 0.5, 0.2

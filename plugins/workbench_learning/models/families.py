@@ -8,7 +8,7 @@ from typing import Any, Literal
 from workbench_learning.models import formulas, trees
 from workbench_learning.models.mlp import mlp
 from workbench_learning.models.predictors import Predictor
-from workbench_learning.models.training import TrainingSet
+from workbench_learning.models.training_set import TrainingSet
 
 ModelName = Literal[
     "gradient-boosting",

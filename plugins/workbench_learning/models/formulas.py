@@ -6,7 +6,7 @@ from workbench import InputError
 from workbench_learning.data.features import Floats, Scaler
 from workbench_learning.models import predictors
 from workbench_learning.models.predictors import Linear, Predictor
-from workbench_learning.models.training import TrainingSet, one_hot
+from workbench_learning.models.training_set import TrainingSet, one_hot
 
 MAX_POLYNOMIAL_COLUMNS = 60
 MAX_SVM_ROWS = 5_000

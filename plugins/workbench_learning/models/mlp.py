@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.toolkit import Network, seeded_torch
 from workbench_learning.models.predictors import Linear, Predictor
-from workbench_learning.models.training import TrainingSet
+from workbench_learning.models.training_set import TrainingSet
 
 HIDDEN = 64
 BATCH = 256

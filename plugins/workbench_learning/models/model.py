@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
-import numpy as np
 import polars as pl
 
 from workbench import Block, Facts, Figure, File, Result, decode_file, encode, reader, renamed, stored, writer
@@ -39,7 +38,7 @@ class Model(Result):
     def classify(self, probabilities: Floats) -> Integers:
         """Return each row's class, counted from 0."""
         if self.threshold is None:
-            return np.asarray(probabilities.argmax(1))
+            return probabilities.argmax(1)
         return (probabilities[:, 1] >= self.threshold).astype(int)
 
     def content(self) -> Mapping[str, Any]:

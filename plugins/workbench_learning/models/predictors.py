@@ -104,8 +104,7 @@ class RBF:
     def __call__(self, matrix: Floats) -> Floats:
         products = 2 * matrix @ self.vectors.T
         squares = np.square(matrix).sum(1)[:, None] - products + np.square(self.vectors).sum(1)
-        kernel: Floats = np.exp(-self.gamma * squares)
-        return kernel
+        return np.exp(-self.gamma * squares)
 
 
 @stored("workbench_learning.Neighbours")
@@ -118,8 +117,7 @@ class Neighbours:
     k: int
 
     def __call__(self, matrix: Floats) -> Floats:
-        means: Floats = self.answers[nearest(self.bank, matrix, self.k)[1]].mean(1)
-        return means
+        return self.answers[nearest(self.bank, matrix, self.k)[1]].mean(1)
 
 
 @stored("workbench_learning.Gaussians")
@@ -135,8 +133,7 @@ class Gaussians:
         deviances = (np.square(matrix[:, None] - self.means) / self.variances + np.log(self.variances)).sum(2)
         logs = np.log(self.priors) - deviances / 2
         log_odds = np.diff(logs) if logs.shape[1] == 2 else logs - logs.max(1, keepdims=True)
-        damped: Floats = np.arcsinh(log_odds)  # Assuming independence makes them far too sure.
-        return damped
+        return np.arcsinh(log_odds)  # Assuming independence makes them far too sure.
 
 
 @stored("workbench_learning.Forest")

@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench_learning.data.features import Floats, Integers
 from workbench_learning.models.predictors import Forest, LogOdds, Pairs, Pipeline, Predictor, WeightedMedian
-from workbench_learning.models.training import TrainingSet
+from workbench_learning.models.training_set import TrainingSet
 
 TREES = 100
 MAX_PAIRED_COLUMNS = 12

@@ -14,7 +14,7 @@ from workbench_learning.evaluation.cross_validation import cross_validate, mean_
 from workbench_learning.evaluation.metrics import METRIC_TITLES
 from workbench_learning.models.estimator import Estimator
 from workbench_learning.models.families import ModelName
-from workbench_learning.models.training import Objective
+from workbench_learning.models.training_set import Objective
 from workbench_learning.sampling.sampler import SamplerName, samplers
 
 ROLES: dict[str, wb.Role] = {"sampler": "text", "strength": "share", "seconds": "duration"}
@@ -74,7 +74,9 @@ def compare_samplers(
         positive: The one of two classes that is looked for. By default it is the rarer.
         seed: The same seed gives the same result.
     """
-    dataset, notes = make_dataset(table, target, ignore, group, time, seed, None, "classification", positive)
+    dataset, notes = make_dataset(
+        table, target, ignore, group=group, time=time, seed=seed, task="classification", positive=positive
+    )
     others = {
         "none": Estimator(model, seed=seed),
         "class-weights": Estimator(model, Objective("balanced"), seed=seed),

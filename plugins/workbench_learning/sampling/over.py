@@ -43,8 +43,7 @@ def adasyn(points: Points, random: "np.random.Generator") -> Draw:
 
 
 def _foreign_share(points: Points, rows: Integers, k: int) -> Floats:
-    shares: Floats = (points.classes[points.neighbours(rows, k)] != points.classes[rows, None]).mean(1)
-    return shares
+    return (points.classes[points.neighbours(rows, k)] != points.classes[rows, None]).mean(1)
 
 
 def _interpolated(points: Points, weigh: Callable[[Integers], Floats], random: "np.random.Generator") -> Draw:

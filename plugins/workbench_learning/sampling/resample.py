@@ -1,15 +1,14 @@
 """A table with its classes evened out."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from itertools import cycle
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 import workbench as wb
 from workbench import Column, InputError, Seed, charts, columns
+from workbench.toolkit import content_without
 from workbench_learning.data.features import Features, Floats, Integers, Scaler, with_results
 from workbench_learning.data.target import Target, labelled_rows
 from workbench_learning.sampling.sampler import Draw, SamplerName, samplers
@@ -28,8 +27,7 @@ class Resampled(wb.Result):
     dots: pl.DataFrame
     """Some rows of before and after, on the two principal components."""
 
-    def content(self) -> Mapping[str, Any]:
-        return {"counts": self.counts, "table": self.table}
+    content = content_without("dots")
 
     def view(self) -> list[wb.Block]:
         palette = dict(zip(self.counts["class"], cycle(wb.theme.CATEGORIES)))

@@ -38,8 +38,7 @@ def _linked(points: Points, among: Integers) -> Integers:
     sizes = np.bincount(classes[among])
     spared = np.bincount(classes[ends], minlength=len(sizes)) == sizes
     spared[points.minority] = True
-    linked: Integers = ends[~spared[classes[ends]]]
-    return linked
+    return ends[~spared[classes[ends]]]
 
 
 @sampler
@@ -95,5 +94,4 @@ def _seeds(points: Points, random: "np.random.Generator") -> Mask:
 def _misclassified(points: Points, kept: Mask) -> Integers:
     rows = np.flatnonzero(~kept)
     _, closest = nearest(points.coordinates[kept], points.coordinates[rows])
-    wrong: Integers = rows[points.classes[kept][closest[:, 0]] != points.classes[rows]]
-    return wrong
+    return rows[points.classes[kept][closest[:, 0]] != points.classes[rows]]

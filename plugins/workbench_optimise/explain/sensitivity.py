@@ -85,8 +85,7 @@ def _all_ranges(basis: Basis) -> tuple[Floats, Floats, Notes]:
 
 def _headroom(rows: np.ndarray, basis: Basis) -> Floats:
     side, _, highest = basis.right_sides(rows)[:, rows]
-    headroom: Floats = highest - side
-    return headroom
+    return highest - side
 
 
 def _ranged(

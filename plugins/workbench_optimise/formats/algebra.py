@@ -8,10 +8,11 @@ import re
 from math import inf
 
 from workbench import File, InputError, LinearProgram, Notes, reader
+from workbench.toolkit import note_on
 from workbench_optimise.formats import slips
 from workbench_optimise.formats.dialect import Dialect, dialects, from_lp_solve, without_comments
-from workbench_optimise.formats.draft import Draft, note_on
-from workbench_optimise.formats.expression import COMPARISON, TYPED_NAME, WRITTEN_NAME, Cursor, Interval, Sum
+from workbench_optimise.formats.draft import Draft
+from workbench_optimise.formats.expression import COMPARISON, TYPED_NAME, WRITTEN_NAME, Cursor, Limits, Sum
 from workbench_optimise.formats.keywords import ENDING, HEADING, KIND, KINDS, LAST_KIND, SENSE, SUBJECT_TO
 from workbench_optimise.formats.lindo import from_lindo, read_statement
 from workbench_optimise.formats.spelling import respell, with_plain_spaces
@@ -272,41 +273,43 @@ class _Reading:
         if interval.high is not None:
             draft.at_most[row] = interval.high
 
-    def _take_as_bound(self, variable: str, interval: Interval, section: str, label: str, text: str) -> bool:
+    def _take_as_bound(self, variable: str, interval: Limits, section: str, label: str, text: str) -> bool:
         """Take the comparison `text` of one variable as its bound and return True, unless it is a constraint."""
         draft, (low, high) = self.draft, interval.closed()
-        if section == "bounds":
-            self._bound(draft.variable(variable), interval, section)
-            return True
-        if self.has_sections or (label and self.dialect.is_lp_solve):
-            return False
-        # 'floor: x >= -5' means to let x go below 0, and 'closed: x <= 0' or '5 + x >= 0' do not.
-        sides = {side.strip().removeprefix("+") for side in re.split("[<>=]", text)}
-        is_negative_floor = -inf < low < 0 and not sides.isdisjoint({variable, f"-{variable}"})
-        may_lift = is_negative_floor or (not label and (variable in sides or self.dialect.is_lp_solve))
-        if -inf < low < 0 and not may_lift:
-            return False
-        if self.has_semi and not label and low != high:
+        is_negative_floor, may_lift = -inf < low < 0, self._may_lift_default(variable, low, label, text)
+        is_constraint = (
+            self.has_sections or (label and self.dialect.is_lp_solve) or (is_negative_floor and not may_lift)
+        )
+        is_semi_bound = self.has_semi and not label and low != high
+        if section == "bounds" or (is_semi_bound and not is_constraint):
             self._bound(draft.variable(variable), interval, "bounds")
             return True
-        if (high if interval.low is None else low) > 0:
+        if is_constraint or (high if interval.low is None else low) > 0:
             return False
-        if variable not in draft.variables and (low, high) == (0, inf):  # 'xj >= 0 for all j' speaks of many.
-            self.cursor.take(r"[ \t,(]*(?:for\s|∀|[ijk]\s*=)(?:(?!and|int|bin)[^\n;])*")
-            indexed = re.fullmatch(r"(.+?)_?[\[({]?[ijknt][ijknt, ]*[\])}]?", variable)
-            family = [name for name in draft.variables if indexed and name.startswith(indexed[1])]
-            self._kinds(family or [variable])
+        if variable not in draft.variables and (low, high) == (0, inf):
+            self._declare_family(variable)
             return True
-        if not may_lift:
-            return False
-        if label or low == high:  # It stays a constraint, but the default of 0 or more must not overrule it.
-            if low < 0:
-                draft.lower.setdefault(draft.variable(variable), -inf)
-            return False
-        self._bound(draft.variable(variable), interval, section)
-        return True
+        if may_lift and not label and low != high:
+            self._bound(draft.variable(variable), interval, section)
+            return True
+        if may_lift and low < 0:  # It stays a constraint, but the default of 0 or more must not overrule it.
+            draft.lower.setdefault(draft.variable(variable), -inf)
+        return False
 
-    def _bound(self, column: int, interval: Interval, section: str) -> None:
+    def _may_lift_default(self, variable: str, low: float, label: str, text: str) -> bool:
+        """'floor: x >= -5' means to let x go below 0, and 'closed: x <= 0' or '5 + x >= 0' do not."""
+        sides = {side.strip().removeprefix("+") for side in re.split("[<>=]", text)}
+        is_floor = -inf < low < 0 and not sides.isdisjoint({variable, f"-{variable}"})
+        return is_floor or (not label and (variable in sides or self.dialect.is_lp_solve))
+
+    def _declare_family(self, variable: str) -> None:
+        """Read the rest of 'xj >= 0 for all j', which speaks of many variables."""
+        self.cursor.take(r"[ \t,(]*(?:for\s|∀|[ijk]\s*=)(?:(?!and|int|bin)[^\n;])*")
+        indexed = re.fullmatch(r"(.+?)_?[\[({]?[ijknt][ijknt, ]*[\])}]?", variable)
+        family = [name for name in self.draft.variables if indexed and name.startswith(indexed[1])]
+        self._kinds(family or [variable])
+
+    def _bound(self, column: int, interval: Limits, section: str) -> None:
         """Under `Bounds` a bound replaces the one before. Elsewhere all hold, and 'x <= 0' lifts the default."""
         draft, (low, high) = self.draft, interval.closed()
         if section != "bounds":

@@ -2,13 +2,13 @@
 
 import dataclasses
 from collections import Counter
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from math import inf
 
 import numpy as np
 
 from workbench import Entries, InputError, LinearProgram, Notes
-from workbench.toolkit import listing
+from workbench.toolkit import note_on
 
 INFINITE = 1e20
 
@@ -124,12 +124,6 @@ class Draft:
             self.constrain("", {column: 1, switch: -high}, -inf, 0)
         which = (names[column] for column in sorted(self.semi_continuous))
         return note_on(which, "Semi-continuous, so each has a whole-number switch NAME_on and two more rows")
-
-
-def note_on(names: Iterable[str], words: str) -> Notes:
-    """Return a note that ends by listing the names, or none if there are none."""
-    listed = listing(names)
-    return (f"{words}: {listed}.",) if listed else ()
 
 
 def unused(name: str, taken: set[str]) -> str:

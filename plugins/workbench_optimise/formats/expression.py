@@ -34,7 +34,7 @@ class Sum:
         return self
 
 
-class Interval(NamedTuple):
+class Limits(NamedTuple):
     """What a comparison allows. A side that it does not speak of is None."""
 
     low: float | None
@@ -43,9 +43,9 @@ class Interval(NamedTuple):
     def closed(self) -> tuple[float, float]:
         return -inf if self.low is None else self.low, inf if self.high is None else self.high
 
-    def over(self, divisor: float) -> "Interval":
+    def over(self, divisor: float) -> "Limits":
         sides = [side and side / divisor for side in self]
-        return Interval(*sides) if divisor > 0 else Interval(*reversed(sides))
+        return Limits(*sides) if divisor > 0 else Limits(*reversed(sides))
 
 
 class Cursor:
@@ -92,7 +92,7 @@ class Cursor:
     def unknown(self, name: str, variables: Iterable[str]) -> InputError:
         return self.fault(f"no line above uses '{name}'. {suggestion(name, variables)}")
 
-    def take_plain_constraint(self) -> tuple[str, Sum, Interval] | None:
+    def take_plain_constraint(self) -> tuple[str, Sum, Limits] | None:
         """Move past the next constraint if it is no more than a name and two sides, and return those."""
         if not (match := self._plain_constraint.match(self.text, self.position)):
             return None
@@ -101,21 +101,21 @@ class Cursor:
         terms = {name: float(minus + (number or "1")) for minus, number, name in parts}
         if len(terms) < len(parts) or not SPECIAL_NUMBERS.keys().isdisjoint(map(str.lower, terms)):
             return None
-        interval = Interval(None if sign == "<=" else float(side), None if sign == ">=" else float(side))
+        interval = Limits(None if sign == "<=" else float(side), None if sign == ">=" else float(side))
         self.position = match.end()
         return label, Sum(terms), interval
 
-    def take_plain_bound(self) -> tuple[str, Interval] | None:
+    def take_plain_bound(self) -> tuple[str, Limits] | None:
         """Move past 'x <= 5' or '1 <= x <= 5', if that comes next."""
         match = self._plain_bound.match(self.text, self.position)
         if not match or match[2].lower() in SPECIAL_NUMBERS:
             return None
         self.position = match.end()
-        return match[2], Interval(float(match[1]) if match[1] else None, float(match[3]))
+        return match[2], Limits(float(match[1]) if match[1] else None, float(match[3]))
 
     def comparison(
         self, *, wraps: str = "", may_be_empty: bool = False, stand_in: tuple[int, int] = (-1, -1)
-    ) -> tuple[Sum, Interval]:
+    ) -> tuple[Sum, Limits]:
         """Read a comparison, or two in a row. Return the terms with variables, and what their sum may be.
 
         The text in the span `stand_in` counts as one variable.
@@ -138,12 +138,12 @@ class Cursor:
             if first.terms or third.terms or {sign[1].strip("="), again[1].strip("=")} not in ({"<"}, {">"}):
                 raise self.fault("two comparisons in a row need numbers at both ends, as in 1 <= x + y <= 5.")
             ends = [first.constant - second.constant, third.constant - second.constant]
-            return second, Interval(*(ends if "<" in sign[1] else reversed(ends)))
+            return second, Limits(*(ends if "<" in sign[1] else reversed(ends)))
         at_most, at_least = "<" in sign[1], ">" in sign[1]
         if second.terms and not first.terms:
             first, second, at_most, at_least = second, first, at_least, at_most
         number = 0.0 - first.add(second, -1).constant
-        return first, Interval(None if at_most else number, None if at_least else number)
+        return first, Limits(None if at_most else number, None if at_least else number)
 
     def sum(self, wraps: str = "", depth: int = 0) -> Sum:
         """Read terms to the end of the line, and on through each line break that `wraps` matches."""

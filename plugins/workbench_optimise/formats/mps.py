@@ -5,8 +5,8 @@ from collections.abc import Callable, Iterator
 from math import inf
 
 from workbench import File, InputError, LinearProgram, Notes, reader
-from workbench.toolkit import listing, suggestion
-from workbench_optimise.formats.draft import Draft, note_on
+from workbench.toolkit import listing, note_on, suggestion
+from workbench_optimise.formats.draft import Draft
 
 OBJECTIVE, FREE = -1, -2
 """The numbers of the N rows: the one to optimise, and the others."""

@@ -7,8 +7,9 @@ from difflib import SequenceMatcher, get_close_matches
 from math import inf
 
 from workbench import InputError, Notes
+from workbench.toolkit import note_on
 from workbench_optimise.formats.dialect import Dialect
-from workbench_optimise.formats.draft import Draft, note_on
+from workbench_optimise.formats.draft import Draft
 from workbench_optimise.formats.expression import NUMBER, TYPED_NAME, Cursor
 from workbench_optimise.formats.keywords import HEADING, KIND, LAST_KIND, SUBJECT_TO
 

@@ -11,7 +11,8 @@ PASSES = 4
 def scales(program: LinearProgram) -> tuple[Floats, Floats]:
     """Return what to multiply each row and each column by: geometric means first, then a largest entry of 1."""
     sizes = np.log2(abs(program.coefficients))
-    rows, columns = np.zeros(len(program.constraints)), np.zeros(len(program.variables))
+    rows: Floats = np.zeros(len(program.constraints))
+    columns: Floats = np.zeros(len(program.variables))
 
     def mean(lines: np.ndarray, logarithms: Floats, count: int) -> Floats:
         return np.bincount(lines, logarithms, count) / np.maximum(np.bincount(lines, minlength=count), 1)

@@ -1,6 +1,6 @@
 """The graphical method: a program in two variables as a region of the plane."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from fractions import Fraction
 from itertools import cycle, groupby, pairwise
@@ -11,7 +11,7 @@ import polars as pl
 
 import workbench as wb
 from workbench import InputError, LinearProgram, charts, theme
-from workbench.toolkit import listing
+from workbench.toolkit import content_without, format_figure, listing
 from workbench_optimise.solving import continuous
 from workbench_optimise.teaching import plane
 from workbench_optimise.teaching.pivoting import Outcome, Pivoting
@@ -79,8 +79,7 @@ class FeasibleRegion(wb.Result):
     """The points that the tableaux stand for."""
     geometry: Geometry
 
-    def content(self) -> Mapping[str, Any]:
-        return {name: value for name, value in super().content().items() if name != "geometry"}
+    content = content_without("geometry")
 
     def view(self) -> list[wb.Block]:
         rows = pl.DataFrame([vars(vertex) for vertex in self.vertices], COLUMNS)
@@ -106,7 +105,7 @@ class FeasibleRegion(wb.Result):
         lines += [(name, ends, {"strokeWidth": 1.5}) for name, ends in self.geometry.lines]
         if self.geometry.level:
             value, ends = self.geometry.level
-            palette[name := f"objective = {value:,.6g}"] = theme.RED
+            palette[name := f"objective = {format_figure(value, 'number')}"] = theme.RED
             lines.append((name, ends, {"strokeDash": [6, 4]}))
         if len(self.path) > 1:
             palette["simplex path"] = theme.INK
@@ -127,11 +126,11 @@ class FeasibleRegion(wb.Result):
     def _dots(self) -> Iterator[charts.Spec]:
         """Yield each vertex, and its objective on a white halo."""
         for vertex in self.vertices:
-            point, label = ((vertex.x, vertex.y),), f"{vertex.value:,.6g}"
+            point, label = ((vertex.x, vertex.y),), format_figure(vertex.value, "number")
             colour, size = (theme.RED, 130) if vertex.optimal else (theme.INK, 50)
             yield self._marks("dots", point, colour=colour, size=size, opacity=1)
             style = {"text": "name", "dx": 8, "dy": -9, "fontSize": 12, "fontWeight": "bold"}
-            yield self._marks("text", point, label, stroke="white", strokeWidth=3, **style)
+            yield self._marks("text", point, label, stroke=theme.WHITE, strokeWidth=3, **style)
             yield self._marks("text", point, label, colour=colour, **style)
 
     def _marks(self, kind: charts.Kind, points: Points, name: str = "", **style: Any) -> charts.Spec:
@@ -191,7 +190,8 @@ def _half_planes(program: LinearProgram) -> list[plane.HalfPlane]:
     for name, low, high in zip(program.variables, program.lower, program.upper, strict=True):
         for sign, bound in (("≥", low), ("≤", high)):
             if abs(bound) < inf:
-                rows.append((f"{name} {sign} {bound:g}" if bound else "", {name: 1}, sign, bound))
+                label = f"{name} {sign} {format_figure(bound, 'number')}" if bound else ""
+                rows.append((label, {name: 1}, sign, bound))
     return [
         plane.HalfPlane(name, *(factor * exact(part) for part in (terms.get(x, 0), terms.get(y, 0), number)))
         for name, terms, sign, number in rows

@@ -10,7 +10,7 @@ import polars as pl
 from annotated_types import Gt
 
 from workbench import Column, EventLog, InputError, Notes, Share, Timing, analyser, calendars
-from workbench.toolkit import listing, suggestion
+from workbench.toolkit import listing, note_on, suggestion
 from workbench_planning.model.changes import changed
 from workbench_planning.model.headings import slug
 from workbench_planning.model.production_plan import Floats, ProductionPlan, with_idle_products
@@ -24,7 +24,6 @@ MAX_PERIODS = 5_000
 
 _PERIODS = {"day": ("1d", "%F"), "week": ("1w", "%G-W%V"), "month": ("1mo", "%Y-%m")}
 _RESOURCE = pl.col("resource").cast(pl.String).str.strip_chars().replace("", None)
-_LENGTH = pl.col("ended") - pl.col("begun")
 
 
 @analyser
@@ -135,7 +134,7 @@ def _totals(orders: pl.DataFrame, *by: str) -> pl.DataFrame:
 
 def _work(stretches: pl.DataFrame) -> pl.DataFrame:
     """Return the stretches in which a known resource worked for a time that counts."""
-    work = stretches.select("case", _RESOURCE, "begun", "ended").drop_nulls().filter(_LENGTH > 0)
+    work = stretches.select("case", _RESOURCE, "begun", "ended").drop_nulls().filter(Timing.WORK > 0)
     if work.is_empty():
         raise InputError("None of the log's work falls within the working hours.")
     return work
@@ -149,7 +148,7 @@ def _usage(work: pl.DataFrame, orders: pl.DataFrame, running: pl.Series) -> pl.D
     return (
         work.join(known, "case")
         .group_by("product", "resource")
-        .agg(hours=_LENGTH.sum() / HOUR, cases=pl.col("case").n_unique())
+        .agg(hours=Timing.WORK.sum() / 3_600, cases=pl.col("case").n_unique())
         .join(known.group_by("product").agg(pl.sum("units")).filter(pl.col("units") > 0), "product")
         .select("product", "resource", pl.col("hours") / pl.col("units"), "cases")
         .sort("product", "resource")
@@ -157,11 +156,12 @@ def _usage(work: pl.DataFrame, orders: pl.DataFrame, running: pl.Series) -> pl.D
 
 
 def _resources(work: pl.DataFrame, bounds: np.ndarray, quantile: float) -> pl.DataFrame:
-    rows = [
-        (name, np.quantile(_hours_by_period(jobs, bounds), quantile), jobs["case"].n_unique(), _overlap(jobs))
-        for (name,), jobs in work.sort("resource", "begun").group_by("resource", maintain_order=True)
-    ]
-    return pl.DataFrame(rows, ["resource", "capacity", "cases", "overlap"], orient="row")
+    """Return each resource's `capacity`, its `cases`, and as its `overlap` its summed hours over those on the clock."""
+    by_resource = work.sort("resource", "begun").group_by("resource", maintain_order=True)
+    capacities = [np.quantile(_hours_by_period(jobs, bounds), quantile) for _, jobs in by_resource]
+    overlap = (Timing.WORK.sum() / Timing.BUSY).round(3)
+    figures = by_resource.agg(cases=pl.col("case").n_unique().cast(pl.Int64), overlap=overlap)
+    return figures.with_columns(capacity=pl.Series(capacities))
 
 
 def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray) -> Floats:
@@ -170,17 +170,10 @@ def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray) -> Floats:
     def elapsed(column: str) -> Floats:
         moments, until = np.sort(work[column].to_numpy() - bounds[0]) / HOUR, (bounds - bounds[0]) / HOUR
         count = np.searchsorted(moments, until)
-        return np.asarray(count * until - np.concatenate([[0], np.cumsum(moments)])[count])
+        return count * until - np.concatenate([[0], np.cumsum(moments)])[count]
 
     totals = np.diff(elapsed("begun") - elapsed("ended")).round(6)
     return totals[totals > 0] if totals.any() else totals
-
-
-def _overlap(work: pl.DataFrame) -> float:
-    """Return the summed hours over the hours on the clock."""
-    end = pl.col("ended")
-    on_the_clock = (end - pl.max_horizontal("begun", end.cum_max().shift())).clip(0).sum()
-    return round(float(work.select(_LENGTH.sum() / on_the_clock).item()), 3)
 
 
 def _capacity_notes(resources: pl.DataFrame, period: str, quantile: float) -> Iterator[str]:
@@ -190,9 +183,8 @@ def _capacity_notes(resources: pl.DataFrame, period: str, quantile: float) -> It
         "One that was never busy can do more: set its capacity."
     )
     overlapping = resources.filter(pl.col("overlap") >= 1.05).sort("overlap", descending=True)
-    if overlapping.height:
-        names = (f"{name} ({factor:.1f}x)" for name, factor in overlapping["resource", "overlap"].iter_rows())
-        yield f"These work on several orders at once, so their hours exceed the clock's: {listing(names, 6)}."
+    names = (f"{name} ({factor:.1f}x)" for name, factor in overlapping["resource", "overlap"].iter_rows())
+    yield from note_on(names, "These work on several orders at once, so their hours exceed the clock's", 6)
 
 
 def _orders(log: EventLog, product: str | None, quantity: str | None) -> tuple[pl.DataFrame, Notes]:
@@ -248,6 +240,5 @@ def _priced(products: pl.Series, prices: pl.DataFrame | None) -> tuple[pl.DataFr
         raise InputError(f"The prices have no row for '{missing[0]}'. {hint}")
     table = pl.DataFrame([names, *(column for column in prices if column.name != key)])
     priced = products.to_frame().join(table, "product", maintain_order="left")
-    if others := listing(names.filter(~names.is_in(products.implode()))):
-        return priced, (f"The log has no case of these priced products: {others}.",)
-    return priced, ()
+    others = names.filter(~names.is_in(products.implode()))
+    return priced, note_on(others, "The log has no case of these priced products")

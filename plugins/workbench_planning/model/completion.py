@@ -2,13 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from functools import partial
 from math import inf
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from workbench import InputError
-from workbench.toolkit import listing
+from workbench.toolkit import listing, note_on
 from workbench_planning.model.production_plan import (
     Floats,
     Owner,
@@ -108,35 +109,31 @@ def _filled(stated: ProductionPlan) -> ProductionPlan:
 
 
 def _has_unlimited_overtime(stated: ProductionPlan) -> np.ndarray:
-    return np.asarray(np.isnan(_given(stated, "overtime")) & ~np.isnan(_given(stated, "overtime_cost")))
+    return np.isnan(_given(stated, "overtime")) & ~np.isnan(_given(stated, "overtime_cost"))
 
 
 def _assumptions(stated: ProductionPlan) -> Iterator[str]:
     """Yield a note on each thing that is taken for granted, with those that it concerns."""
-    products, resources, parts = stated.products, stated.resources, stated.named_cost_parts
+    products, resources = np.array(stated.products), np.array(stated.resources)
+    parts, note = stated.named_cost_parts, partial(note_on, most=6)
     if stated.cost_parts:
         is_free = np.all([np.isnan(stated[name][:, 0]) for name in stated.cost_parts], axis=0)
-        yield from _note(products, is_free, "These have no cost, so they are made for nothing")
+        yield from note(products[is_free], "These have no cost, so they are made for nothing")
     unlimited = _has_unlimited_overtime(stated).any(axis=1)
-    yield from _note(resources, unlimited, "These have an overtime cost and no limit to their overtime")
+    yield from note(resources[unlimited], "These have an overtime cost and no limit to their overtime")
     idle = (stated["overtime_cost"] > 0).any(axis=1) & (_given(stated, "overtime") == 0).all(axis=1)
-    yield from _note(resources, idle, "These have an overtime cost, but their overtime is limited to 0 hours")
+    yield from note(resources[idle], "These have an overtime cost, but their overtime is limited to 0 hours")
     no_max = np.isnan(stated["max_demand"])
-    yield from _note(products, _partly(no_max).any(axis=1), "No demand in the periods that have no row")
+    yield from note(products[_partly(no_max).any(axis=1)], "No demand in the periods that have no row")
     if stated.goal != "cost":
-        yield from _note(products, no_max.all(axis=1), "These have no max demand, so they sell without limit")
+        yield from note(products[no_max.all(axis=1)], "These have no max demand, so they sell without limit")
     if len(parts) > 1 or not all(map(is_plain_cost, parts)):
         yield f"The cost of a unit is the sum of {listing(map(spoken, parts))}."
-    if resources:
+    if stated.resources:
         uses_none = ~np.isin(products, stated.usage["product"])
-        yield from _note(products, uses_none, "These products use no resource")
-
-
-def _note(names: tuple[str, ...], chosen: ArrayLike, sentence: str) -> Iterator[str]:
-    if np.any(chosen):
-        yield f"{sentence}: {listing((names[row] for row in np.flatnonzero(chosen)), 6)}."
+        yield from note(products[uses_none], "These products use no resource")
 
 
 def _partly(gaps: np.ndarray) -> np.ndarray:
     """Return the gaps of the rows that also have numbers."""
-    return np.asarray(gaps & ~gaps.all(axis=1, keepdims=True))
+    return gaps & ~gaps.all(axis=1, keepdims=True)

@@ -11,6 +11,7 @@ import polars as pl
 from numpy.typing import NDArray
 
 from workbench import Block, Facts, Result, Table, stored
+from workbench.toolkit import Floats as Floats
 from workbench.toolkit import in_words
 
 VERSION = 2
@@ -27,7 +28,6 @@ _PLAIN_COSTS = (
     "|shipping|freight|transport(ation)?|overheads?)_cost"
 )
 
-Floats = NDArray[np.float64]
 Owner = Literal["product", "resource"]
 
 
@@ -143,7 +143,7 @@ class ProductionPlan(Result):
         if "min_demand" in self.figures:
             unstated = self.unstated.get("min_demand", np.zeros_like(is_endless))
             is_endless &= unstated.all(axis=1, keepdims=True)
-        return np.asarray(is_endless)
+        return is_endless
 
     def is_silent_on(self, name: str) -> NDArray[np.bool_]:
         """Return for each product or resource whether a figure is absent or NaN in every period."""

@@ -8,7 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench import InputError, Notes
-from workbench.toolkit import listing, suggestion
+from workbench.toolkit import listing, note_on, suggestion
 from workbench_planning.model.completion import complete
 from workbench_planning.model.headings import slug
 from workbench_planning.model.production_plan import FIGURES, VERSION, Floats, ProductionPlan, spec_of, spoken
@@ -153,12 +153,12 @@ def _notes_on_empty_cells(
     entries: pl.DataFrame, figures: Mapping[str, Floats], empty_cells: EmptyCells
 ) -> Iterator[str]:
     for name, empty in empty_cells.items():
-        if name in figures and empty.height:
-            owners = listing(empty[spec_of(name).owner].unique(maintain_order=True), 6)
-            yield f"No {spoken(name)} where its cell is empty: {owners}."
+        if name in figures:
+            owners = empty[spec_of(name).owner].unique(maintain_order=True)
+            yield from note_on(owners, f"No {spoken(name)} where its cell is empty", 6)
     blanks = entries.filter(figure="blank")["product", "resource"]
-    if pairs := [f"{product} on {resource}" for product, resource in blanks.iter_rows()]:
-        yield f"An empty cell of the usage means no hours: {listing(pairs, 6)}."
+    pairs = (f"{product} on {resource}" for product, resource in blanks.iter_rows())
+    yield from note_on(pairs, "An empty cell of the usage means no hours", 6)
 
 
 def _check_missing_rows(collected: PlanEntries, stated: ProductionPlan) -> None:

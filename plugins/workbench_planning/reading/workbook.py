@@ -5,7 +5,7 @@ import re
 import polars as pl
 
 from workbench import InputError, NamedTable, Tables, conversion
-from workbench.toolkit import in_words, listing
+from workbench.toolkit import in_words, note_on
 from workbench_planning.model.headings import is_remark, slug
 from workbench_planning.model.production_plan import FIGURES, ProductionPlan
 from workbench_planning.reading.assembly import assemble
@@ -35,10 +35,7 @@ def plan_of_tables(tables: Tables) -> ProductionPlan:
     if not any(slug(name) == "usage" for name in names):
         collected.row_tables.append(RowTable(f"{tables.source} has no sheet 'Usage'", "hours", set()))
 
-    notes = tables.notes
-    if others:
-        notes += (f"These sheets are no part of a plan: {listing(others)}.",)
-    return assemble(collected, (), notes)
+    return assemble(collected, (), tables.notes + note_on(others, "These sheets are no part of a plan"))
 
 
 def _has_layout_of_version_1(sheets: dict[str, NamedTable]) -> bool:

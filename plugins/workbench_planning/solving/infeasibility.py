@@ -2,13 +2,14 @@
 
 import dataclasses
 from collections.abc import Iterator
+from functools import partial
 from time import monotonic
 
 import numpy as np
 import polars as pl
 
 from workbench import LinearProgram
-from workbench.toolkit import listing
+from workbench.toolkit import format_figure, listing
 from workbench_optimise import Solution, solve
 from workbench_planning.model.production_plan import Floats, ProductionPlan, spec_of, spoken
 from workbench_planning.solving.formulation import NONE, Formulation
@@ -21,6 +22,7 @@ TIE_SECONDS = 5
 FIRST_SHARE = 0.7
 """The share of the time that the first of two searches gets."""
 _OUT_OF_TIME = "What would make the plan possible was not found in the time left. Raise the time limit."
+_exact = partial(format_figure, role="exact")
 CHANGES: pl.Schema = pl.Schema({"figure": str, "name": str, "period": str, "amount": float, "change": str})
 
 
@@ -78,7 +80,7 @@ def _reachable_closing_stock(plan: ProductionPlan) -> Floats:
     # Whole units leave the opening stock's fraction as it is.
     nearest = opening + np.floor(closing - opening + 0.5)
     nearest = np.where(nearest < 0, nearest + 1, nearest)
-    return np.asarray(np.where(plan["whole_units"] > 0, nearest, closing))
+    return np.where(plan["whole_units"] > 0, nearest, closing)
 
 
 def _least(elastic: Formulation, kinds: tuple[str, ...], deadline: float) -> tuple[Floats | None, bool]:
@@ -139,7 +141,7 @@ def _with_at_most(program: LinearProgram, columns: np.ndarray, total: float) -> 
 def _needed(elastic: Formulation, kind: str, values: Floats) -> Floats:
     """Return the extra hours or the room, rounded up so that the figures as they are written suffice."""
     scale = 10**DECIMALS
-    return np.asarray(np.maximum(np.ceil((elastic.amounts(kind, values) - NOISE) * scale), 0) / scale)
+    return np.maximum(np.ceil((elastic.amounts(kind, values) - NOISE) * scale), 0) / scale
 
 
 def _changes(elastic: Formulation, values: Floats, moved: Floats) -> pl.DataFrame:
@@ -166,7 +168,7 @@ def _of_closing_stock(plan: ProductionPlan, moved: Floats) -> Iterator[str]:
         if plan["whole_units"][product, 0] and abs(units) < 1:
             yield f"Whole units of '{name}' cannot lead from its opening stock to its closing stock."
         else:
-            yield f"{units:,.10g} units of the stock of '{name}' can be neither sold nor kept."
+            yield f"{_exact(units)} units of the stock of '{name}' can be neither sold nor kept."
 
 
 def _of_stock_limits(elastic: Formulation, values: Floats) -> Iterator[str]:
@@ -174,8 +176,8 @@ def _of_stock_limits(elastic: Formulation, values: Floats) -> Iterator[str]:
     for product, period in np.argwhere(room)[:MAX_FINDINGS]:
         yield (
             f"The max stock of '{plan.products[product]}' is too low: it may keep "
-            f"{plan['max_stock'][product, period]:,.10g} units{_during(plan, period)}, "
-            f"and needs room for {room[product, period]:,.10g} more."
+            f"{_exact(plan['max_stock'][product, period])} units{_during(plan, period)}, "
+            f"and needs room for {_exact(room[product, period])} more."
         )
 
 
@@ -189,12 +191,13 @@ def _of_hours(elastic: Formulation, values: Floats) -> Iterator[str]:
         heaviest = users[np.argsort(-load, kind="stable")][: (load > 0).sum()]
         commitments = listing((plan.products[product] for product in heaviest), 6)
         available = plan["capacity"][resource, period] + plan["overtime"][resource, period]
+        needed = _exact(extra[resource, period])
         yield (
             f"The commitments for {commitments} exceed the capacity of '{plan.resources[resource]}': "
-            f"it has {available:,.10g} hours{_during(plan, period)}, and needs {extra[resource, period]:,.10g} more."
+            f"it has {_exact(available)} hours{_during(plan, period)}, and needs {needed} more."
         )
     if len(shortages) > MAX_FINDINGS:
-        yield f"In all, {extra.sum():,.10g} hours are missing in {len(shortages):,} places; the advice lists them."
+        yield f"In all, {_exact(extra.sum())} hours are missing in {len(shortages):,} places; the advice lists them."
 
 
 def _during(plan: ProductionPlan, period: int) -> str:

@@ -3,14 +3,13 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from time import monotonic
-from typing import Any
 
 import numpy as np
 import polars as pl
 
 import workbench as wb
 from workbench import charts, theme
-from workbench.toolkit import in_words, listing
+from workbench.toolkit import content_without, format_figure, in_words, listing, without_blank_tables
 from workbench_optimise import Solution, SolverName
 from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan
 from workbench_planning.solving.formulation import Formulation, program_of_plan
@@ -33,13 +32,14 @@ RESOURCES = pl.Schema(
     | {"hours": float, "capacity": float, "overtime": float, "utilisation": float}
 )
 ROLES: dict[str, wb.Role] = {
-    **dict.fromkeys(["product", "resource", "period", "setup", "part", "figure", "name", "change"], "text"),
+    **dict.fromkeys(["product", "resource", "period", "setup", "figure", "name", "change"], "text"),
+    **dict.fromkeys(["part", "title"], "text"),
     **dict.fromkeys(["make", "sell", "stock", "backlog", "lost", "amount"], "amount"),
     **dict.fromkeys(["hours", "capacity", "overtime", "up_to"], "amount"),
     "utilisation": "share",
     "value": "number",
 }
-HEADINGS = {"value": "Worth of an hour", "up_to": "For up to, hours"}
+HEADINGS = {"title": "Part", "value": "Worth of an hour", "up_to": "For up to, hours"}
 INTRODUCTIONS = {
     "advice": "These changes together make the plan possible",
     "alternative": "Or make these changes instead, which need more hours and less stock",
@@ -47,12 +47,7 @@ INTRODUCTIONS = {
 UTILISATION_COLOURS = {0: theme.PALE_BLUE, 0.7: theme.MID_BLUE, 0.995: theme.BLUE, 1: theme.RED}
 
 
-def _drop_tables_without_columns(fields: dict[str, Any]) -> dict[str, Any]:
-    blank = [name for name, value in fields.items() if isinstance(value, pl.DataFrame) and not value.width]
-    return {name: value for name, value in fields.items() if name not in blank}
-
-
-@wb.stored("workbench_planning.Schedule", upgrades=[_drop_tables_without_columns])
+@wb.stored("workbench_planning.Schedule", upgrades=[without_blank_tables])
 @dataclass(frozen=True, eq=False)
 class SolvedPlan(wb.Result):
     """What to make. Unless the `status` is optimal or feasible, only the `findings` and the `advice` say anything."""
@@ -79,8 +74,7 @@ class SolvedPlan(wb.Result):
     alternative: pl.DataFrame = field(default_factory=CHANGES.to_frame)
     """Where the advice raises a max stock: other changes that do too, with more hours and less stock."""
 
-    def content(self) -> Mapping[str, Any]:
-        return {name: value for name, value in super().content().items() if name != "plan"}
+    content = content_without("plan")
 
     def view(self) -> list[wb.Block]:
         return [
@@ -104,15 +98,18 @@ class SolvedPlan(wb.Result):
         return wb.Facts({"Status": self.status, **figures, "Gap": wb.Figure(self.gap or None, "share")})
 
     def _profit_parts(self) -> pl.DataFrame:
-        costs = [(in_words(name), -cost) for name, cost in self.costs.items()]
-        parts = [("Revenue", self.revenue), *costs, ("Profit", self.profit)]
-        has_money = self.revenue or self.cost
-        return pl.DataFrame(parts if has_money else [], {"part": str, "amount": float}, orient="row")
+        parts = {
+            "revenue": self.revenue,
+            **{name: -cost for name, cost in self.costs.items()},
+            "profit": self.profit,
+        }
+        rows = [(name, in_words(name), amount) for name, amount in parts.items() if self.revenue or self.cost]
+        return pl.DataFrame(rows, {"part": str, "title": str, "amount": float}, orient="row")
 
     def _table(self, name: str, rows: pl.DataFrame) -> wb.Table:
         """Return a table whose screens leave out the columns that the plan has no use for."""
         optional = ("stock", "backlog", "setup", "lost", "overtime")
-        hidden = [column.name for column in rows if column.name in optional and not column.sum()]
+        hidden = ["part", *(column.name for column in rows if column.name in optional and not column.sum())]
         if len(self.plan.periods) == 1:
             hidden.append("period")
         return wb.Table(in_words(name), rows, id=name, roles=ROLES, headings=HEADINGS, hidden=tuple(hidden))
@@ -242,8 +239,8 @@ def _findings(formulation: Formulation, bottlenecks: pl.DataFrame) -> Iterator[s
     has_duals = not formulation.program.integer.any()
     for resource, period, value, up_to in ranked.head(MAX_FINDINGS).iter_rows():
         when = f" in '{period}'" if len(plan.periods) > 1 else ""
-        reach = f", for up to {up_to:,.4g} hours" if has_duals and up_to < np.inf else ""
-        yield f"One more hour of '{resource}'{when} is worth {value:,.6g}{unit}{reach}."
+        reach = f", for up to {format_figure(up_to, 'amount')} hours" if has_duals and up_to < np.inf else ""
+        yield f"One more hour of '{resource}'{when} is worth {format_figure(value, 'amount')}{unit}{reach}."
 
 
 def _rows(plan: ProductionPlan, owner: Owner, **columns: np.ndarray) -> pl.DataFrame:

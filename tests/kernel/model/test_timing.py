@@ -1,3 +1,4 @@
+import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
 
@@ -34,3 +35,10 @@ def test_working_hours_are_read_as_shifts(hours, shifts):
 def test_an_afternoon_that_is_written_like_a_morning_is_refused():
     with pytest.raises(wb.InputError, match="'1-5' begins before the hours before it end"):
         read_shifts("Mon 8-12 1-5")
+
+
+@pytest.mark.parametrize("hours", [None, "9-17"])
+def test_no_time_lies_a_negative_span_after_another(hours):
+    timing = wb.Timing.of(random_timed_log(0), hours)
+    times = timing.events["end"].drop_nulls().head(1)
+    assert timing.after(times, pl.Series([-3600.0])).to_list() == times.to_list()

@@ -83,3 +83,18 @@ def test_a_wait_after_an_event_without_an_end_is_unknown(lacking):
     log = office({"forgotten": PLANTED["forgotten"]})
     log = replace(log, events=log.events.with_columns(timestamp=pl.when(~lacking).then("timestamp")))
     assert alarms(wb.anomalous_cases(log)) == {}
+
+
+def test_a_suspension_is_no_work():
+    hours = {str(case): {"start": 0, "complete": 1 + case % 7 / 50} for case in range(200)}
+    hours["paused"] = {"start": 0, "suspend": 0.5, "resume": 120.5, "complete": 121}
+    hours["slow"] = {"start": 0, "complete": 121}
+    rows = [
+        (case, "Work", transition, datetime(2025, 3, 3) + timedelta(hours=hour))
+        for case, transitions in hours.items()
+        for transition, hour in transitions.items()
+    ]
+    log = pl.DataFrame(rows, ["case", "activity", "lifecycle:transition", "timestamp"], orient="row")
+    alarms = wb.anomalous_cases(log, ignore=wb.EventLog.STRETCHES).scores.filter("alarm")
+    assert alarms["case"].to_list() == ["slow"]
+    assert alarms["why"][0].startswith("Work took 5 days")

@@ -46,6 +46,7 @@ def test_align_shows_the_deviations_by_case_by_kind_by_variant_and_on_the_net():
         "Variant": list("1234"),
         "Cases": list("4321"),
         "Deviations": list("0122"),
+        "Fitness": ["1", "0.8", "0.75", "0.6667"],
         "Alignment": [
             "a → b → c",
             "a → [skipped: b] → c",
@@ -61,7 +62,9 @@ def test_the_shade_of_a_transition_is_its_share_of_the_worst_ones_deviations():
 
 
 def test_the_csv_of_alignments_is_the_variants_where_the_log_knows_no_cases():
-    assert seen.csv(wb.align(variants_of([("a", "c")]), ABC)).rows() == [(1, 1, 1, "a → [skipped: b] → c")]
+    (row,) = seen.csv(wb.align(variants_of([("a", "c")]), ABC)).to_dicts()
+    traces = {"alignment": '["a", "[skipped: b]", "c"]', "activities": '["a", "c"]', "problem": None}
+    assert row == {"variant": 1, "cases": 1, "deviations": 1, "fitness": 0.8} | traces
 
 
 def test_variants_that_were_not_aligned_are_shown_as_such():
@@ -77,7 +80,8 @@ def test_variants_that_were_not_aligned_are_shown_as_such():
     }
     rows = seen.table(result, "variants")
     assert rows["Deviations"] == ["0", ""]
-    assert rows["Alignment"][1].startswith("Not aligned, as tokens pile up: a → b → b")
+    assert (rows["Alignment"], rows["Problem"]) == (["a → d", ""], ["", "tokens pile up"])
+    assert rows["Activities"][1].startswith("a → b → b")
     assert result.notes[-1].startswith("1 variant(s) of 2 case(s) were not aligned, as tokens pile up.")
 
 

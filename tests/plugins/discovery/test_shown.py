@@ -9,6 +9,7 @@ import seen
 import workbench as wb
 from sample_logs import ORDERS, TEXTBOOK, timed_log
 from sample_models import arrows_of
+from workbench.plugin.writer import writer_of
 
 HOUR = 3600
 LOG = timed_log(ORDERS)
@@ -104,7 +105,11 @@ def test_a_footprint_reads_from_its_row_to_its_column():
     result = wb.footprint("[<a,b,c>, <a,c,b>]")
     relations = {"a": list("#←←"), "b": list("→#‖"), "c": list("→‖#")}
     assert seen.table(result, "matrix") == {"Activity": list("abc"), **relations}
-    assert seen.csv(result).row(0) == (1, "a", "#", "→", "→")
+    assert seen.csv(result).columns == ["source", "target", "relation"]
+    saved = seen.block(result, "relations").rows
+    assert saved.rows() == [(a, b, result[a, b]) for a in "abc" for b in "abc"]
+    assert saved.row(1) == ("a", "b", "->")
+    assert "‖" in writer_of(result, "svg").write(result).decode()
     numbered = {"No.": ["1", "2"], "Activity": ["activity", "number"], "1": list("#←"), "2": list("→#")}
     assert seen.table(wb.footprint("[<activity,number>]"), "matrix") == numbered
 
@@ -112,11 +117,12 @@ def test_a_footprint_reads_from_its_row_to_its_column():
 def test_alpha_shows_its_places_and_its_eight_steps():
     result = wb.alpha("[<a,b>, <a,c>]", steps=True)
     assert seen.facts(result) == {"Places": "3", "Transitions": "3", "Arcs": "6"}
-    assert seen.csv(result).fill_null("").rows() == [
-        ("source", "", "a"),
-        ("p1", "a", "b, c"),
-        ("sink", "b, c", ""),
+    assert seen.csv(result).rows() == [
+        ("source", "[]", '["a"]'),
+        ("p1", '["a"]', '["b", "c"]'),
+        ("sink", '["b", "c"]', "[]"),
     ]
+    assert seen.table(result, "places")["To"] == ["a", "b, c", ""]
     steps = seen.table(result, "steps")
     assert dict(zip(steps["Step"], steps["Result"], strict=True)) == {
         "T_L": "{a, b, c}",

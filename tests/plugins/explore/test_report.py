@@ -65,3 +65,18 @@ def test_a_screen_gets_ten_rows_of_a_long_table_and_a_file_all():
         12,
         1,
     ]  # Activities, variants, steps, rework, work, cases and resources.
+
+
+def test_a_share_that_is_not_quite_all_does_not_read_as_all():
+    assert wb.report("[<a,b>^999, <a>]").findings[0].endswith("the commonest has 99.9% of them.")
+
+
+def test_a_report_heads_its_notes_only_if_it_has_any():
+    report = replace(wb.report(TEXTBOOK), notes=())
+    assert not isinstance(report.view()[-1], wb.Heading)
+    assert replace(report, notes=("Read as UTC.",)).view()[-1].text == "Notes"
+
+
+def test_working_hours_are_refused_for_a_log_without_times():
+    with pytest.raises(wb.InputError, match="needs the times"):
+        wb.report(TEXTBOOK, hours="9-17")

@@ -5,6 +5,7 @@ from dataclasses import replace
 from datetime import timedelta
 
 import polars as pl
+import pytest
 from pytest import approx
 
 import seen
@@ -79,7 +80,7 @@ def test_bottlenecks_show_each_wait_and_each_work_with_its_share():
     encoding = seen.block(result, "shares").spec["encoding"]
     assert encoding["x"]["axis"] == {"format": "%"}
     assert encoding["color"]["scale"] == {"domain": ["wait", "work"], "range": [theme.AMBER, theme.BLUE]}
-    names = {"step": "b → c", "kind": "wait", "source": "b", "activity": "c", "count": 3}
+    names = {"step": '["b", "c"]', "kind": "wait", "source": "b", "activity": "c", "count": 3}
     times = {"median": 3 * HOUR, "mean": 5 * HOUR, "total": 15 * HOUR, "share": approx(15 / 71)}
     assert seen.csv(result).row(1, named=True) == names | times
     assert [block.text for block in result.view() if isinstance(block, wb.Note)] == [
@@ -316,3 +317,15 @@ def test_a_filter_shows_what_it_kept():
     result = wb.filter(LOG, having="b", hide="a")
     assert seen.facts(result) == {"Events": "7", "Cases": "3", "Activities": "2"}
     assert result.notes[-1] == "A filter kept 3 of 4 cases and 7 of 12 events."
+
+
+def test_without_starts_working_hours_are_checked_and_count_for_nothing_in_the_load():
+    assert not wb.resources(WITHOUT_STARTS, hours="9-17").in_working_hours
+    with pytest.raises(wb.InputError, match="no part of working hours"):
+        wb.resources(WITHOUT_STARTS, hours="nonsense")
+
+
+def test_a_timeline_says_that_events_have_no_time():
+    log = wb.read_log(WITHOUT_STARTS)
+    log = replace(log, events=log.events.with_columns(log.events["timestamp"].scatter(1, None)))
+    assert "1 event(s) have no time, and count in no waiting or working time." in wb.timeline(log).notes

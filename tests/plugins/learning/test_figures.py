@@ -12,7 +12,7 @@ from scipy.spatial.distance import pdist
 import seen
 import workbench as wb
 from sample_tables import castings, claims
-from workbench_learning.cases import training
+from workbench_learning.cases import case_estimator
 from workbench_learning.evaluation import metrics
 from workbench_learning.models import estimator
 from workbench_learning.sampling import compare
@@ -103,6 +103,11 @@ def test_a_classifier_shows_the_scores_of_its_predictions(classifier):
         "Actual": ["false", "true"],
         "Predicted false": [str((~y & ~alarms).sum()), str((y & ~alarms).sum())],
         "Predicted true": [str((~y & alarms).sum()), str((y & alarms).sum())],
+    }
+    assert seen.block(classifier, "confusion_counts").rows.to_dict(as_series=False) == {
+        "actual": ["false", "false", "true", "true"],
+        "predicted": ["false", "true", "false", "true"],
+        "count": [(~y & ~alarms).sum(), (~y & alarms).sum(), (y & ~alarms).sum(), (y & alarms).sum()],
     }
     assert (~y & alarms).sum() != (y & ~alarms).sum()
     assert (alarms == (risks >= classifier.model.threshold)).all()
@@ -349,7 +354,7 @@ def test_an_outcome_shows_risks_in_percent_and_the_auc_of_each_length():
 
 
 def test_the_notes_count_the_prefixes_that_were_used(monkeypatch):
-    monkeypatch.setattr(training, "MAX_PREFIXES", 150)
+    monkeypatch.setattr(case_estimator, "MAX_PREFIXES", 150)
     audited = CLAIMS.filter(activity="Audit").height
     result = wb.predict_outcome(CLAIMS, reaches="Audit", model="logistic")
     assert "Prefixes of up to 10 events were used: nine in ten outcomes come by then." in result.notes

@@ -14,7 +14,7 @@ from workbench_learning.models import formulas, trees
 from workbench_learning.models.families import CLASSIFIERS, ModelName
 from workbench_learning.models.mlp import focal_loss, mlp
 from workbench_learning.models.predictors import Softmax
-from workbench_learning.models.training import Objective, TrainingSet, mean_loss
+from workbench_learning.models.training_set import Objective, TrainingSet, mean_loss
 
 ROW = pl.int_range(pl.len())
 

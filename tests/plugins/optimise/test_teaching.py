@@ -84,3 +84,8 @@ def test_names_stay_text_in_the_picture(tmp_path):
 def test_the_plane_holds_two_variables():
     with pytest.raises(wb.InputError, match="'x', 'y', 'z'"):
         wb.graphical("max x + y + z; x + y + z <= 1")
+
+
+def test_a_region_writes_the_figures_of_its_lines_out():
+    region = wb.graphical("max x + y; x + y <= 3000000")
+    assert "objective = 3,000,000" in str(region.view()[1].spec)

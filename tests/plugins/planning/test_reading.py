@@ -145,7 +145,7 @@ def test_a_fault_in_toml_or_json_is_named(write, name, text, said):
 def test_the_answer_exports_to_excel(tmp_path):
     book = openpyxl.load_workbook(wb.plan(STEEL).save(tmp_path / "answer.xlsx"))
     assert book.sheetnames == ["Products", "Resources", "Bottlenecks", "Profit", "Advice", "Alternative"]
-    assert list(book["Profit"].values)[-1] == ("Profit", approx(515_033))
+    assert list(book["Profit"].values)[-1] == ("profit", "Profit", approx(515_033))
 
 
 def with_column(sheet, heading, *cells):

@@ -145,7 +145,7 @@ def test_a_plan_of_one_period_without_money_shows_neither():
         "For up to, hours": ["30"],
     }
     assert seen.table(result, "profit") == {"Part": [], "Amount": []}
-    assert sentences(result) == ["One more hour of 'Saw' is worth 0.333333 units, for up to 30 hours."]
+    assert sentences(result) == ["One more hour of 'Saw' is worth 0.33 units, for up to 30 hours."]
     assert seen.layers(result, "utilisation") == [
         {"x": approx([1, 0.25]), "y": ["Saw", "Plane"], "titles": {"x": "Utilisation", "y": ""}}
     ]
@@ -370,3 +370,14 @@ def test_a_plans_figures_are_shown_and_given_to_the_editor_as_they_were_read():
         {"owner": "product", "varies": True, "may_be_unlimited": False, "default": 0},
         {"owner": "product", "varies": False, "may_be_unlimited": False, "default": None},
     ]
+
+
+def test_the_parts_of_the_profit_are_saved_under_the_names_of_the_costs():
+    result = wb.plan(GEARS)
+    assert seen.block(result, "profit").rows["part"].to_list() == ["revenue", *result.costs, "profit"]
+
+
+def test_a_finding_writes_large_figures_out():
+    tables = {"products": {"Pin": {"price": 20.2941}}, "resources": {"Line": 10_000}}
+    result = wb.plan(tables | {"usage": {"Pin": {"Line": 1}}, "demand": {"Pin": 60_000}})
+    assert sentences(result) == ["One more hour of 'Line' is worth 20.29, for up to 50,000 hours."]

@@ -65,7 +65,7 @@ def test_ilp_counts_the_prefixes_of_a_long_case_in_little_memory():
 
 
 def test_heuristics_refuses_a_column_of_ids_at_once():
-    with pytest.raises(wb.InputError, match="5,000 activities; heuristics takes 1,000"):
+    with pytest.raises(wb.InputError, match="5,000 activities; the limit for heuristics is 1,000"):
         wb.heuristics(wb.Variants.from_counts({(f"a{number}",): 1 for number in range(5_000)}))
 
 
