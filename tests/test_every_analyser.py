@@ -1,9 +1,11 @@
 """The rules that hold for all our analysers alike."""
 
 import gzip
+import re
 from pathlib import Path
 from typing import get_args
 
+import polars as pl
 import pytest
 
 import workbench as wb
@@ -49,3 +51,24 @@ def test_no_option_has_the_name_of_a_readers_option_with_another_meaning():
         option.name for analyser in analysers.installed.values() for option in analyser.signature.options
     }
     assert options & {option.name for option in reader_options(wb.EventLog)} == {"object_type"}
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("durations", {}),
+        ("bottlenecks", {}),
+        ("resources", {}),
+        ("dfg", {"by": "total"}),
+        ("anomalous_cases", {}),
+    ],
+)
+def test_working_time_is_never_shown_in_days(name, options):
+    slow = wb.read_log(wb.sample("machine_shop")).to_polars()
+    first = slow["start"].min()
+    slow = slow.with_columns((pl.col(column) - first) * 20 + first for column in ("start", "timestamp"))
+    in_days, in_hours = (
+        analysers[name].run(slow, hours=hours, **options) for hours in (None, "Mon-Fri 6-22")
+    )
+    assert name == "resources" or re.search(r"\bdays\b", in_days._repr_html_())
+    assert not re.search(r"\bdays\b", in_hours._repr_html_())

@@ -8,7 +8,7 @@ from functools import cache
 import polars as pl
 
 from workbench import Block, Facts, Figure, PetriNet, Result, Role, Seconds, Table, Variants, analyser, stored
-from workbench_conformance.preparing import TIME_LIMIT, prepare
+from workbench_conformance.preparing import TIME_LIMIT, prepare, refuse_empty
 from workbench_conformance.soundness import limit_error
 
 Markings = frozenset[bytes]
@@ -58,6 +58,7 @@ def precision(log: Variants, net: PetriNet, *, time_limit: Seconds = TIME_LIMIT)
     from workbench_conformance.kernels.markings import as_tokens
     from workbench_conformance.kernels.searcher import LimitError, Searcher
 
+    refuse_empty(log)
     prepare()
     searcher = Searcher(net, log.activities, time_limit)
     steps_of = cache(searcher.steps)

@@ -34,5 +34,10 @@ def refuse_without_end(net: PetriNet, log: Variants | None = None) -> None:
         raise InputError(
             "The net has no final marking, so no run of it is known to be complete. Give it one."
         )
-    if log is not None and not len(log):
+    if log is not None:
+        refuse_empty(log)
+
+
+def refuse_empty(log: Variants) -> None:
+    if not len(log):
         raise InputError("The log has no cases to check.")

@@ -52,7 +52,9 @@ class Footprint(Result):
         )
         names = pl.Series("source", self.activities, pl.String).to_frame()
         pairs = names.join(names.rename({"source": "target"}), how="cross", maintain_order="left_right")
-        relations = pairs.with_columns(pl.Series("relation", list(chain(*self.matrix)), pl.String))
+        relations = pairs.with_columns(
+            pl.Series("relation", list(chain(*self.matrix)), pl.String).replace(_SYMBOLS)
+        )
         legend = "Row → column: directly followed by it, and never the reverse. ‖: both ways. #: neither way."
         return [grid, Note(legend), Table("Relations", relations, folded=True, id="relations", roles=ROLES)]
 

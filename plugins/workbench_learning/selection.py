@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cache
 from itertools import combinations, groupby
 from math import comb
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 import polars as pl
@@ -160,7 +160,7 @@ def _mutual_information(training: TrainingSet) -> Floats:
     from sklearn.feature_selection import mutual_info_classif, mutual_info_regression
 
     measure = mutual_info_classif if training.classes else mutual_info_regression
-    return measure(training.scaled, training.y, random_state=training.seed)
+    return cast(Floats, measure(training.scaled, training.y, random_state=training.seed))
 
 
 def _lasso_entry(training: TrainingSet) -> Floats:
@@ -168,7 +168,7 @@ def _lasso_entry(training: TrainingSet) -> Floats:
     scaled = Scaler.of(training.matrix, training.matrix.shape[1])(training.matrix)
     path = [linear(training, scaled, penalty, 1.0) for penalty in np.geomspace(0.5, 0.002, 12)]
     sizes = np.array([np.abs(fitted.weights).max(1) for fitted in path])
-    return np.maximum.accumulate(sizes > 0).sum(0) + sizes.sum(0) / (1 + sizes.sum())
+    return cast(Floats, np.maximum.accumulate(sizes > 0).sum(0) + sizes.sum(0) / (1 + sizes.sum()))
 
 
 def forward(everything: Subset, most: int, cost: Cost, stepwise: bool) -> Iterator[Subset]:

@@ -8,7 +8,7 @@ from workbench_optimise.formats.mps import read_mps
 from workbench_optimise.formats.writing import show_program, write_lp, write_mps
 from workbench_optimise.pages import optimise_pages
 from workbench_optimise.simplex import simplex
-from workbench_optimise.solution import Solution
+from workbench_optimise.solution import Solution, Status
 from workbench_optimise.solver import Answer, SolverName, end_of_turn, seconds_until, solver
 from workbench_optimise.solvers.cbc import cbc
 from workbench_optimise.solvers.highs import highs
@@ -23,6 +23,7 @@ __all__ = [
     "Solution",
     "SolverComparison",
     "SolverName",
+    "Status",
     "Tableaux",
     "end_of_turn",
     "seconds_until",

@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from dataclasses import replace
 from time import monotonic
-from typing import Any
+from typing import Any, cast
 
 import workbench as wb
 from workbench.toolkit import require_few_activities
@@ -100,7 +100,7 @@ def _mined(log: wb.Variants, miner: str, thresholds: list[float], time_limit: fl
         ) from None
     except MemoryError:
         raise wb.InputError(f"{miner} passed its limit of {MAX_BYTES / 2**30:g} GB. {remedy}.") from None
-    return net
+    return cast(wb.PetriNet, net)
 
 
 def _mine_in_child(send: Callable[[wb.PetriNet], None], *request: Any) -> None:

@@ -13,7 +13,7 @@ from workbench.authoring.stub import as_stub
 ROOT = Path(__file__).parents[2]
 OURS = [plugin.name for plugin in wb.plugins() if plugin.distribution == "process-workbench"]
 FAULTY = '''
-import numpy as np, scipy.sparse
+import numpy as np, polars as pl, scipy.sparse
 from dataclasses import dataclass
 import workbench as wb
 from workbench_anomaly import detector
@@ -36,6 +36,21 @@ def demanding(log: wb.Variants, *, size: int) -> Odd:
         size: How large.
     """
     return Odd(size)
+
+@dataclass(frozen=True)
+class Mistyped(wb.Result):
+    def view(self):
+        rows = pl.DataFrame({"time": [1], "share": [1]})
+        return [wb.Table("Rows", rows, roles={"time": "seconds", "shaer": "share"})]
+
+@wb.analyser
+def mistyped(log: wb.Variants) -> Mistyped:
+    return Mistyped()
+
+@wb.pages
+def odd_pages():
+    orphan = wb.Panel("play", "Odd", inputs_from={"net": "nothing"})
+    return [wb.Page(Odd, [wb.Tab("odd", "Odd", [wb.Panel("align", "Odd"), orphan])])]
 
 @wb.reader(".odd")
 def read_odd(file: wb.File) -> wb.Variants:
@@ -83,6 +98,10 @@ def test_each_breach_of_the_contract_is_named(run, write):
         "add EXAMPLES = {'demanding'",
         "On a wrong file it raised IndexError",
         "It must return bytes",
+        "'seconds' is no role",
+        "a role for 'shaer', but its column is 'share'",
+        "align cannot take the page's data",
+        "has no panel 'nothing'",
         "Its duals are",
         "no row of the smallest class",
         "must score highest",

@@ -6,9 +6,10 @@ import sys
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
+from difflib import get_close_matches
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any, get_type_hints
+from typing import Any, get_args, get_type_hints
 
 from workbench.authoring.trial import imports_of, turn_off_fatal_plugins
 from workbench.errors import InputError, suggestion
@@ -23,6 +24,7 @@ from workbench.plugin.stored_results import decode, encode
 from workbench.plugin.writer import Writer, writer_of, writers, writers_of
 from workbench.reading import sample
 from workbench.storage.file import File
+from workbench.view.blocks import Role, Table
 
 HEAVY = "fastapi matplotlib networkx numba ortools pandas pm4py pydantic scipy sklearn torch"
 RESERVED_OPTIONS = {"help", "json", "output", "version", "plugins", "disable"}
@@ -156,12 +158,25 @@ def _result_faults(result: Result) -> Faults:
     ids = [block["id"] for block in result.blocks_json()]
     if len(set(ids)) < len(ids):
         yield "Two blocks of its result have the same id."
+    for table in (block for block in result.view() if isinstance(block, Table)):
+        yield from _role_faults(table)
     reopened = decode(encode(result))
     if type(reopened) is not type(result):
         yield "Its result cannot be opened again: define the class at the top level of a module."
     elif (reopened.to_dict(), str(reopened)) != (result.to_dict(), str(result)):
         yield "Its result changes when it is stored and opened again."
     writer_of(result, "html").write(result)
+
+
+def _role_faults(table: Table) -> Faults:
+    without_role = [column for column in table.rows.columns if column not in table.roles]
+    for column, role in table.roles.items():
+        if role not in get_args(Role):
+            yield f"'{role}' is no role. {suggestion(role, get_args(Role))}"
+        if column not in table.rows.columns and (
+            meant := get_close_matches(column, without_role, cutoff=0.8)
+        ):
+            yield f"The table '{table.title}' has a role for '{column}', but its column is '{meant[0]}'."
 
 
 def _writer_faults(writer: Writer, samples: list[object]) -> Faults:

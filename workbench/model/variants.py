@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence, Sized
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import numpy as np
 import polars as pl
@@ -131,7 +131,7 @@ class Variants(Result):
 
 
 def require_few_activities(activities: Sized, most: int, what: str) -> None:
-    """Refuse more activities than a method, such as "the alpha miner", can take."""
+    """Refuse more activities than the named method can take."""
     if len(activities) > most:
         remedy = "Check that the right column is the activity, or filter the log."
         raise InputError(
@@ -142,7 +142,7 @@ def require_few_activities(activities: Sized, most: int, what: str) -> None:
 def _gathered(steps: NDArray[Any], starts: NDArray[Any], lengths: NDArray[Any]) -> NDArray[Any]:
     """Return some traces end to end."""
     shifts = np.repeat(starts - (np.cumsum(lengths) - lengths), lengths)
-    return steps[np.arange(lengths.sum()) + shifts]
+    return cast(NDArray[Any], steps[np.arange(lengths.sum()) + shifts])
 
 
 def _keyed(steps: NDArray[Any], lengths: NDArray[np.int64]) -> pl.DataFrame:

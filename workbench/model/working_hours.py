@@ -94,6 +94,16 @@ def split_zone(hours: str, default: str) -> tuple[str, str]:
     return (rest, last) if is_zone else (hours, default)
 
 
+def same_hours(first: str, second: str) -> bool:
+    """Tell whether two spellings mean the same working hours.
+
+    >>> same_hours("Mon-Fri 8-16", "mon-fri 08:00-16:00"), same_hours("Mon-Fri 8-16", "8-16")
+    (True, False)
+    """
+    (week, zone), (other_week, other_zone) = split_zone(first, ""), split_zone(second, "")
+    return zone == other_zone and set(read_shifts(week)) == set(read_shifts(other_week))
+
+
 @dataclass(frozen=True, eq=False)
 class WorkingClock:
     """Turns times into the microseconds worked until each, and back. Its arrays hold the periods of work."""

@@ -13,7 +13,8 @@ from pathlib import Path
 from typing import TypeVar
 
 from workbench.errors import suggestion
-from workbench.plugin.analyser import analysers
+from workbench.plugin.analyser import analysers, data_types
+from workbench.plugin.conversion import noun, route
 from workbench.plugin.registry import Point
 
 KERNEL_TABS = ("result", "more", "import")
@@ -97,7 +98,7 @@ def _faults(provider: Provider) -> Iterator[str]:
         if page.headline:
             panels.append(Panel(page.headline, ""))
         for panel in panels:
-            yield from _panel_faults(panel)
+            yield from _panel_faults(panel, page.data_type)
         for tab in tabs:
             if tab.name in KERNEL_TABS:
                 yield f"The kernel has a tab '{tab.name}' of its own. Rename it."
@@ -114,11 +115,14 @@ def _panel_names(tab_name: str) -> set[str]:
     return {panel.name or panel.analyser for tab in tabs for panel in tab.panels}
 
 
-def _panel_faults(panel: Panel) -> Iterator[str]:
+def _panel_faults(panel: Panel, data_type: type) -> Iterator[str]:
     if panel.analyser not in analysers.installed:
         yield f"There is no analyser '{panel.analyser}'. {suggestion(panel.analyser, analysers.installed)}"
         return
     signature = analysers[panel.analyser].signature
+    wanted = (kind for parameter in signature.data for kind in data_types(parameter))
+    if not panel.inputs_from and all(route(data_type, kind) is None for kind in wanted):
+        yield f"{panel.analyser} cannot take the page's data, {noun(data_type)}."
     known = [parameter.name for parameter in (*signature.data, *signature.options)]
     for name in (*panel.shown, *panel.inputs_from):
         if name not in known:

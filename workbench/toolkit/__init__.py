@@ -5,6 +5,7 @@ from workbench.model.program import Floats
 from workbench.model.reduction import reduced
 from workbench.model.timing import duration_role, merged_tallies
 from workbench.model.variants import require_few_activities
+from workbench.model.working_hours import same_hours
 from workbench.notes import Counted, merged_notes
 from workbench.toolkit.neighbours import Integers
 from workbench.toolkit.network import Network, seeded_torch
@@ -29,6 +30,7 @@ __all__ = [
     "note_on",
     "reduced",
     "require_few_activities",
+    "same_hours",
     "saved_tables",
     "seeded_torch",
     "suggestion",

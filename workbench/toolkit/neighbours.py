@@ -1,7 +1,7 @@
 """The nearest vectors of a bank."""
 
 from math import ceil
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 from numpy.typing import NDArray
@@ -29,7 +29,7 @@ def nearest(bank: Floats, queries: Floats, k: int = 1) -> tuple[Floats, Integers
     if bank.shape[1] <= MAX_TREE_FEATURES and len(bank) * len(queries) > 5 * BLOCK:
         from scipy.spatial import KDTree
 
-        return KDTree(bank, 32).query(queries, range(1, k + 1), workers=-1)
+        return cast(tuple[Floats, Integers], KDTree(bank, 32).query(queries, range(1, k + 1), workers=-1))
     # A large search is made in single precision, keeps one neighbour to spare, and lets the exact distances decide.
     rough = bank.dtype != np.float32 and len(bank) * len(queries) > BLOCK and k < len(bank)
     lifted = _lifted(bank, np.float32 if rough else bank.dtype)

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from itertools import pairwise
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -26,7 +26,7 @@ class Reconstruction:
 
     def score(self, patches: Patches) -> Floats:
         features = (patches.features - self.mean) / self.scale
-        return np.linalg.norm(self.network(features) - features, axis=1)
+        return cast(Floats, np.linalg.norm(self.network(features) - features, axis=1))
 
 
 @detector

@@ -1,6 +1,7 @@
 """Distance to the nearest normal patches."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -19,7 +20,7 @@ class Neighbours:
     k: int
 
     def score(self, patches: Patches) -> Floats:
-        return nearest(self.bank, patches.features, self.k)[0].mean(1)
+        return cast(Floats, nearest(self.bank, patches.features, self.k)[0].mean(1))
 
 
 @detector

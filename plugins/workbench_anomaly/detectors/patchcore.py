@@ -1,6 +1,7 @@
 """PatchCore: a coreset of locally aware patches."""
 
 from dataclasses import dataclass, replace
+from typing import cast
 
 import numpy as np
 
@@ -33,7 +34,7 @@ class MemoryBank:
         around = nearest(self.bank, self.bank, NEIGHBOURS)[1][matches]
         distances = np.stack([np.linalg.norm(self.bank[rows] - features, axis=1) for rows in around.T], 1)
         softmax = np.exp(distances - distances.max(1, keepdims=True))
-        return 1 - softmax[:, 0] / softmax.sum(1) if len(self.bank) > 1 else softmax[:, 0]
+        return cast(Floats, 1 - softmax[:, 0] / softmax.sum(1) if len(self.bank) > 1 else softmax[:, 0])
 
 
 @detector

@@ -1,6 +1,7 @@
 """Reconstruction from the principal components."""
 
 from dataclasses import dataclass
+from typing import cast
 
 import numpy as np
 
@@ -25,7 +26,7 @@ class Components:
         centred = patches.features - self.mean
         along = centred @ self.axes
         error = np.square(centred - along @ self.axes.T).sum(1)
-        return np.sqrt(error / self.leftover + (np.square(along) / self.variances).sum(1))
+        return cast(Floats, np.sqrt(error / self.leftover + (np.square(along) / self.variances).sum(1)))
 
 
 @detector

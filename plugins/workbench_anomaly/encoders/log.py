@@ -3,13 +3,13 @@
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, replace
 from datetime import date
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import polars as pl
 
 from workbench import EventLog, InputError, Notes, columns, conditions, stored
-from workbench.toolkit import note_on
+from workbench.toolkit import note_on, same_hours
 from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import ContextCounts, ContextQuantiles
 from workbench_anomaly.patches import Floats, Integers, Patches
@@ -81,7 +81,7 @@ class LogEncoder:
 
     def reused(self, hours: str | None, holidays: tuple[date, ...]) -> "LogEncoder":
         """Return the encoder with further holidays. Other hours are refused, as its usual times would not hold."""
-        if hours and hours != self.hours:
+        if hours and not same_hours(hours, self.hours or ""):
             raise InputError(
                 f"The fitted detector counts {self.hours or 'all hours'}. For '{hours}', give the normal log instead."
             )
@@ -122,7 +122,7 @@ def _mean_surprises(counts: ContextCounts, activities: int) -> Floats:
     size, weights = activities - EMPTY, counts.seen["len"].to_numpy()
     neighbour = counts.seen["1"].to_numpy() % size
     totals = np.bincount(neighbour, surprise * weights, size)
-    return totals / np.bincount(neighbour, weights, size).clip(1)
+    return cast(Floats, totals / np.bincount(neighbour, weights, size).clip(1))
 
 
 def _attributes(log: EventLog) -> dict[str, pl.Series]:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass
-from typing import ClassVar
+from typing import ClassVar, cast
 
 import numpy as np
 import polars as pl
@@ -111,7 +111,7 @@ class SignalEncoder:
         changed = ~np.isclose(windows, baseline.centres, rtol=1e-9, atol=1e-12) & ~np.isnan(offsets)
         standard = np.where(still, CHANGED_CONSTANT * changed, offsets / (baseline.scales + still))
         # The mean of fewer values strays further by chance.
-        return np.nan_to_num(standard * np.sqrt(fullness)).clip(-1e6, 1e6).astype(np.float32)
+        return cast(Floats, np.nan_to_num(standard * np.sqrt(fullness)).clip(-1e6, 1e6).astype(np.float32))
 
     def _windows(self, series: pl.DataFrame, step: float) -> tuple[Floats, Floats]:
         """Return each window's means and root mean square steps, and how much of the window they stand on."""

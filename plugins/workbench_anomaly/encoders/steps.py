@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import date
 from functools import cached_property
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -116,4 +117,4 @@ class Steps:
         keys = (self.activity + 4).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) * first
         sums = np.cumsum(keys) - keys
-        return sums - sums[np.arange(len(sums)) - self.place]
+        return cast(Integers, sums - sums[np.arange(len(sums)) - self.place])

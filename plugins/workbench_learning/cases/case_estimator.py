@@ -50,8 +50,13 @@ class CaseEstimator:
         dataset, on_dataset = self._dataset(prefixes, task, ~is_running)
 
         (fold,) = cross_validate(self.estimator, dataset.split([dataset.splitter.hold_out(self.test)]))
+        if self.target.is_remaining_time:  # As for a running case, none is predicted to have ended already.
+            fold = replace(fold, predicted=fold.predicted.clip(0))
         model = replace(fold.model, case_task=task)
         fields = evaluation_fields([fold], model, self.estimator.objective.absolute)
+        # The encoder's own columns are known while a case runs, so only an attribute can leak.
+        is_attribute = pl.col("column").str.strip_prefix("latest ").is_in(encoder.attributes)
+        fields["suspects"] = fields["suspects"].filter(is_attribute | (pl.col("kind") != "leak"))
         fields["rows"] = {
             "training cases": len(np.unique(fold.train.splitter.groups)),
             "test cases": len(np.unique(fold.test.splitter.groups)),

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Annotated, Literal, NamedTuple
+from typing import Annotated, Literal, NamedTuple, cast
 
 import numpy as np
 import polars as pl
@@ -88,4 +88,4 @@ def linked_groups(keys: Sequence[pl.Series], rows: int) -> Integers:
     tables = [key.to_frame("key").with_row_index() for key in keys]
     firsts = np.concatenate([table.select(pl.first("index").over("key"))["index"] for table in tables])
     links = coo_array((np.ones(len(firsts)), (np.tile(np.arange(rows), len(keys)), firsts)), (rows, rows))
-    return connected_components(links, directed=False)[1]
+    return cast(Integers, connected_components(links, directed=False)[1])

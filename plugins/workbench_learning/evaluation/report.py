@@ -72,7 +72,8 @@ class Evaluation(Result):
 
     def _confusion(self) -> list[Block]:
         """Return the matrix for screens, and the same as a count for each two classes for files."""
-        matrix = pl.DataFrame(schema={"Actual": str}) if self.confusion is None else self.confusion
+        if (matrix := self.confusion) is None:
+            return []
         pairs = product(matrix["Actual"], repeat=2)
         counts = pl.DataFrame(pairs, {"actual": str, "predicted": str}, orient="row")
         counts = counts.with_columns(pl.Series("count", matrix.drop("Actual").to_numpy().ravel(), pl.Int64))

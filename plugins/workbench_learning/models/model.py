@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any, ClassVar
+from typing import Any, ClassVar, cast
 
 import polars as pl
 
@@ -38,7 +38,7 @@ class Model(Result):
     def classify(self, probabilities: Floats) -> Integers:
         """Return each row's class, counted from 0."""
         if self.threshold is None:
-            return probabilities.argmax(1)
+            return cast(Integers, probabilities.argmax(1))
         return (probabilities[:, 1] >= self.threshold).astype(int)
 
     def content(self) -> Mapping[str, Any]:

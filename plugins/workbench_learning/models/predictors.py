@@ -5,7 +5,7 @@ A predictor returns one column for a number or for the log odds of two classes, 
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, cast
 
 import numpy as np
 
@@ -104,7 +104,7 @@ class RBF:
     def __call__(self, matrix: Floats) -> Floats:
         products = 2 * matrix @ self.vectors.T
         squares = np.square(matrix).sum(1)[:, None] - products + np.square(self.vectors).sum(1)
-        return np.exp(-self.gamma * squares)
+        return cast(Floats, np.exp(-self.gamma * squares))
 
 
 @stored("workbench_learning.Neighbours")
@@ -117,7 +117,7 @@ class Neighbours:
     k: int
 
     def __call__(self, matrix: Floats) -> Floats:
-        return self.answers[nearest(self.bank, matrix, self.k)[1]].mean(1)
+        return cast(Floats, self.answers[nearest(self.bank, matrix, self.k)[1]].mean(1))
 
 
 @stored("workbench_learning.Gaussians")
@@ -133,7 +133,7 @@ class Gaussians:
         deviances = (np.square(matrix[:, None] - self.means) / self.variances + np.log(self.variances)).sum(2)
         logs = np.log(self.priors) - deviances / 2
         log_odds = np.diff(logs) if logs.shape[1] == 2 else logs - logs.max(1, keepdims=True)
-        return np.arcsinh(log_odds)  # Assuming independence makes them far too sure.
+        return cast(Floats, np.arcsinh(log_odds))
 
 
 @stored("workbench_learning.Forest")

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import numpy as np
 
@@ -61,7 +61,7 @@ class TrainingSet:
         if not self.classes:
             return None
         totals, labels = np.bincount(self.y.astype(int), self.weights), y.astype(int)
-        return (totals / np.bincount(labels, minlength=self.classes).clip(1))[labels]
+        return cast(Floats | None, (totals / np.bincount(labels, minlength=self.classes).clip(1))[labels])
 
     def at_most(self, rows: int) -> "TrainingSet":
         """Return a random part, in which the rare classes are kept whole as far as can be."""
@@ -82,7 +82,7 @@ def one_hot(y: Floats, classes: int) -> Floats:
 def row_losses(predicted: Floats, y: Floats, absolute: bool = False) -> Floats:
     """Return each row's log loss, or its squared or absolute error."""
     if predicted.shape[1] > 1:
-        return -np.log(predicted[np.arange(len(y)), y.astype(int)].clip(1e-12))
+        return cast(Floats, -np.log(predicted[np.arange(len(y)), y.astype(int)].clip(1e-12)))
     return np.abs(predicted[:, 0] - y) ** (1 if absolute else 2)
 
 

@@ -1,6 +1,7 @@
 """Samplers that add rows until every class is as large as the largest."""
 
 from collections.abc import Callable
+from typing import cast
 
 import numpy as np
 
@@ -43,7 +44,7 @@ def adasyn(points: Points, random: "np.random.Generator") -> Draw:
 
 
 def _foreign_share(points: Points, rows: Integers, k: int) -> Floats:
-    return (points.classes[points.neighbours(rows, k)] != points.classes[rows, None]).mean(1)
+    return cast(Floats, (points.classes[points.neighbours(rows, k)] != points.classes[rows, None]).mean(1))
 
 
 def _interpolated(points: Points, weigh: Callable[[Integers], Floats], random: "np.random.Generator") -> Draw:

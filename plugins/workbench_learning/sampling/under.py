@@ -1,5 +1,7 @@
 """Samplers that drop rows. None drops a row of the smallest class."""
 
+from typing import cast
+
 import numpy as np
 
 from workbench import nearest
@@ -38,7 +40,7 @@ def _linked(points: Points, among: Integers) -> Integers:
     sizes = np.bincount(classes[among])
     spared = np.bincount(classes[ends], minlength=len(sizes)) == sizes
     spared[points.minority] = True
-    return ends[~spared[classes[ends]]]
+    return cast(Integers, ends[~spared[classes[ends]]])
 
 
 @sampler
@@ -94,4 +96,4 @@ def _seeds(points: Points, random: "np.random.Generator") -> Mask:
 def _misclassified(points: Points, kept: Mask) -> Integers:
     rows = np.flatnonzero(~kept)
     _, closest = nearest(points.coordinates[kept], points.coordinates[rows])
-    return rows[points.classes[kept][closest[:, 0]] != points.classes[rows]]
+    return cast(Integers, rows[points.classes[kept][closest[:, 0]] != points.classes[rows]])

@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from time import monotonic
-from typing import Any, TypeVar
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -85,7 +85,7 @@ def _all_ranges(basis: Basis) -> tuple[Floats, Floats, Notes]:
 
 def _headroom(rows: np.ndarray, basis: Basis) -> Floats:
     side, _, highest = basis.right_sides(rows)[:, rows]
-    return highest - side
+    return cast(Floats, highest - side)
 
 
 def _ranged(

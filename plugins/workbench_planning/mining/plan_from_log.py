@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Iterator
 from datetime import date
-from typing import Annotated, Literal
+from typing import Annotated, Literal, cast
 
 import numpy as np
 import polars as pl
@@ -70,7 +70,8 @@ def plan_from_log(
 
     work = _work(stretches)
     usage = _usage(work, orders, running)
-    resources = _resources(work, timing.clock(bounds).to_numpy(), capacity_quantile)
+    openness = _openness(timing, bounds)
+    resources = _resources(work, timing.clock(bounds).to_numpy(), openness, capacity_quantile)
     priced, price_notes = _priced(products["product"], prices)
     every_period = products.select("product").join(periods.to_frame("period"), how="cross")
     units = every_period.join(demand, ["product", "period"], "left")
@@ -86,6 +87,7 @@ def plan_from_log(
     plan = plan_of_dict(tables)
     for setting in capacity:
         plan = changed(plan, f"capacity of {setting}")
+    figures = {**plan.figures, "capacity": plan["capacity"] * openness}
 
     capacity_notes = _capacity_notes(resources, period, capacity_quantile)
     notes = (*timing.notes, *work_notes, *order_notes, *capacity_notes, *price_notes, *plan.notes)
@@ -94,7 +96,7 @@ def plan_from_log(
         "resources": resources["cases", "overlap"],
         "demand": demand,
     }
-    return dataclasses.replace(plan, usage=usage, evidence=evidence, notes=notes)
+    return dataclasses.replace(plan, figures=figures, usage=usage, evidence=evidence, notes=notes)
 
 
 def _check_work(log: EventLog) -> tuple[pl.Series, Notes]:
@@ -128,6 +130,14 @@ def _periods(stretches: pl.DataFrame, period: str, timezone: str) -> tuple[pl.Se
     return bounds[:-1].dt.to_string(spelling), bounds
 
 
+def _openness(timing: Timing, bounds: pl.Series) -> Floats:
+    """Return each period's working hours as a share of those of the fullest."""
+    if not timing.clock_between:
+        return np.ones(len(bounds) - 1)
+    open_time = np.diff(timing.clock_between(bounds[0], bounds[-1])(bounds).to_numpy())
+    return cast(Floats, open_time / open_time.max())
+
+
 def _totals(orders: pl.DataFrame, *by: str) -> pl.DataFrame:
     return orders.group_by(by).agg(pl.sum("units"), cases=pl.len()).sort(by)
 
@@ -155,25 +165,28 @@ def _usage(work: pl.DataFrame, orders: pl.DataFrame, running: pl.Series) -> pl.D
     )
 
 
-def _resources(work: pl.DataFrame, bounds: np.ndarray, quantile: float) -> pl.DataFrame:
-    """Return each resource's `capacity`, its `cases`, and as its `overlap` its summed hours over those on the clock."""
+def _resources(work: pl.DataFrame, bounds: np.ndarray, openness: Floats, quantile: float) -> pl.DataFrame:
+    """Return each resource's `capacity`, its `cases`, and as its `overlap` its summed hours over those on the clock.
+
+    The capacity is that of a period that is fully open.
+    """
     by_resource = work.sort("resource", "begun").group_by("resource", maintain_order=True)
-    capacities = [np.quantile(_hours_by_period(jobs, bounds), quantile) for _, jobs in by_resource]
+    capacities = [np.quantile(_hours_by_period(jobs, bounds, openness), quantile) for _, jobs in by_resource]
     overlap = (Timing.WORK.sum() / Timing.BUSY).round(3)
     figures = by_resource.agg(cases=pl.col("case").n_unique().cast(pl.Int64), overlap=overlap)
     return figures.with_columns(capacity=pl.Series(capacities))
 
 
-def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray) -> Floats:
-    """Return the summed hours of each period with any. Work that crosses a period's end is split there."""
+def _hours_by_period(work: pl.DataFrame, bounds: np.ndarray, openness: Floats) -> Floats:
+    """Return the hours of each period with any, as if it were full. Work that crosses a period's end is split there."""
 
     def elapsed(column: str) -> Floats:
         moments, until = np.sort(work[column].to_numpy() - bounds[0]) / HOUR, (bounds - bounds[0]) / HOUR
         count = np.searchsorted(moments, until)
-        return count * until - np.concatenate([[0], np.cumsum(moments)])[count]
+        return cast(Floats, count * until - np.concatenate([[0], np.cumsum(moments)])[count])
 
     totals = np.diff(elapsed("begun") - elapsed("ended")).round(6)
-    return totals[totals > 0] if totals.any() else totals
+    return totals[totals > 0] / openness[totals > 0] if totals.any() else totals
 
 
 def _capacity_notes(resources: pl.DataFrame, period: str, quantile: float) -> Iterator[str]:

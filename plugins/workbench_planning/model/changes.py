@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from math import inf, nan
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -45,7 +46,7 @@ class Change:
             new = old * self.number
         if (new < -1e-9).any():
             raise self.refusal("would make a figure negative.")
-        return np.maximum(new, 0)
+        return cast(Floats, np.maximum(new, 0))
 
     def refusal(self, cause: str) -> InputError:
         return InputError(f"'{self.text}' {cause}")

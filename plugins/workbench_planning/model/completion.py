@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from functools import partial
 from math import inf
+from typing import cast
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -136,4 +137,4 @@ def _assumptions(stated: ProductionPlan) -> Iterator[str]:
 
 def _partly(gaps: np.ndarray) -> np.ndarray:
     """Return the gaps of the rows that also have numbers."""
-    return gaps & ~gaps.all(axis=1, keepdims=True)
+    return cast(np.ndarray, gaps & ~gaps.all(axis=1, keepdims=True))

@@ -4,6 +4,7 @@ import dataclasses
 from collections.abc import Iterator
 from functools import partial
 from time import monotonic
+from typing import cast
 
 import numpy as np
 import polars as pl
@@ -141,7 +142,7 @@ def _with_at_most(program: LinearProgram, columns: np.ndarray, total: float) -> 
 def _needed(elastic: Formulation, kind: str, values: Floats) -> Floats:
     """Return the extra hours or the room, rounded up so that the figures as they are written suffice."""
     scale = 10**DECIMALS
-    return np.maximum(np.ceil((elastic.amounts(kind, values) - NOISE) * scale), 0) / scale
+    return cast(Floats, np.maximum(np.ceil((elastic.amounts(kind, values) - NOISE) * scale), 0) / scale)
 
 
 def _changes(elastic: Formulation, values: Floats, moved: Floats) -> pl.DataFrame:

@@ -10,7 +10,7 @@ import polars as pl
 import workbench as wb
 from workbench import charts, theme
 from workbench.toolkit import content_without, format_figure, in_words, listing, without_blank_tables
-from workbench_optimise import Solution, SolverName
+from workbench_optimise import Solution, SolverName, Status
 from workbench_planning.model.production_plan import Floats, Owner, ProductionPlan
 from workbench_planning.solving.formulation import Formulation, program_of_plan
 from workbench_planning.solving.hour_values import BOTTLENECKS, solve_and_value
@@ -53,7 +53,7 @@ class SolvedPlan(wb.Result):
     """What to make. Unless the `status` is optimal or feasible, only the `findings` and the `advice` say anything."""
 
     plan: ProductionPlan
-    status: str
+    status: Status
     findings: tuple[str, ...] = ()
     revenue: float | None = None
     cost: float | None = None

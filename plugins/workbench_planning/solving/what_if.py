@@ -37,15 +37,16 @@ class Scenarios(wb.Result):
 
     def view(self) -> list[wb.Block]:
         effect = pl.when(pl.col("gain") < 0).then(pl.lit("Worse")).otherwise(pl.lit("Better"))
-        changes = self.scenarios[1:].with_columns(effect=effect)
+        changes = self.scenarios[1:].drop_nulls("gain").with_columns(effect=effect)
         colours = charts.Colours("effect", {"Better": theme.BLUE, "Worse": theme.RED})
         gain, scenario = charts.Axis("gain", "Gain"), charts.Axis("scenario")
         bars = charts.marks("bar", changes, gain, scenario, colour=colours)
+        chart = [wb.Chart("Gain", charts.panel(bars, width=480), id="gain")] if changes.height else []
         return [
             wb.Table("Scenarios", self.scenarios, id="scenarios", roles=ROLES),
             wb.Table("Made", self.made, id="made", roles=ROLES),
             *map(wb.Note, self.findings),
-            wb.Chart("Gain", charts.panel(bars, width=480), id="gain"),
+            *chart,
         ]
 
 

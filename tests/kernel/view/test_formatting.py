@@ -7,7 +7,7 @@ import seen
 import workbench as wb
 from workbench.plugin.stored_results import StoredView
 from workbench.view import charts, theme
-from workbench.view.formatting import as_text
+from workbench.view.formatting import as_text, shown
 
 ROWS = pl.DataFrame(
     {"part_no": ["a", "b"], "median_wait": [5400.0, 9000.0], "busy": [0.4567, 1.0], "n": [1200, 3]}
@@ -117,3 +117,10 @@ def test_durations_share_a_unit_unless_a_column_would_count_thousands():
         "Mean, minutes": ["120"],
         "Total, days": ["10"],
     }
+
+
+def test_a_caption_counts_the_rows_and_columns_that_a_screen_leaves_out():
+    table = wb.Table("Parts", ROWS, hidden=("n",))
+    assert shown(table).caption == ""
+    assert shown(table, 1, 2).caption == "The first 1 of 2 rows and 2 of 3 columns. A saved file has all."
+    assert shown(wb.Table("Parts", ROWS, excerpt=True), 1).caption == "The first 1 of 2 rows."

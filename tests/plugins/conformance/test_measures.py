@@ -89,3 +89,8 @@ def test_a_models_footprint_is_that_of_its_traces():
     result = wb.compare_footprints(variants_of([tuple(names[:-1])]), chain)
     assert set(result.differences.rows()) == {("a68", "a69", "#", "->"), ("a69", "a68", "#", "<-")}
     assert result.conformance == 1 - 2 / 70**2
+
+
+def test_the_precision_of_no_cases_is_refused():
+    with pytest.raises(wb.InputError, match="no cases"):
+        wb.precision(wb.filter("[<a,b>]", without="a"), wb.alpha("[<a,b>]"))

@@ -106,9 +106,7 @@ def test_a_footprint_reads_from_its_row_to_its_column():
     relations = {"a": list("#←←"), "b": list("→#‖"), "c": list("→‖#")}
     assert seen.table(result, "matrix") == {"Activity": list("abc"), **relations}
     assert seen.csv(result).columns == ["source", "target", "relation"]
-    saved = seen.block(result, "relations").rows
-    assert saved.rows() == [(a, b, result[a, b]) for a in "abc" for b in "abc"]
-    assert saved.row(1) == ("a", "b", "->")
+    assert seen.csv(result).rows() == [(a, b, relations[b]["abc".index(a)]) for a in "abc" for b in "abc"]
     assert "‖" in writer_of(result, "svg").write(result).decode()
     numbered = {"No.": ["1", "2"], "Activity": ["activity", "number"], "1": list("#←"), "2": list("→#")}
     assert seen.table(wb.footprint("[<activity,number>]"), "matrix") == numbered

@@ -65,3 +65,12 @@ def test_a_workbook_formats_numbers_by_their_role(tmp_path):
     sheet = openpyxl.load_workbook(Findings().save(tmp_path / "findings.xlsx")).active
     formats = [cell.number_format for cell in sheet[2]]
     assert formats == ["General", "#,##0", "0.0%", '#,##0.0 "s"', "#,##0.00", "General"]
+
+
+def test_a_workbook_labels_working_time_as_the_seconds_that_it_is(tmp_path):
+    result = wb.durations(wb.sample("machine_shop"), hours="Mon-Fri 6-22")
+    sheet = openpyxl.load_workbook(result.save(tmp_path / "cases.xlsx")).active
+    (slowest,) = (
+        cell for heading, cell in zip(sheet[1], sheet[2], strict=True) if heading.value == "duration"
+    )
+    assert (slowest.value, slowest.number_format) == (result.longest, '#,##0.0 "s"')

@@ -205,7 +205,7 @@ def test_an_activity_that_looks_like_a_pattern_stays_text(tmp_path):
     footprint = wb.footprint(pl.DataFrame({"case": "1", "activity": ["*", "^$"]}))
     assert (
         footprint.save(tmp_path / "table.csv").read_text("utf-8-sig")
-        == "number,activity,1,2\n1,*,#,→\n2,^$,←,#\n"
+        == "source,target,relation\n*,*,#\n*,^$,→\n^$,*,←\n^$,^$,#\n"
     )
 
 

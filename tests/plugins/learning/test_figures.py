@@ -295,7 +295,9 @@ def test_a_remaining_time_is_shown_with_its_unit_and_saved_in_seconds():
     ]
     shown, (lines,) = seen.table(result, "by_length"), seen.layers(result, "by_length_chart")
     assert (shown["Length"], numbers(shown["Prefixes"])) == (list("1234"), np.bincount(lengths)[1:].tolist())
-    assert numbers(shown["Model, days"] + shown["Baseline, days"]) == approx(errors, abs=0.006)
+    assert numbers(shown["Model, hours"] + shown["Baseline, hours"]) == approx(
+        24 * np.array(errors), abs=0.006
+    )
     assert (lines["x"], lines["y"]) == ([1, 2, 3, 4] * 2, approx(errors))
     assert lines["color"] == ["model"] * 4 + ["baseline"] * 4
     assert (lines["titles"]["x"], lines["titles"]["y"]) == ("Events so far", "MAE, days")

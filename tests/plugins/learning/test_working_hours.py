@@ -118,3 +118,14 @@ def test_a_limit_counts_working_hours():
     assert result.confusion.rows() == [("false", 16, 0), ("true", 0, 8)]
     assert result.running.select("case", "alarm").rows() == [("b", True), ("a", False)]
     assert result.running["risk"][0] == 1
+
+
+def test_no_remaining_time_is_scored_below_zero_and_no_column_of_our_own_is_called_a_leak():
+    steps = [
+        (case, step, datetime(2024, 1, 1) + timedelta(hours=case + step**2))
+        for case in range(60)
+        for step in range(5)
+    ]
+    log = pl.DataFrame(steps, ["case", "activity", "timestamp"], orient="row")
+    assert wb.predict_remaining_time(log, model="ridge").suspects.filter(kind="leak").is_empty()
+    assert wb.predict_remaining_time(wb.sample("machine_shop"), model="ridge").curves["predicted"].min() == 0

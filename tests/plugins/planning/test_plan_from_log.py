@@ -92,8 +92,12 @@ def test_work_that_is_left_open_counts_only_its_working_hours():
     assert (plan.usage["hours"].item(), plan["capacity"][0, 0]) == (3, 6 + 6 + 1)
     assert plan["max_demand"].tolist() == [[5, 3, 0]]
     assert "Only working time counts: Mon-Fri 8-16 in UTC, less 1 holiday(s)." in plan.notes
-    assert wb.plan_from_log(log, period="day", **calendar)["capacity"][0, 0] == 8
-    assert wb.plan_from_log(log, capacity_quantile=0, **calendar)["capacity"][0, 0] == 5
+    assert plan["capacity"][0].tolist() == pytest.approx([13, 13, 13 * 4 / 5])
+    by_day = wb.plan_from_log(log, period="day", **calendar)["capacity"][0].tolist()
+    assert by_day == [8, 8, 8, 8, 0, 0, 8, 8, 8, 8, 8, 0, 0, 0, 8]
+    assert wb.plan_from_log(log, capacity="Lathe = 40", **calendar)["capacity"][0].tolist() == [40, 40, 32]
+    # The idlest week had 6 of 40 hours; the one with the holiday had 5 of 32.
+    assert wb.plan_from_log(log, capacity_quantile=0, **calendar)["capacity"][0, 0] == 6
     assert wb.plan_from_log(log, quantity="n", hours="Mon-Fri 8-16").usage["hours"].item() == (24 + 8) / 8
     assert wb.plan_from_log(log, quantity="n").usage["hours"].item() == (6 + 22 + 67 + 97) / 8
 

@@ -2,17 +2,30 @@
 
 import json
 import secrets
+import sys
 from contextlib import suppress
+from functools import cache
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from workbench.plugin.registry import versions
+from workbench.plugin.loading import OURS
+from workbench.plugin.registry import plugins, versions
 
 
 def fingerprint(*parts: Any) -> str:
     """Return a key for what these parts give with the plugins that are installed."""
-    return sha256(json.dumps([parts, versions()], sort_keys=True, default=str).encode()).hexdigest()[:32]
+    return sha256(
+        json.dumps([parts, versions(), _last_edits()], sort_keys=True, default=str).encode()
+    ).hexdigest()[:32]
+
+
+@cache
+def _last_edits() -> list[float]:
+    """Return when the files of third parties' packages were written, since their authors edit within one version."""
+    modules = (sys.modules.get(plugin.module) for plugin in plugins() if plugin.distribution != OURS)
+    folders = (Path(folder) for module in modules for folder in getattr(module, "__path__", ()))
+    return sorted(path.stat().st_mtime for folder in folders for path in folder.rglob("*.py"))
 
 
 def cache_path(item_path: Path, *parts: str) -> Path:

@@ -40,6 +40,7 @@ export class Panel {
 
   choose(options) {
     state.write(this.name, options);
+    if (this.form) fill(this.form, options ?? {});
     this.run();
     for (const other of this.others) if (Object.values(other.fed).includes(this.name)) other.renew().run();
   }
