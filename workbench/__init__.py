@@ -4,7 +4,7 @@ Every installed analyser is a function of this module, and the class of its resu
 ours for editors and type checkers.
 """
 
-from workbench import _safe_path  # noqa: F401 (before any other import)
+from workbench import _safe_path  # Before any other import.
 
 # isort: split
 from workbench.errors import InputError
@@ -51,72 +51,9 @@ from workbench.view.blocks import (
 )
 
 __all__ = [
-    "Activity",
-    "Address",
-    "Among",
-    "Arc",
-    "Block",
-    "Chart",
-    "Column",
-    "Edge",
-    "Entries",
-    "EventLog",
-    "Facts",
-    "Figure",
-    "File",
-    "Graph",
-    "Heading",
-    "Image",
-    "InputError",
-    "LinearProgram",
-    "Marking",
-    "NamedTable",
-    "Node",
-    "Note",
-    "Notes",
-    "Operator",
-    "Page",
-    "Panel",
-    "PartitionedLog",
-    "PetriNet",
-    "Point",
-    "ProcessTree",
-    "Result",
-    "Role",
-    "Seconds",
-    "Seed",
-    "Share",
-    "Tab",
-    "Table",
-    "Tables",
-    "Timing",
-    "Transition",
-    "Variants",
-    "analyser",
-    "calendars",
-    "charts",
-    "child_process",
-    "columns",
-    "conditions",
-    "conversion",
-    "decode_file",
-    "encode",
-    "nearest",
-    "needs",
-    "pages",
-    "plugins",
-    "progress",
-    "read_log",
-    "read_net",
-    "read_program",
-    "read_table",
-    "reader",
-    "renamed",
-    "sample",
-    "samples",
-    "stored",
-    "theme",
-    "writer",
+    name
+    for name, value in list(globals().items())
+    if not name.startswith("_") and getattr(value, "__name__", "") != f"workbench.{name}"  # No submodule.
 ]
 
 _numba_cache.make_optional()

@@ -115,7 +115,7 @@ def read_net(source: _Data) -> PetriNet:
     """Return the Petri net in a file."""
 
 def read_program(source: _Data, *, encoding: str | None = None) -> LinearProgram:
-    """Return the linear program in an LP or MPS file, in a `pulp.LpProblem`, or in text such as "max 3x; x <= 8".
+    """Return the linear program in a file, a text or a PuLP model.
 
     Args:
         encoding: The encoding of the text, such as cp1252. Recognised by default.
@@ -125,7 +125,7 @@ def read_table(source: _Data, *, timezone: str | None = None, day_first: bool | 
     time_format: str | None = None, decimal: Literal['.', ','] | None = None, separator: str | None = None,
     encoding: str | None = None, header: bool | None = None, bad_rows: Literal['refuse', 'skip'] = 'refuse',
     sheet: str | None = None, scheduler: Any = None) -> DataFrame:
-    """Return the table in a file or a pandas frame, with each column typed as a whole.
+    """Return the table in a file or a frame, with each column typed.
 
     Args:
         timezone: The zone of times that have no offset, such as Europe/Berlin. By default UTC.

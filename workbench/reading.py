@@ -1,8 +1,6 @@
 """The Python API's readers, and the sample logs."""
 
 import inspect
-from collections.abc import Callable
-from functools import update_wrapper
 from importlib.resources import files
 from pathlib import Path
 from typing import Any, Generic, Self, TypeVar
@@ -24,13 +22,15 @@ T = TypeVar("T")
 class Reading(Generic[T]):
     """A function that reads data. Its options are those of the installed readers, and `help` lists them."""
 
-    def __init__(self, function: Callable[..., T]) -> None:
-        update_wrapper(self, function, assigned=("__module__", "__name__", "__qualname__"))
-        self.function = function
-        self.wanted = function.__annotations__["return"]
+    def __init__(self, name: str, description: str, wanted: type[T], *others: Any) -> None:
+        self.__name__, self.description, self.wanted, self.others = name, description, wanted, others
 
     def __call__(self, source: object, **options: Any) -> T:
-        return self.function(source, **options)
+        given = Source(source, {name: value for name, value in options.items() if value is not None})
+        made = given.to(self.wanted, *self.others)
+        if made is not source and not isinstance(made, pl.DataFrame):
+            remember(made, given.origin(made))
+        return made
 
     def __get__(self, instance: object, owner: type) -> Self:
         """This is what makes `help` take it for a function."""
@@ -38,7 +38,7 @@ class Reading(Generic[T]):
 
     def __reduce__(self) -> str:
         """Like a function, it goes to another process by its name."""
-        return self.function.__name__
+        return self.__name__
 
     @property
     def options(self) -> tuple[Parameter, ...]:
@@ -56,46 +56,23 @@ class Reading(Generic[T]):
     @property
     def __doc__(self) -> str:  # type: ignore[override]
         lines = "".join(f"\n    {option.name}: {option.help}" for option in self.options)
-        return (
-            f"{inspect.getdoc(self.function)}\n\nArgs:{lines}"
-            if lines
-            else f"{inspect.getdoc(self.function)}"
-        )
+        return f"{self.description}\n\nArgs:{lines}" if lines else self.description
 
 
-@Reading
-def read_log(source: object, **options: Any) -> EventLog:
-    """Return the event log in a file, a polars or pandas frame, or textbook notation.
-
-    A folder or a glob that is large is left on a cluster as a `PartitionedLog`.
-    """
-    return _read(source, options, EventLog, PartitionedLog)
-
-
-@Reading
-def read_net(source: object, **options: Any) -> PetriNet:
-    """Return the Petri net in a file."""
-    return _read(source, options, PetriNet)
-
-
-@Reading
-def read_program(source: object, **options: Any) -> LinearProgram:
-    """Return the linear program in an LP or MPS file, in a `pulp.LpProblem`, or in text such as "max 3x; x <= 8"."""
-    return _read(source, options, LinearProgram)
-
-
-@Reading
-def read_table(source: object, **options: Any) -> pl.DataFrame:
-    """Return the table in a file or a pandas frame, with each column typed as a whole."""
-    return _read(source, options, pl.DataFrame)
-
-
-def _read(given: object, options: dict[str, Any], wanted: type[T], *others: Any) -> T:
-    source = Source(given, {name: value for name, value in options.items() if value is not None})
-    made = source.to(wanted, *others)
-    if made is not given and not isinstance(made, pl.DataFrame):
-        remember(made, source.origin(made))
-    return made
+read_log = Reading(
+    "read_log",
+    "Return the event log in a file, a polars or pandas frame, or textbook notation.\n\n"
+    "A folder or a glob that is large is left on a cluster as a `PartitionedLog`.",
+    EventLog,
+    PartitionedLog,
+)
+read_net = Reading("read_net", "Return the Petri net in a file.", PetriNet)
+read_program = Reading(
+    "read_program", "Return the linear program in a file, a text or a PuLP model.", LinearProgram
+)
+read_table = Reading(
+    "read_table", "Return the table in a file or a frame, with each column typed.", pl.DataFrame
+)
 
 
 def samples() -> dict[str, Path]:

@@ -1,7 +1,6 @@
 """The text of `workbench/__init__.pyi`, which tells editors and type checkers of our analysers and their results."""
 
 import ast
-import inspect
 import textwrap
 from collections.abc import Iterable
 from datetime import date
@@ -61,8 +60,7 @@ def as_stub() -> str:
     lines = (_listed(f"from {module} import (", names, ")") for module, names in imports.items() if names)
     parts = [_HEAD.format(imports="\n".join(lines), names=_listed("__all__ = [", map(repr, names), "]"))]
     for name, reader in readers.items():
-        prose = f"{inspect.getdoc(reader.function)}"
-        parts.append(_function(name, ["source: _Data"], reader.options, reader.wanted, prose))
+        parts.append(_function(name, ["source: _Data"], reader.options, reader.wanted, reader.description))
     for name, signature in sorted(signatures.items()):
         data = [f"{data.name}: _Data{'' if data.required else ' = None'}" for data in signature.data]
         parts.append(_function(name, data, signature.options, signature.returns, signature.description))

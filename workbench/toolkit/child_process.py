@@ -104,7 +104,7 @@ class _Child:
             try:
                 kind, value = replies.get(timeout=min(max(left, 0), POLL_SECONDS))
             except Empty:
-                if max_bytes and self._bytes() > max_bytes:
+                if max_bytes and memory_of(self.process.pid) > max_bytes:
                     raise MemoryError from None
                 continue
             if kind == "done":
@@ -133,17 +133,9 @@ class _Child:
         except Exception as error:  # What a plugin's task sends may not load here.
             replies.put(("raised", error))
 
-    def _bytes(self) -> int:
-        import psutil
-
-        with suppress(psutil.Error):
-            own = psutil.Process(self.process.pid)
-            return sum(member.memory_info().rss for member in (own, *own.children(recursive=True)))
-        return 0
-
     def kill(self) -> None:
         if self.process.poll() is None:
-            _kill_descendants(self.process.pid)
+            kill_descendants(self.process.pid)
             self.process.kill()
         if self._exchange:
             self._exchange.join(POLL_SECONDS * 10)
@@ -185,8 +177,18 @@ _idle = _Idle()
 atexit.register(dismiss)
 
 
-def _kill_descendants(pid: int) -> None:
-    """A task may have started programs of its own."""
+def memory_of(pid: int) -> int:
+    """Return the bytes that a process and its descendants hold."""
+    import psutil
+
+    with suppress(psutil.Error):
+        process = psutil.Process(pid)
+        return sum(member.memory_info().rss for member in (process, *process.children(recursive=True)))
+    return 0
+
+
+def kill_descendants(pid: int) -> None:
+    """End the programs that a process has started."""
     import psutil
 
     with suppress(psutil.Error):
@@ -224,5 +226,5 @@ def _receive(requests: IO[bytes], tasks: SimpleQueue[Any]) -> None:
         while True:
             tasks.put(pickle.load(requests))
     finally:
-        _kill_descendants(os.getpid())
+        kill_descendants(os.getpid())
         os._exit(0)

@@ -4,32 +4,20 @@ import re
 import textwrap
 from html import escape
 
+from workbench.view import theme
 from workbench.view.blocks import Edge, Graph, Node, Table
 from workbench.view.formatting import shown
-from workbench.view.theme import (
-    BLUE,
-    FONT,
-    GREEN,
-    GREY,
-    INK,
-    LIGHT_RED,
-    MUTED,
-    PALE_BLUE,
-    PALE_GREEN,
-    PALE_RED,
-    RED,
-    blend,
-)
 
+_PEN = f'fontname="{theme.FONT}" color="{theme.INK}"'
 SHAPES: dict[str, dict[str, object]] = {
-    "activity": {"shape": "box", "style": "rounded,filled", "color": BLUE, "margin": "0.16,0.07"},
-    "start": {"shape": "circle", "fillcolor": GREEN, "color": GREEN, "fontcolor": "white"},
-    "end": {"shape": "doublecircle", "fillcolor": RED, "color": RED, "fontcolor": "white"},
+    "activity": {"shape": "box", "style": "rounded,filled", "color": theme.BLUE, "margin": "0.16,0.07"},
+    "start": {"shape": "circle", "fillcolor": theme.GREEN, "color": theme.GREEN, "fontcolor": "white"},
+    "end": {"shape": "doublecircle", "fillcolor": theme.RED, "color": theme.RED, "fontcolor": "white"},
     "place": {"shape": "circle", "width": 0.4, "fixedsize": "true"},
     "final": {"shape": "doublecircle", "width": 0.32, "fixedsize": "true"},
-    "transition": {"shape": "box", "width": 0.45, "height": 0.45, "fillcolor": PALE_BLUE},
+    "transition": {"shape": "box", "width": 0.45, "height": 0.45, "fillcolor": theme.PALE_BLUE},
     "operator": {"shape": "circle", "width": 0.36, "fixedsize": "true", "fontsize": 15},
-    "silent": {"shape": "box", "width": 0.14, "height": 0.45, "fillcolor": INK, "label": ""},
+    "silent": {"shape": "box", "width": 0.14, "height": 0.45, "fillcolor": theme.INK, "label": ""},
 }
 
 
@@ -38,9 +26,9 @@ def graph_to_dot(graph: Graph, *, caption: bool = True) -> str:
     whole = {
         "rankdir": {"down": "TB", "right": "LR"}[graph.direction],
         "label": _wrap(graph.caption, 100) if caption else "",
-        "fontname": FONT,
+        "fontname": theme.FONT,
         "fontsize": 11,
-        "fontcolor": MUTED,
+        "fontcolor": theme.MUTED,
         "nodesep": 0.3,
         "ranksep": 0.35,
         "pad": 0.2,
@@ -48,8 +36,8 @@ def graph_to_dot(graph: Graph, *, caption: bool = True) -> str:
     }
     lines = [
         f"graph {_attributes(whole)}",
-        f'node [fontname="{FONT}" fontsize=12 fontcolor="{INK}" color="{INK}" style=filled fillcolor=white]',
-        f'edge [fontname="{FONT}" fontsize=10 fontcolor="{MUTED}" color="{INK}" arrowsize=0.7]',
+        f'node [{_PEN} fontsize=12 fontcolor="{theme.INK}" style=filled fillcolor=white]',
+        f'edge [{_PEN} fontsize=10 fontcolor="{theme.MUTED}" arrowsize=0.7]',
         *(f"n{position} {_attributes(_node(node))}" for position, node in enumerate(graph.nodes)),
         *(f"n{edge.source} -> n{edge.target} {_attributes(_edge(edge))}" for edge in graph.edges),
     ]
@@ -65,15 +53,15 @@ def table_to_dot(table: Table) -> str:
 
     def cell(value: str, heading: bool) -> str:
         lines = escape(printable(_wrap(value, 18))).replace("\\", "\\\\").replace("\n", "<br/>")
-        return f'<td bgcolor="{PALE_BLUE if heading else "white"}">{lines or " "}</td>'
+        return f'<td bgcolor="{theme.PALE_BLUE if heading else "white"}">{lines or " "}</td>'
 
     text = shown(table)
     rows = "".join(
         "<tr>" + "".join(cell(value, top == 0 or left == 0) for left, value in enumerate(row)) + "</tr>\n"
         for top, row in enumerate([text.headings, *text.rows])
     )
-    grid = f'<table border="0" cellborder="1" cellspacing="0" cellpadding="5" color="{GREY}">\n{rows}</table>'
-    return f'digraph {{ table [shape=plain fontname="{FONT}" fontsize=11 label=<{grid}>] }}\n'
+    grid = f'<table border="0" cellborder="1" cellspacing="0" cellpadding="5" color="{theme.GREY}">\n{rows}</table>'
+    return f'digraph {{ table [shape=plain fontname="{theme.FONT}" fontsize=11 label=<{grid}>] }}\n'
 
 
 def printable(text: str) -> str:
@@ -88,7 +76,10 @@ def _node(node: Node) -> dict[str, object]:
         # The darker half of the scale is skipped over so that the text keeps its contrast.
         dark = node.weight > 0.6
         shade = 0.4 + 0.6 * node.weight if dark else 0.7 * node.weight
-        look |= {"fillcolor": blend(PALE_BLUE, BLUE, shade), "fontcolor": "white" if dark else INK}
+        look |= {
+            "fillcolor": theme.blend(theme.PALE_BLUE, theme.BLUE, shade),
+            "fontcolor": "white" if dark else theme.INK,
+        }
     elif node.shape in ("start", "end"):
         look |= {"fontsize": 10, "margin": 0.02, "width": 0.55}
     elif node.shape in ("place", "final"):
@@ -97,9 +88,13 @@ def _node(node: Node) -> dict[str, object]:
         look = {"label": tokens, "xlabel": node.detail or (label if len(label) <= 12 else ""), "fontsize": 11}
     look |= SHAPES[node.shape]
     if node.lit:
-        look |= {"fillcolor": PALE_GREEN, "color": GREEN, "penwidth": 2}
+        look |= {"fillcolor": theme.PALE_GREEN, "color": theme.GREEN, "penwidth": 2}
     if node.alert is not None:
-        look |= {"fillcolor": blend(PALE_RED, LIGHT_RED, node.alert), "color": RED, "penwidth": 1.6}
+        look |= {
+            "fillcolor": theme.blend(theme.PALE_RED, theme.LIGHT_RED, node.alert),
+            "color": theme.RED,
+            "penwidth": 1.6,
+        }
     return look
 
 
@@ -109,7 +104,7 @@ def _edge(edge: Edge) -> dict[str, object]:
         look["label"] = " " * (2 + round(edge.weight or 0)) + f"{edge.label} "  # Clear of a wide arrowhead.
     if edge.weight is not None:
         look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
-        look["color"] = blend(GREY, BLUE, edge.weight)
+        look["color"] = theme.blend(theme.GREY, theme.BLUE, edge.weight)
         look["weight"] = 1 + round(20 * edge.weight)  # Keeps the main road straight.
     return look
 

@@ -329,3 +329,14 @@ def test_a_timeline_says_that_events_have_no_time():
     log = wb.read_log(WITHOUT_STARTS)
     log = replace(log, events=log.events.with_columns(log.events["timestamp"].scatter(1, None)))
     assert "1 event(s) have no time, and count in no waiting or working time." in wb.timeline(log).notes
+
+
+def test_a_suspended_event_counts_once_in_a_timeline():
+    steps = ["start", "suspend", "resume", "complete"]
+    times = [MONDAY + timedelta(hours=hour) for hour in (0, 1, 3, 6)]
+    result = wb.timeline(pl.DataFrame({"case": "1", "activity": "a", "lifecycle": steps, "timestamp": times}))
+    assert (seen.facts(result)["Events"], seen.facts(result)["Duration"]) == ("1", "6 h")
+    assert seen.csv(result)["resumed", "waited", "worked"].rows() == [
+        (False, None, HOUR),
+        (True, 2 * HOUR, 3 * HOUR),
+    ]

@@ -1,6 +1,7 @@
 """What the files of a result hold."""
 
 from dataclasses import dataclass
+from datetime import timedelta
 from math import inf
 
 import openpyxl
@@ -8,6 +9,7 @@ import polars as pl
 
 import seen
 import workbench as wb
+from workbench.plugin.stored_results import StoredView
 
 STEPS = pl.DataFrame(
     {
@@ -74,3 +76,11 @@ def test_a_workbook_labels_working_time_as_the_seconds_that_it_is(tmp_path):
         cell for heading, cell in zip(sheet[1], sheet[2], strict=True) if heading.value == "duration"
     )
     assert (slowest.value, slowest.number_format) == (result.longest, '#,##0.0 "s"')
+
+
+def test_a_column_of_durations_is_saved_in_seconds():
+    rows = pl.DataFrame({"wait": [timedelta(seconds=90.5)]})
+    result = StoredView([wb.Table("Waits", rows, id="waits")], {"rows": rows})
+    assert seen.csv(result).rows() == [(90.5,)]
+    assert seen.sheets(result)["Waits"] == [["wait"], [90.5]]
+    assert result.to_dict()["rows"] == [{"wait": 90.5}]

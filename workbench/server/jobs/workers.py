@@ -16,15 +16,14 @@ from dataclasses import dataclass
 from multiprocessing.connection import Connection
 from pathlib import Path
 from threading import Thread
-from typing import Any, TypeVar
-
-import psutil
+from typing import Any, TypeVar, cast
 
 from workbench.errors import InputError
 from workbench.plugin.registry import plugins
 from workbench.progress_reports import listening
 from workbench.reading import samples
 from workbench.storage.confinement import confine
+from workbench.toolkit.child_process import kill_descendants, memory_of
 
 T = TypeVar("T")
 
@@ -127,23 +126,15 @@ class Worker:
         self.recent: deque[str] = deque(maxlen=2)
 
     def kill(self) -> None:
-        for process in self._family():
-            with suppress(psutil.Error):
-                process.kill()
+        if self._process.is_alive():
+            kill_descendants(cast(int, self._process.pid))  # Solvers and Graphviz run as children.
+            self._process.kill()
         self._process.join()
 
     def _restart(self) -> None:
         self.kill()
         if not self.closed:
             self._start()
-
-    def _family(self) -> list[psutil.Process]:
-        """Solvers and Graphviz run as children."""
-        with suppress(psutil.Error):
-            if self._process.is_alive():
-                process = psutil.Process(self._process.pid)
-                return [process, *process.children(recursive=True)]
-        return []
 
     def call(self, task: Callable[..., Any], arguments: tuple[Any, ...], watch: Watch, limits: Limits) -> Any:
         if not self._process.is_alive():  # It died while idle, through no fault of this task.
@@ -177,9 +168,8 @@ class Worker:
                 raise InputError(CANCELLED)
             if self._is_ready and time.monotonic() - began > limits.seconds:
                 raise InputError(f"{STOPPED} {limits.seconds:g} s (--job-seconds).")
-            with suppress(psutil.Error):
-                if sum(process.memory_info().rss for process in self._family()) > limits.megabytes * 2**20:
-                    raise InputError(f"{STOPPED} {limits.megabytes:,} MB of memory (--job-mb).")
+            if memory_of(cast(int, self._process.pid)) > limits.megabytes * 2**20:
+                raise InputError(f"{STOPPED} {limits.megabytes:,} MB of memory (--job-mb).")
 
 
 def _work(pipe: Connection, items: Path, scratch: Path) -> None:
@@ -228,6 +218,5 @@ def _attempt(task: Callable[..., Any], arguments: tuple[Any, ...]) -> tuple[str,
 def _end_with_the_server() -> None:
     if server := multiprocessing.parent_process():
         server.join()
-    for child in psutil.Process().children(recursive=True):
-        child.kill()
+    kill_descendants(os.getpid())
     os._exit(1)
