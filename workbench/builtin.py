@@ -33,12 +33,12 @@ def net_of_tree(tree: ProcessTree) -> PetriNet:
 
 
 def _graphs(result: Result) -> list[Graph]:
-    return [block for block in result.view() if isinstance(block, Graph)]
+    return [block for block in result.cached_view if isinstance(block, Graph)]
 
 
 def _drawable(result: Result) -> list[Picture | Table]:
     """Return first what a result's picture is: a graph, chart or image, or else a table as screens show it."""
-    view = result.view()
+    view = result.cached_view
     tables = saved_tables(view)
     if tables and tables[0].folded:
         tables = [block for block in reversed(view) if isinstance(block, Table) and not block.folded] + tables

@@ -7,6 +7,7 @@ import textwrap
 from collections.abc import Mapping, Sized
 from dataclasses import dataclass, field
 from datetime import date
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +58,12 @@ class Result:
 
     def blocks(self) -> list[Block]:
         """Return the view with the notes below it."""
-        return [*self.view(), *map(Note, self.notes)]
+        return [*self.cached_view, *map(Note, self.notes)]
+
+    @cached_property
+    def cached_view(self) -> list[Block]:
+        """What `view` returns. Each writer asks for it, to tell whether it applies."""
+        return self.view()
 
     def blocks_json(self) -> list[dict[str, Any]]:
         """Return the blocks as plain JSON values, with exact figures and the role of each."""

@@ -52,7 +52,7 @@ def encode(result: Result, as_json: bytes | None = None) -> bytes:
         archive.writestr("version", str(VERSION))
         archive.writestr("dict.json", as_json or json.dumps(result.to_dict()))
         archive.writestr("fields.json", json.dumps(pack(result, archive)))
-        archive.writestr("view.json", json.dumps(pack(result.view(), archive)))
+        archive.writestr("view.json", json.dumps(pack(result.cached_view, archive)))
     return buffer.getvalue()
 
 
@@ -109,7 +109,7 @@ def _check_usable(result: Result) -> None:
     """Try a result that other versions made. Its fields may fit while, say, the columns of its tables do not."""
     if result.provenance and result.provenance.versions != versions():
         try:
-            result.view()
+            result.blocks()
             result.content()
         except Exception as error:
             raise MismatchError from error

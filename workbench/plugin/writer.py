@@ -45,10 +45,12 @@ def writer(
     )
 
 
-def writers_of(result: object) -> dict[str, Writer]:
+def writers_of(result: object, only: str | None = None) -> dict[str, Writer]:
     """Return a result's writers by format: the one with the fewest conversions, the narrowest type, or the first."""
     ranked = []
     for writer in writers.installed.values():
+        if only not in (None, writer.format):
+            continue
         steps = route(type(result), writer.takes)
         if steps is None or any(
             step.options for step in steps
@@ -64,8 +66,8 @@ def writers_of(result: object) -> dict[str, Writer]:
 
 def writer_of(result: object, format: str) -> Writer:
     """Return the writer of a result in one format, or say which formats there are."""
-    available = writers_of(result)
+    available = writers_of(result, only=format)
     if format not in available:
-        formats = ", ".join(f".{name}" for name in sorted(available))
+        formats = ", ".join(f".{name}" for name in sorted(writers_of(result)))
         raise InputError(f"This result cannot be saved as '.{format}'. Choose one of {formats}.")
     return available[format]

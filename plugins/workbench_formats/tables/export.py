@@ -31,7 +31,7 @@ NUMBER_FORMATS: dict[Role, str] = {
 
 
 def _tables(result: Result) -> list[Table]:
-    return saved_tables(result.view())
+    return saved_tables(result.cached_view)
 
 
 def _nested_as_json(rows: pl.DataFrame) -> pl.DataFrame:
