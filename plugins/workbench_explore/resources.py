@@ -74,7 +74,8 @@ def resources(log: wb.EventLog, *, hours: str | None = None, holidays: tuple[dat
         "activities": pl.col("activity").n_unique(),
     }
     rank, in_working_hours = "events", False
-    if (timing := wb.Timing.if_timed(log, hours, holidays)) and timing.has_starts:
+    needs_times = "start" in log.events.columns or hours or holidays
+    if needs_times and (timing := wb.Timing.if_timed(log, hours, holidays)) and timing.has_starts:
         events = timing.stretches.drop("start", "end").sort("begun")
         span = events.select(pl.max("ended") - pl.min("begun")).item() / 1e6
         figures |= {"work": timing.WORK.sum(), "busy": timing.BUSY, "utilisation": timing.BUSY / (span or 1)}

@@ -121,9 +121,11 @@ def without_new_keys(now, then):
 
 
 @pytest.mark.parametrize(
-    "path", sorted(Path(__file__).with_name("results-1").iterdir()), ids=lambda path: path.stem
+    "path",
+    sorted(Path(__file__).parent.glob("results-*/*.gz")),
+    ids=lambda path: f"{path.parent.name}/{path.stem}",
 )
-def test_a_result_stored_in_format_1_opens_whole(path):
+def test_a_result_stored_in_any_format_opens_whole(path):
     """These files stand for what users have stored, so they are never written again."""
     stored = gzip.decompress(path.read_bytes())
     result, then = stored_results.decode(stored), json.loads(ZipFile(io.BytesIO(stored)).read("dict.json"))
