@@ -60,3 +60,9 @@ def test_a_tree_shows_its_size_its_branches_and_its_text():
     assert [node.label for node in picture.nodes] == list("→a×bτa")
     assert {(edge.source, edge.target) for edge in picture.edges} == {(0, 1), (0, 2), (2, 3), (2, 4), (0, 5)}
     assert tree.view()[-1].text == "→('a', ×('b', τ), 'a')"
+
+
+def test_a_log_and_its_variants_say_their_sizes_in_a_line():
+    log = timed_log(ORDERS)
+    assert repr(log) == "<EventLog: 12 events in 4 cases>"
+    assert repr(log.variants) == "<Variants: 3 variants of 4 cases>"

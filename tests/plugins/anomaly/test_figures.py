@@ -254,3 +254,20 @@ def test_a_comparison_has_the_best_average_precision_first():
     detectors = wb.compare_detectors(table, only=("kmeans", "pca", "knn")).detectors
     assert detectors["average_precision"].is_sorted(descending=True)
     assert detectors["detector"][-1] == "kmeans"
+
+
+def test_of_several_series_the_chart_draws_and_names_the_strangest():
+    calm, odd = sensors(seed=1, planted=False), sensors()
+    table = pl.concat([calm.with_columns(machine=pl.lit("Saw")), odd.with_columns(machine=pl.lit("Mill"))])
+    result = wb.anomalous_signals(table, series="machine")
+    score, shaft, *_ = seen.block(result, "curves").spec["vconcat"]
+    assert (score["title"], shaft["title"]) == ("Score of Mill", "shaft")
+    assert max(seen.layers(result, "curves")[4]["y2"]) == approx(odd["shaft"].max())
+    assert seen.facts(result)["Rows"] == "3,000"
+
+
+def test_a_reason_counts_how_often_a_value_is_missing():
+    staff = [["Ann", "Ben"]] * 300 + [["Ann", None]] * 2
+    log = pl.DataFrame({"case": range(302), "activity": [list("ab")] * 302, "resource": staff})
+    why = wb.anomalous_cases(log.explode("activity", "resource")).ranking["why"][0]
+    assert why == "b with no resource: 2 of 302 times"

@@ -164,3 +164,15 @@ def test_a_backbone_that_cannot_be_had_is_explained(folders, monkeypatch, tmp_pa
     monkeypatch.setenv("WORKBENCH_BACKBONE", str(tmp_path))
     with pytest.raises(wb.InputError, match=r"could not be downloaded or opened.*WORKBENCH_BACKBONE"):
         wb.anomalous_images(folders)
+
+
+def test_of_many_images_the_sheet_has_eight_and_the_archive_each_under_its_name(
+    images, plain_backbone, tmp_path
+):
+    many = read_images(wb.File("many.zip", zipped(GOOD | {"hole.png": tile(30, hole=True)})))
+    result = wb.anomalous_images(many, images[1], detector="pca")
+    assert Image.open(io.BytesIO(seen.block(result, "heat_maps").png)).size == (4 * 232, 2 * 232)
+    with zipfile.ZipFile(result.save(tmp_path / "maps.zip")) as archive:
+        maps = {name: np.asarray(Image.open(archive.open(name)), int).T for name in archive.namelist()}
+    reddened = [name for name, (red, green, _) in maps.items() if (red - green)[168, 39] > 80]
+    assert (len(maps), reddened) == (11, ["hole.png.png"])

@@ -208,3 +208,31 @@ def test_a_playout_shows_its_size_and_counts_the_runs_that_it_left_out():
     assert seen.facts(wb.playout(ABC, cases=5)) == {"Events": "15", "Cases": "5", "Activities": "3"}
     [note] = wb.playout(net_of("a: i > o; b: i > p"), cases=400).notes
     assert int(note.split()[0]) == approx(400, rel=0.2)
+
+
+@pytest.mark.parametrize(
+    ("net", "message"),
+    [
+        (net_of("a: i > o; b: i i > o"), "No run fires 'b'."),
+        (net_of("a: i i > o"), "At the start, nothing can fire"),
+        (net_of("_: i > p; b: i > q; c: p q > o"), "After τ (t0), nothing can fire"),
+        (net_of("a: i > o; b: i > x; c: i > y"), "without arcs out of it, and 3 are."),
+        (net_of("a: i > p; b: p > o", initial="p"), "its initial marking must be one token in 'i'."),
+        (net_of("a: i > p; b: p > o", final="p"), "its final marking must be one token in 'o'."),
+        (net_of("a: i > o; b: x > o"), "no path from the start to the end leads through 'x', 'b'."),
+    ],
+)
+def test_soundness_names_and_counts_what_is_behind_a_rarer_fault(net, message):
+    assert message in " ".join(notes_shown(wb.soundness(net)))
+
+
+def test_silent_steps_are_in_no_alignment_and_no_deviation():
+    result = wb.align("[<a>^3]", net_of("a: i > p; _: p > q; c: q > o"))
+    assert seen.table(result, "variants")["Alignment"] == ["a → [skipped: c]"]
+    assert seen.facts(result) == {"Fitness": "0.6667", "Cases": "3", "Fitting cases": "0", "Deviations": "3"}
+
+
+def test_a_game_with_a_token_left_beside_the_end_is_not_finished():
+    result = wb.play(net_of("a: i > p o; b: p > o"), fired=["t0", "t1"])
+    assert seen.facts(result) == {"The case is": "stuck", "So far": "a → b"}
+    assert {node.id: node.tokens for node in seen.block(result, "net").nodes if node.tokens} == {"o": 2}

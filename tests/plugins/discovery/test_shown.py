@@ -167,3 +167,13 @@ def test_discover_shows_the_scores_of_the_chosen_model_and_of_all_that_it_tried(
     assert seen.csv(result)["score"].round(9).drop_nulls().is_sorted(descending=True)
     assert arrows_of(seen.block(result, "net")) == arrows_of(result.to_net().picture())
     assert result.view()[-1].text == repr(wb.inductive(log, noise=chosen.noise))
+
+
+def test_the_boxes_and_the_table_of_work_count_only_working_hours():
+    result = wb.dfg(timed_log(ORDERS, timedelta(days=1)), by="total", hours="0-12")
+    assert boxes_of(seen.block(result, "map")) == {
+        "a": ("120 h", 10 / 16),
+        "b": ("192 h", 1),
+        "c": ("108 h", 9 / 16),
+    }
+    assert seen.table(result, "working")["Median, hours"] == ["42", "18", "24"]

@@ -340,3 +340,51 @@ def test_a_suspended_event_counts_once_in_a_timeline():
         (False, None, HOUR),
         (True, 2 * HOUR, 3 * HOUR),
     ]
+
+
+def test_every_quantile_and_every_loop_in_working_hours_is_shown_in_hours():
+    log = timed_log(ORDERS, DAY)
+    assert seen.facts(wb.durations(log, hours="0-12")) == {
+        "Cases": "4",
+        "Shortest": "72 h",
+        "Median": "120 h",
+        "Mean": "213 h",
+        "9 in 10 within": "540 h",
+        "Longest": "540 h",
+    }
+    slow = wb.bottlenecks(log, hours="0-12")
+    assert slow.findings[-1].endswith("A loop usually takes 96 h, and all of them 96 h.")
+    assert seen.table(slow, "rework")["Median, hours"] == ["96"]
+
+
+def test_the_table_of_resources_counts_only_working_hours():
+    rows = seen.table(wb.resources(LOG, hours="0-10"), "resources")
+    assert (rows["Work, hours"], rows["Busy, hours"]) == (["12", "10", "0"], ["11", "8", "0"])
+    assert (rows["Utilisation, %"], rows["Events"]) == (["55", "40", "0"], ["4", "5", "3"])
+
+
+def test_a_suspension_is_no_work_and_no_second_event():
+    steps = ["start", "suspend", "resume", "complete"]
+    times = [MONDAY + timedelta(hours=hour) for hour in (0, 2, 5, 10)]
+    log = pl.DataFrame(
+        {"case": "1", "activity": "a", "resource": "Ann", "lifecycle": steps, "timestamp": times}
+    )
+    assert seen.csv(wb.resources(log)).rows() == [("Ann", 1, 1, 1, 7 * HOUR, 7 * HOUR, approx(0.7))]
+    assert seen.facts(wb.bottlenecks(log))["Working"] == "7 h"
+    assert seen.csv(wb.durations(log))["duration", "events"].rows() == [(10 * HOUR, 1)]
+    timeline = wb.timeline(log)
+    [bars] = seen.layers(timeline, "timeline")
+    assert (bars["x"], bars["x2"]) == (drawn_times(0, 5), drawn_times(2, 10))
+    assert seen.table(timeline, "events")["Resumed"] == ["no", "yes"]
+
+
+def test_without_starts_a_wait_in_a_timeline_runs_from_end_to_end():
+    result = wb.timeline(WITHOUT_STARTS)
+    assert seen.table(result, "events")["Waited, hours"] == ["", "16", "8", "15"]
+    assert seen.facts(result) == {"Case": "c3", "Events": "4", "Duration": "1.6 days"}
+
+
+def test_the_facts_count_the_resources_that_have_no_bar():
+    log = pl.DataFrame({"case": "1", "activity": "a", "resource": [f"r{number}" for number in range(150)]})
+    result = wb.resources(log)
+    assert (seen.facts(result), seen.csv(result).height) == ({"Resources": "150"}, 150)

@@ -1,7 +1,7 @@
 """What the files of a result hold."""
 
 from dataclasses import dataclass
-from datetime import timedelta
+from datetime import datetime, timedelta
 from math import inf
 
 import openpyxl
@@ -84,3 +84,13 @@ def test_a_column_of_durations_is_saved_in_seconds():
     assert seen.csv(result).rows() == [(90.5,)]
     assert seen.sheets(result)["Waits"] == [["wait"], [90.5]]
     assert result.to_dict()["rows"] == [{"wait": 90.5}]
+
+
+def test_files_have_times_as_their_zone_shows_them_and_every_digit_of_a_long_number(tmp_path):
+    noon = datetime(2024, 1, 2, 12, 30)
+    rows = pl.DataFrame({"naive": [noon], "late": [True], "serial": [10**16 + 1]})
+    rows = rows.with_columns(zoned=pl.col("naive").dt.replace_time_zone("Asia/Seoul"))
+    result = StoredView([wb.Table("Times", rows, id="times")], {})
+    assert seen.sheets(result)["Times"][1] == [noon, True, "10000000000000001", noon]
+    line = result.save(tmp_path / "times.csv").read_text("utf-8").splitlines()[1]
+    assert line == "2024-01-02T12:30:00,true,10000000000000001,2024-01-02T12:30:00+09:00"

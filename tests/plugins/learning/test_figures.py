@@ -389,3 +389,32 @@ def test_the_log_loss_of_a_coin_is_ln_2():
     table = castings(1000).select("noise", heads=ROW % 2 == 0)
     (lines,) = seen.layers(wb.train(table, target="heads", model="tree"), "learning_curve")
     assert lines["y"][lines["color"].index("validation")] == approx(np.log(2), abs=0.01)
+
+
+def test_the_confusion_of_several_classes_reads_from_the_actual_to_the_predicted():
+    """Of the 30 test rows, two that look like an a are a b, and one that looks like a b is a c."""
+    kinds = list("abc" * 50)
+    kinds[120], kinds[123], kinds[121] = "b", "b", "c"
+    x = np.arange(150) % 3 * 10 + np.random.default_rng(0).random(150)
+    table = pl.DataFrame({"x": x, "kind": kinds}).with_columns(day=ROW // 5)
+    result = wb.train(table, target="kind", time="day", model="logistic")
+    assert seen.table(result, "confusion") == {
+        "Actual": ["b", "c", "a"],  # The commonest first.
+        "Predicted b": ["9", "1", "0"],
+        "Predicted c": ["0", "10", "0"],
+        "Predicted a": ["2", "0", "8"],
+    }
+    assert seen.block(result, "confusion_counts").rows.row(2) == ("b", "a", 2)
+    shown = seen.table(result, "scores")
+    scores = dict(zip(shown["Score"], shown["Model"], strict=True))
+    assert (scores["Precision"], scores["Recall"], scores["Accuracy"]) == ("0.9", "0.909", "0.9")
+    assert "Threshold" not in seen.facts(result)
+
+
+def test_a_comparison_names_the_samplers_that_are_better_or_says_that_none_is():
+    rows = pl.DataFrame({"sampler": ["none", "smote", "random-under"]})
+    said = [compare.SamplerComparison(rows, {}, better).view()[-1].text for better in (["smote"], [])]
+    assert said == [
+        "Only these beat no resampling by more than chance: smote.",
+        "Nothing beats no resampling by more than chance.",
+    ]

@@ -1,5 +1,6 @@
 """Orders whose steps take a known number of working hours, whatever nights, weekends and holidays lie between."""
 
+from dataclasses import replace
 from datetime import date, datetime, timedelta
 from zoneinfo import ZoneInfo
 
@@ -129,3 +130,13 @@ def test_no_remaining_time_is_scored_below_zero_and_no_column_of_our_own_is_call
     log = pl.DataFrame(steps, ["case", "activity", "timestamp"], orient="row")
     assert wb.predict_remaining_time(log, model="ridge").suspects.filter(kind="leak").is_empty()
     assert wb.predict_remaining_time(wb.sample("machine_shop"), model="ridge").curves["predicted"].min() == 0
+
+
+def test_the_charts_of_a_forecast_stay_in_hours_however_long_its_times(forecast):
+    errors = forecast.by_length.with_columns(model=pl.lit(5.0), baseline=pl.lit(10.0))
+    longer = replace(forecast, curves=forecast.curves * 10, by_length=errors)
+    dots, _ = seen.layers(longer, "prediction_error")
+    assert (dots["titles"]["y"], max(dots["y"])) == ("Predicted, hours", approx(210))
+    (lines,) = seen.layers(longer, "by_length_chart")
+    assert (lines["titles"]["y"], lines["y"]) == ("MAE, hours", [120, 120, 240, 240])
+    assert seen.table(longer, "by_length")["Baseline, hours"] == ["240", "240"]

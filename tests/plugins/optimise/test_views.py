@@ -1,5 +1,6 @@
 """Every figure that is shown or saved, on programs whose answers are in Winston's and Hillier's textbooks."""
 
+from dataclasses import replace
 from math import inf
 
 import numpy as np
@@ -317,3 +318,48 @@ def test_a_stored_solution_without_columns_gets_them():
     fields = {"status": "limit", "solver": "cbc", "variables": pl.DataFrame(), "constraints": pl.DataFrame()}
     solution = by_tag["workbench_optimise.Solution"].build(1, fields)
     assert (solution.values, seen.csv(solution).columns) == ({}, ["name", "value", "reduced_cost"])
+
+
+def test_a_conflict_says_when_it_may_not_be_the_smallest_or_is_one_of_bounds():
+    impossible = wb.solve(IMPOSSIBLE)
+    assert notes(replace(impossible, minimal=False))[0].endswith("Some may be needless to the conflict.")
+    assert "no whole number between its bounds" in notes(replace(impossible, conflict={}))[0]
+
+
+def test_a_bound_shows_ten_digits():
+    result = replace(wb.solve(WYNDOR), status="feasible", bound=110 / 3)
+    assert seen.facts(result)["Bound"] == "36.66666667"
+
+
+def test_a_large_program_counts_the_constraints_that_it_does_not_list():
+    result = wb.LinearProgram.from_arrays([-2, 0], np.ones((201, 2)), at_least=np.arange(201), constant=-7)
+    facts, listed = seen.facts(result), seen.table(result, "constraints")["Constraint"]
+    assert (facts["Minimise"], facts["Constraints"], facts["Coefficients"]) == ("- 2 x1 - 7", "201", "402")
+    assert (seen.block(result, "constraints").title, listed[-1]) == ("First constraints", "x1 + x2 ≥ 199")
+    assert repr(result) == "<LinearProgram: 2 variables, 201 constraints>"
+
+
+def test_tableaux_count_the_pivots_of_both_phases_and_show_no_point_without_an_optimum():
+    facts = {"Status": "optimal", "Objective": "25", "At": "x1 = 5, x2 = 5", "Pivots": "2"}
+    assert seen.facts(wb.tableau(SOFT_DRINK)) == facts
+    assert seen.block(wb.tableau(SOFT_DRINK), "tableau_3").title == "Tableau 4, phase 2"
+    assert seen.facts(wb.tableau("max 2x + y; x - y <= 3")) == {"Status": "unbounded", "Pivots": "1"}
+    assert seen.facts(wb.tableau("max x; a: 2x <= 2; b: 3x >= 9")) == {"Status": "infeasible", "Pivots": "1"}
+
+
+def test_a_standard_form_shows_how_a_negative_bound_shifts_a_variable():
+    result = wb.tableau(
+        wb.LinearProgram.from_arrays([3], [[4]], at_most=20, lower=-2, maximise=True, constant=1)
+    )
+    lines = dict(zip(*seen.table(result, "standard_form").values(), strict=True))
+    assert (lines["maximise"], lines["where"]) == ("z = 3 x1' - 5", "x1 = x1' - 2")
+    assert lines["c1"] == "4 x1' + s1 = 28"
+    assert (seen.facts(result)["Objective"], seen.facts(result)["At"]) == ("16", "x1 = 5")
+
+
+def test_a_region_names_the_lines_of_its_bounds_and_shows_ten_digits_of_its_objective():
+    limits = {"at_least": 10, "lower": [1, 2], "upper": [4, 7]}
+    result = wb.graphical(wb.LinearProgram.from_arrays([1000, 0], [[3, 0]], **limits))
+    assert seen.facts(result)["Objective"] == "3,333.333333"
+    lines = {layer["color"][0]: layer for layer in seen.layers(result, "region") if "color" in layer}
+    assert (lines["x1 ≤ 4"]["x"], lines["x2 ≥ 2"]["y"], lines["x2 ≤ 7"]["y"]) == ([4, 4], [2, 2], [7, 7])

@@ -248,3 +248,24 @@ def test_products_that_are_numbers_match_their_prices():
     log = SMALL.with_columns(part=pl.Series([10001.0, 10002.0, None]))
     prices = pl.DataFrame({"Product": [10001, 10002], "Price": [3, 4]})
     assert wb.plan(wb.plan_from_log(log, prices, product="part")).profit == approx(7)
+
+
+def test_the_notes_name_the_quantile_the_period_and_the_products_without_cases():
+    assert "A capacity is the most hours that the resource worked in one week" in str(
+        wb.plan_from_log(SMALL).notes
+    )
+    prices = pl.DataFrame({"Part": ["Y", "Z", "X"], "Price": [10, 3, 7]})
+    plan = wb.plan_from_log(SMALL, prices, product="part", period="month", capacity_quantile=0.75)
+    assert "is the 0.75 quantile of the hours that the resource worked in one month" in " ".join(plan.notes)
+    assert "The log has no case of these priced products: 'Z'." in plan.notes
+    assert seen.table(plan, "products") == {"Product": ["X", "Y"], "Price": ["7", "10"], "Cases": ["1", "1"]}
+    assert plan.to_dict()["evidence"] == [
+        {"product": product, "period": "2024-01", "units": 1, "cases": 1} for product in "XY"
+    ]
+
+
+def test_the_overlap_counts_only_working_hours():
+    """Between 1 and 4 the oven works 1 + 3 hours, in 3 on the clock."""
+    plan = wb.plan_from_log(SMALL, hours="1-4")
+    assert seen.table(plan, "resources")["Overlap"] == ["1.333"]
+    assert "'Oven (1.3x)'" in " ".join(plan.notes)

@@ -381,3 +381,47 @@ def test_a_finding_writes_large_figures_out():
     tables = {"products": {"Pin": {"price": 20.2941}}, "resources": {"Line": 10_000}}
     result = wb.plan(tables | {"usage": {"Pin": {"Line": 1}}, "demand": {"Pin": 60_000}})
     assert sentences(result) == ["One more hour of 'Line' is worth 20.29, for up to 50,000 hours."]
+
+
+def test_the_bottleneck_with_the_largest_whole_gain_is_told_first():
+    tables = {"products": {"A": 10, "B": 2}, "resources": {"Saw": 10, "Drill": 10}}
+    result = wb.plan(tables | {"usage": {"A": {"Saw": 1}, "B": {"Drill": 1}}, "demand": {"A": 13, "B": 60}})
+    assert sentences(result) == [
+        "One more hour of 'Drill' is worth 2, for up to 50 hours.",
+        "One more hour of 'Saw' is worth 10, for up to 3 hours.",
+    ]
+    amounts = {"Revenue": "120", "Cost": "0", "Profit": "120", "Units sold": "20", "Lost sales": "53"}
+    assert seen.facts(result) == {"Status": "optimal", **amounts}
+
+
+def test_an_hour_whose_worth_has_no_end_is_told_without_a_reach():
+    result = wb.plan({"products": {"A": 9}, "resources": {"Saw": 10}, "usage": {"A": {"Saw": 2}}})
+    assert sentences(result) == ["One more hour of 'Saw' is worth 4.5."]
+
+
+def test_an_unlimited_figure_is_shown_as_a_word_beside_the_numbers():
+    plan = plan_of_dict(BOARDS | {"periods": 3, "resources": {"Saw": 10.5, "Plane": "unlimited"}})
+    assert seen.table(plan, "capacity") == {
+        "Resource": ["Saw", "Plane"],
+        **{period: ["10.5", "unlimited"] for period in "123"},
+    }
+    assert repr(plan) == "<ProductionPlan: 1 products, 2 resources, 3 periods>"
+
+
+def test_stock_that_can_be_neither_sold_nor_kept_is_counted():
+    product = {"price": 9, "opening_stock": 30, "closing_stock": 4}
+    result = wb.plan({"periods": 2, "products": {"Gear": product}, "demand": {"Gear": [3, 8]}})
+    assert sentences(result) == [
+        "15 units of the stock of 'Gear' can be neither sold nor kept.",
+        "These changes together make the plan possible: closing stock of Gear +15",
+    ]
+    assert seen.sheets(result)["Advice"][1][:4] == ["closing_stock", "Gear", "", 15]
+
+
+def test_a_shortage_names_the_product_with_the_most_hours_first():
+    tables = {"products": {"A": 1, "B": 1, "Idle": 1}, "resources": {"Saw": 10}}
+    usage = {"A": {"Saw": 1}, "B": {"Saw": 4}, "Idle": {"Saw": 9}}
+    result = wb.plan(tables | {"usage": usage, "demand": {"A": {"min": 5}, "B": {"min": 3}, "Idle": 0}})
+    assert sentences(result)[0] == (
+        "The commitments for 'B', 'A' exceed the capacity of 'Saw': it has 10 hours, and needs 7 more."
+    )
