@@ -2,11 +2,13 @@
 
 import gzip
 import re
+from datetime import date
 from pathlib import Path
 from typing import get_args
 
 import polars as pl
 import pytest
+from pydantic import TypeAdapter, ValidationError
 
 import workbench as wb
 from workbench.plugin.analyser import analysers
@@ -72,3 +74,35 @@ def test_working_time_is_never_shown_in_days(name, options):
     )
     assert name == "resources" or re.search(r"\bdays\b", in_days._repr_html_())
     assert not re.search(r"\bdays\b", in_hours._repr_html_())
+
+
+def test_every_option_is_judged_as_pydantic_judges_it():
+    values = [
+        "",
+        "median",
+        "keep",
+        "1",
+        0,
+        1,
+        0.5,
+        1.0,
+        -1.0,
+        float("nan"),
+        True,
+        None,
+        ("a",),
+        date(2024, 1, 1),
+    ]
+    of_analysers = (
+        option for analyser in analysers.installed.values() for option in analyser.signature.options
+    )
+    for option in (*of_analysers, *reader_options(wb.EventLog)):
+        validator = TypeAdapter(option.accepted)
+        for value in values:
+            try:
+                expected = validator.validate_python(value)
+            except ValidationError:
+                with pytest.raises(wb.InputError):
+                    option.validated(value)
+            else:
+                assert repr(option.validated(value)) == repr(expected)

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from functools import cache, cached_property
 from os import PathLike
 from types import UnionType
-from typing import TYPE_CHECKING, Annotated, Any, Literal, get_args, get_origin, get_type_hints
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
 from annotated_types import Gt, Interval
 
@@ -80,8 +80,8 @@ class Parameter:
 
     def validated(self, value: object) -> Any:
         """Return a value as the annotation asks for it, or say what is wrong with it."""
-        if value is self.default:
-            return value
+        if value is self.default or _leaves_nothing_to_judge(value, self.annotation):
+            return value  # Importing pydantic takes longer than reading most logs.
         from pydantic import ValidationError
 
         try:
@@ -129,6 +129,16 @@ def _documented(function: Callable[..., Any]) -> dict[str, str]:
 
     lines = parse(inspect.getdoc(function) or "").params
     return {line.arg_name: " ".join((line.description or "").split()) for line in lines}
+
+
+def _leaves_nothing_to_judge(value: object, annotation: Any) -> bool:
+    """Tell whether a value is one of the choices, or of a type without constraints. All else is for pydantic."""
+    origin, members = get_origin(annotation), get_args(annotation)
+    if origin in (Union, UnionType):
+        return any(_leaves_nothing_to_judge(value, member) for member in members)
+    if origin is Literal:
+        return type(value) is str and value in members
+    return type(value) is (str if annotation in (Column, Activity) else annotation)
 
 
 def _as_many(given: object) -> object:
