@@ -111,7 +111,12 @@ def _check_work(log: EventLog) -> tuple[pl.Series, Notes]:
         raise InputError(
             "The log does not say which resource did the work. Name that column with the reader's option 'resource'."
         )
-    running = rows.filter(start.is_not_null(), end.is_null())["case"]
+    is_running = start.is_not_null() & end.is_null()
+    if (
+        transition := log.roles.get("transition")
+    ) in rows.columns:  # A start that nothing completed stands alone.
+        is_running |= start.is_null() & (pl.col(transition).cast(pl.String).str.to_lowercase() == "start")
+    running = rows.filter(is_running)["case"]
     if unknown := rows.height - rows.filter(end >= start, _RESOURCE.is_not_null()).height:
         return running, (f"{unknown:,} event(s) have no resource or no duration, and add no hours.",)
     return running, ()

@@ -269,3 +269,17 @@ def test_the_overlap_counts_only_working_hours():
     plan = wb.plan_from_log(SMALL, hours="1-4")
     assert seen.table(plan, "resources")["Overlap"] == ["1.333"]
     assert "'Oven (1.3x)'" in " ".join(plan.notes)
+
+
+def test_a_case_with_a_start_that_nothing_completed_does_not_lower_the_hours_per_unit():
+    hours = [
+        ("1", "start", 0),
+        ("1", "complete", 20),
+        ("2", "start", 20),
+        ("2", "complete", 21),
+        ("2", "START", 22),
+    ]
+    rows = [(case, transition, january(1, hour)) for case, transition, hour in hours]
+    log = pl.DataFrame(rows, ["case", "lifecycle", "timestamp"], orient="row")
+    log = log.with_columns(activity=pl.lit("Turn"), resource=pl.lit("Lathe"))
+    assert wb.plan_from_log(log).usage["hours"].item() == 20
