@@ -201,7 +201,7 @@ def test_every_tab_of_each_kind_of_file_opens(kind, page, tmp_path):
     page.set_input_files("#file", made[kind]())
     tab = {"log": "Map", "plan": "What if", "program": "Tableaux", "net": "Token game"}[kind]
     expect(page.locator("nav")).to_contain_text(tab)
-    for address in [link.get_attribute("href") for link in page.locator("nav a").all()]:
+    for address in page.locator("nav a").evaluate_all("links => links.map(link => link.href)"):
         page.goto(address)
         for section in page.locator(".panel:not([data-waits])").all():
             expect(section).to_have_attribute("aria-busy", "false")
