@@ -19,12 +19,12 @@ from workbench.view.picture import draw
 
 @conversion
 def variants_of_log(log: EventLog) -> Variants:
-    return dataclasses.replace(log.variants, notes=log.notes)
+    return dataclasses.replace(log.variants, notes=(*log.notes, *log.open_notes))
 
 
 @conversion
 def variants_of_partitions(log: PartitionedLog) -> Variants:
-    return dataclasses.replace(log.variants, notes=log.notes)
+    return dataclasses.replace(log.variants, notes=(*log.notes, *log.open_notes))
 
 
 @conversion

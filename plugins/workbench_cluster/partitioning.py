@@ -81,11 +81,11 @@ def read_partitions(
     if not parts:
         raise InputError(f"{name} has no row that can be read.")
     notes += merged_notes(outcome.notes for outcome in outcomes)
-    log = PartitionedLog(DaskPartitions(client, parts), notes=notes)
+    partitions = DaskPartitions(client, parts)
     case_columns = {outcome.case_columns for outcome in outcomes if outcome.cases}
-    if len(case_columns) == 1:
-        return log
-    return log.then(partial(_with_case_columns, frozenset.intersection(*case_columns)))
+    if len(case_columns) > 1:
+        partitions = partitions.then(partial(_with_case_columns, frozenset.intersection(*case_columns)))
+    return PartitionedLog(partitions, notes=notes)
 
 
 def _split(roles: dict[str, str], options: LogOptions, mixed: bool, count: int, chunk: Chunk) -> list[Any]:

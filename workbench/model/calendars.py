@@ -1,7 +1,7 @@
 """Days, weeks and months as a zone's calendar has them."""
 
 import re
-from datetime import datetime, time
+from datetime import UTC, datetime, time, timedelta
 from zoneinfo import ZoneInfo
 
 import polars as pl
@@ -33,6 +33,37 @@ def read_length(text: str) -> float:
     if len(seconds) < len(parts) or not re.fullmatch(r"(\d+(\.\d+)?[a-z]+)+", "".join(text.lower().split())):
         raise InputError(f"'{text}' is no length of time such as 30min, 12h, 2.5d or 3w.")
     return sum(seconds)
+
+
+def length_text(length: str | timedelta) -> str:
+    """Return a length of time as `read_length` takes it. Whole days are the calendar's, as they are in text.
+
+    >>> length_text(timedelta(days=2)), length_text(timedelta(minutes=90))
+    ('2d', '5400s')
+    """
+    if isinstance(length, str):
+        return length
+    if length and not length % timedelta(days=1):
+        return f"{length.days}d"
+    return f"{length.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+
+
+def read_moment(text: str, zone: str) -> tuple[datetime, datetime]:
+    """Return the first and the last microsecond of a year, a month or a date, or a time twice. Both are in UTC."""
+    text = text.strip()
+    try:
+        moment = datetime.fromisoformat({4: f"{text}-01-01", 7: f"{text}-01"}.get(len(text), text))
+        after = moment + timedelta(microseconds=1)
+        if len(text) in (4, 7):
+            after = (moment + timedelta(days=366 if len(text) == 4 else 31)).replace(day=1)
+        elif len(text) <= len("2024-03-31"):
+            after = moment + timedelta(days=1)
+        first, after = (
+            time if time.tzinfo else time.replace(tzinfo=ZoneInfo(zone)) for time in (moment, after)
+        )
+        return first.astimezone(UTC), after.astimezone(UTC) - timedelta(microseconds=1)
+    except (ValueError, OverflowError):
+        raise InputError(f"'{text}' is no date or time such as 2024-03-31 or 2024-03-31 14:05.") from None
 
 
 def period_bounds(first: datetime, last: datetime, every: str, zone: str) -> pl.Series:

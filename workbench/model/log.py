@@ -1,15 +1,19 @@
 """The event log."""
 
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime
 from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, TypeVar, cast
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
-from workbench.errors import InputError
+from workbench.errors import InputError, listing
+from workbench.model.open_cases import CaseStatus, Patience, sample_visits
 from workbench.model.variants import Variants
+from workbench.notes import Counted, Notes
 from workbench.plugin.result import Result
 from workbench.storage.stored_types import stored
 from workbench.view.blocks import Block, Facts, Role, Table
@@ -18,6 +22,10 @@ if TYPE_CHECKING:
     import pandas
 
 T = TypeVar("T")
+Texts = Mapping[str, tuple[str, ...] | None]
+
+MAX_KEPT_VALUES = 10_000
+_STARTS = ["start", "Start", "START"]
 
 ROLES: dict[str, Role] = {"case": "case", "activity": "activity", "resource": "resource"}
 ROLES |= {"timestamp": "time", "start": "time"}
@@ -54,6 +62,10 @@ class EventLog(Result):
     """Whether the data told its zone, rather than the reader's option."""
     roles: Mapping[str, str] = field(default_factory=dict, kw_only=True, compare=False)
     """The column of its file that each role was read from."""
+    status: CaseStatus | None = field(default=None, kw_only=True)
+    """Its open cases, where the reader's options or a filter have settled them. Otherwise they are recognised."""
+    unfiltered: Texts | None = field(default=None, kw_only=True, compare=False)
+    """In a filtered log, the `texts` of the whole, so that a condition may name a value that a filter took away."""
 
     @property
     def activities(self) -> tuple[str, ...]:
@@ -63,7 +75,7 @@ class EventLog(Result):
     @cached_property
     def variants(self) -> Variants:
         """The multiset of the log's traces."""
-        return Variants.from_traces(self.activities, *self._traces())
+        return Variants.from_traces(self.activities, *self._traces(), open=self.is_open.to_numpy())
 
     @cached_property
     def variant_of_cases(self) -> pl.Series:
@@ -71,8 +83,125 @@ class EventLog(Result):
         return self.variants.positions_of(*self._traces())
 
     def _traces(self) -> tuple[np.ndarray, np.ndarray]:
-        steps = self.events["activity"].to_physical().to_numpy()
-        return steps, np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
+        return self.events["activity"].to_physical().to_numpy(), self.lengths
+
+    @cached_property
+    def lengths(self) -> np.ndarray:
+        """Each case's number of events."""
+        return np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
+
+    @property
+    def _times(self) -> list[str]:
+        return [name for name in ("start", "timestamp") if name in self.events.columns]
+
+    @cached_property
+    def last_moment(self) -> datetime | None:
+        """The latest start or end of an event."""
+        latest = (self.events[name].max() for name in self._times)
+        return max((time for time in latest if isinstance(time, datetime)), default=None)
+
+    @cached_property
+    def case_status(self) -> CaseStatus:
+        """The `status`, or else what the log itself shows."""
+        if self.status:
+            return self.status
+        patience = Patience(self.last_moment, sample_visits(self, self.events.height))
+        flags = patience.judge(self)
+        return patience.status(flags, int(flags.sum()))
+
+    @property
+    def now(self) -> datetime | None:
+        """The moment as of which it tells of its cases: by default its last."""
+        now = self.case_status.now
+        return now and now.astimezone(ZoneInfo(self.timezone))
+
+    @property
+    def is_open(self) -> pl.Series:
+        """Whether each case is still open."""
+        return self.case_status.cases["open"].fill_null(False)
+
+    @property
+    def open_notes(self) -> Notes:
+        """How many cases are open and why, for a result that depends on it."""
+        if not self.is_open.any():
+            return ()
+        as_of = f" as of {self.now:%Y-%m-%d %H:%M}" if self.now else ""
+        return (Counted(int(self.is_open.sum()), f" case(s) are open{as_of}: {self.case_status.reason}."),)
+
+    @cached_property
+    def is_running(self) -> pl.Series:
+        """Whether each event has begun and not ended, where other events of its activity have both."""
+        if not {"start", "timestamp"} <= set(self.events.columns):
+            return pl.repeat(False, self.events.height, eager=True)
+        has_start, has_end = pl.col("start").is_not_null(), pl.col("timestamp").is_not_null()
+        running = has_start & ~has_end
+        if "lifecycle:transition" in self.events.columns:
+            running |= ~has_start & pl.col("lifecycle:transition").cast(pl.String).is_in(_STARTS)
+        if self.events.select(running.any()).item():
+            running &= (has_start & has_end).any().over("activity")
+        return self.events.select(running.fill_null(False)).to_series()
+
+    def is_among(self, activities: Collection[str]) -> pl.Series:
+        """Tell for each event whether its activity is one of these, of which the log may lack some."""
+        is_listed = pl.Series([name in activities for name in self.activities], dtype=pl.Boolean)
+        return is_listed.gather(self.events["activity"].to_physical())
+
+    def cases_with(self, events: pl.Series) -> pl.Series:
+        """Tell for each case whether one of the chosen events is its own."""
+        has_one = np.zeros(self.cases.height, bool)
+        has_one[self.events["case"].filter(events).to_numpy()] = True
+        return pl.Series(has_one)
+
+    @cached_property
+    def texts(self) -> Texts:
+        """The values of each column of text before any filter, named as by `to_polars`. None where they are many."""
+        if self.unfiltered is not None:
+            return self.unfiltered
+        columns = [*self.events, *self.cases.rename(lambda name: f"case:{name}")]
+        texts = pl.DataFrame().select(
+            pl.lit(column).drop_nulls().unique().head(MAX_KEPT_VALUES + 1).cast(pl.String).sort().implode()
+            for column in columns
+            if column.dtype in (pl.String, pl.Categorical, pl.Enum)
+        )
+        found = {name: tuple(values) for name, values in texts.row(0, named=True).items()}
+        few = {name: values if len(values) <= MAX_KEPT_VALUES else None for name, values in found.items()}
+        return few | {"activity": self.activities}
+
+    def subset(self, cases: pl.Series, events: pl.Series | bool = True) -> "EventLog":
+        """Return the chosen cases with the chosen ones of their events. Its `now` and its open cases stay the same."""
+        rows = self.events.filter(cases.gather(self.events["case"]) & events)
+        names = rows["activity"].unique().cast(pl.String).sort()
+        numbers = cases.cum_sum().gather(rows["case"]) - 1
+        rows = rows.with_columns(pl.col("activity").cast(pl.Enum(names)), case=numbers.cast(pl.UInt32))
+        status = replace(self.case_status, cases=self.case_status.cases.filter(cases))
+        return replace(
+            self, cases=self.cases.filter(cases), events=rows, status=status, unfiltered=self.texts
+        )
+
+    def ended_by(self, activities: Collection[str]) -> "EventLog":
+        """Return the log in which a case is open until it has one of these activities."""
+        has_ended = self.cases_with(self.is_among(activities) & ~self.is_running)
+        now = self.status.now if self.status else self.last_moment
+        reason = f"they have none of {listing(activities)}"
+        return replace(self, status=CaseStatus(now, (~has_ended).to_frame("open"), reason))
+
+    def status_at(self, now: datetime) -> CaseStatus:
+        """Return the status as of another moment, at which a case is also open if something of it happened later."""
+        is_later = self.events.select(
+            pl.any_horizontal(pl.col(self._times) > now.astimezone(UTC))
+        ).to_series()
+        flags = self.case_status.cases["open"] | self.cases_with(is_later.fill_null(False))
+        return replace(self.case_status, now=now, cases=flags.to_frame("open"))
+
+    def as_of(self, now: datetime) -> "EventLog":
+        """Return the log as it stood at a moment, without what happened later."""
+        is_later = pl.col(self._times) > now.astimezone(UTC)
+        has_begun = self.events.select(~pl.coalesce(is_later).fill_null(False)).to_series()
+        events = self.events.with_columns(
+            pl.when(pl.col("timestamp") <= now.astimezone(UTC)).then("timestamp")
+        )
+        log = replace(self, events=events, status=self.status_at(now))
+        return log if has_begun.all() else log.subset(self.cases_with(has_begun), has_begun)
 
     @property
     def size(self) -> tuple[int, int]:

@@ -1,16 +1,19 @@
 """A log that is too large for one process: parts with whole cases each, which live on a cluster."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from datetime import datetime
+from functools import cached_property, partial
 from typing import Any, ClassVar, Protocol, TypeVar
 
 import numpy as np
 import polars as pl
 
 from workbench.errors import InputError
-from workbench.model.log import EventLog
+from workbench.model.log import EventLog, Texts
+from workbench.model.open_cases import Patience, sample_visits
 from workbench.model.variants import Variants
+from workbench.notes import Notes, merged_notes
 from workbench.plugin.result import Result
 from workbench.view.blocks import Block, Facts
 
@@ -27,9 +30,23 @@ class Partitions(Protocol):
         """Return the parts after a change to each."""
 
 
+@dataclass(frozen=True)
+class _Outline:
+    cases: int
+    events: int
+    activities: tuple[str, ...]
+    timezone: str
+    last_moment: datetime | None
+    has_status: bool
+
+    @classmethod
+    def of(cls, part: EventLog) -> "_Outline":
+        return cls(*part.size, part.activities, part.timezone, part.last_moment, part.status is not None)
+
+
 @dataclass(frozen=True, eq=False)
 class PartitionedLog(Result):
-    """An `EventLog` has `map`, `then`, `size`, `activities`, `timezone` and `variants` too, so one code serves both."""
+    """An `EventLog` has `map`, `then`, `size`, `activities`, `variants`, `now` and more too: one code serves both."""
 
     noun: ClassVar[str] = "a log on a cluster"
     remedy: ClassVar[str] = "Filter it to a part that fits in memory, and save or `collect()` that."
@@ -39,26 +56,51 @@ class PartitionedLog(Result):
     partitions: Partitions = field(compare=False)
 
     def map(self, work: Callable[[EventLog], T]) -> list[T]:
-        return self.partitions.map(work)
+        settle = self._settle
+        return self.partitions.map(lambda part: work(settle(part)))
 
     def then(self, change: Callable[[EventLog], EventLog]) -> "PartitionedLog":
-        return replace(self, partitions=self.partitions.then(change))
+        settle = self._settle
+        return replace(self, partitions=self.partitions.then(lambda part: change(settle(part))))
 
     @cached_property
-    def _outline(self) -> list[tuple[tuple[int, int], tuple[str, ...], str]]:
-        return self.map(lambda part: (part.size, part.activities, part.timezone))
+    def _outline(self) -> list[_Outline]:
+        return self.partitions.map(_Outline.of)
+
+    @cached_property
+    def _settle(self) -> Callable[[EventLog], EventLog]:
+        """What gives a part its open cases, which only the whole log shows."""
+        if all(part.has_status for part in self._outline):
+            return lambda part: part
+        events = self.size[1]
+        visits = pl.concat(self.partitions.map(lambda part: sample_visits(part, events)))
+        patience = Patience(self.last_moment, visits)
+        all_open = sum(self.partitions.map(lambda part: int(patience.judge(part).sum())))
+        return partial(_with_status, patience, all_open)
 
     @property
     def size(self) -> tuple[int, int]:
-        return sum(size[0] for size, *_ in self._outline), sum(size[1] for size, *_ in self._outline)
+        return sum(part.cases for part in self._outline), sum(part.events for part in self._outline)
 
     @property
     def activities(self) -> tuple[str, ...]:
-        return tuple(sorted({name for _, names, _ in self._outline for name in names}))
+        return tuple(sorted({name for part in self._outline for name in part.activities}))
 
     @property
     def timezone(self) -> str:
-        return self._outline[0][2]
+        return self._outline[0].timezone
+
+    @property
+    def last_moment(self) -> datetime | None:
+        return max((part.last_moment for part in self._outline if part.last_moment), default=None)
+
+    @cached_property
+    def now(self) -> datetime | None:
+        return self.map(lambda part: part.now)[0]
+
+    @cached_property
+    def open_notes(self) -> Notes:
+        return merged_notes(self.map(lambda part: part.open_notes))
 
     @cached_property
     def variants(self) -> Variants:
@@ -72,7 +114,9 @@ class PartitionedLog(Result):
                 f"The log has {events:,} events; {MAX_COLLECTED_EVENTS:,} can be collected. Filter it further."
             )
         parts, first_row = self.map(lambda part: part), self.FIRST_ROW
-        cases = pl.concat((part.cases for part in parts), how="diagonal_relaxed").sort(first_row)
+        cases = pl.concat((part.cases for part in parts), how="diagonal_relaxed")
+        flags = pl.concat(part.case_status.cases for part in parts).sort(pl.lit(cases[first_row]))
+        cases, status = cases.sort(first_row), replace(parts[0].case_status, cases=flags)
 
         def with_shared_keys(part: EventLog) -> pl.DataFrame:
             activity = pl.col("activity").cast(pl.String)
@@ -83,7 +127,14 @@ class PartitionedLog(Result):
         )
         activity = pl.col("activity").cast(pl.Enum(self.activities))
         numbered = rows.with_columns(activity, case=cases[first_row].search_sorted(rows["case"]))
-        return replace(parts[0], cases=cases.drop(first_row), events=numbered, notes=self.notes)
+        whole = replace(
+            parts[0], cases=cases.drop(first_row), events=numbered, status=status, notes=self.notes
+        )
+        return (
+            replace(whole, unfiltered=merged_texts(part.texts for part in parts))
+            if whole.unfiltered
+            else whole
+        )
 
     def __repr__(self) -> str:
         cases, events = self.size
@@ -93,6 +144,20 @@ class PartitionedLog(Result):
 
     def view(self) -> list[Block]:
         return [Facts({name.capitalize(): count for name, count in self.content().items()})]
+
+
+def merged_texts(parts: Iterable[Texts]) -> Texts:
+    """Return the `texts` of a whole log from those of its partitions."""
+    merged: dict[str, tuple[str, ...] | None] = {}
+    for texts in parts:
+        for name, values in texts.items():
+            earlier = merged.get(name, ())
+            merged[name] = None if values is None or earlier is None else tuple(sorted({*earlier, *values}))
+    return merged
+
+
+def _with_status(patience: Patience, all_open: int, part: EventLog) -> EventLog:
+    return replace(part, status=patience.status(patience.judge(part), all_open))
 
 
 def _variants(part: EventLog) -> tuple[Variants, np.ndarray]:

@@ -66,7 +66,7 @@ class Timing:
             times = pl.lit(pl.concat([spans["start"], spans["end"]]))
             first, last = pl.select(first=times.min(), last=times.max()).row(0)
             clock_between = partial(working_clock, read_shifts(week), holidays, timezone)
-            clock = clock_between(first, last)
+            clock = clock_between(first, max(last, log.now or last))
             counted = f"{week or 'every day'} in {timezone}, less {len(holidays)} holiday(s)"
             notes += (f"Only working time counts: {counted}.",)
         events = _clocked(spans, log, clock, has_starts)
@@ -142,12 +142,21 @@ class Timing:
         return times.zip_with(span <= 0, due)
 
     def cases(self) -> pl.DataFrame:
-        """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`."""
+        """Return each timed `case` with its first `start`, last `end`, `duration` in seconds and `events`.
+
+        These are the times of its events so far. One that is `open` has an `age` as well: from its start until now.
+        """
         first, last = pl.min_horizontal("start", "end").min(), pl.max_horizontal("start", "end").max()
-        length = pl.max_horizontal("begun", "ended").max() - pl.min_horizontal("begun", "ended").min()
-        by_case = self.events.group_by("case")
-        cases = by_case.agg(start=first, end=last, duration=length / 1e6, events=pl.len())
-        return cases.drop_nulls("start").sort("case")
+        begun = pl.min_horizontal("begun", "ended").min()
+        length = pl.max_horizontal("begun", "ended").max() - begun
+        by_case = self.events.set_sorted("case").group_by("case")
+        cases = by_case.agg(start=first, end=last, duration=length / 1e6, events=pl.len(), begun=begun)
+        cases = cases.drop_nulls("start").sort("case")
+        now = self.clock(pl.Series([self.log.now], dtype=pl.Datetime("us", self.log.timezone))).item()
+        cases = cases.with_columns(self.log.is_open.gather(cases["case"]))
+        return cases.with_columns(age=pl.when("open").then((pl.lit(now, pl.Int64) - _BEGUN) / 1e6)).drop(
+            "begun"
+        )
 
 
 def duration_role(in_working_hours: bool) -> Role:

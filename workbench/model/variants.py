@@ -1,7 +1,9 @@
 """A log reduced to its multiset of traces."""
 
 from collections.abc import Iterator, Mapping, Sequence, Sized
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
+from hashlib import blake2b
 from itertools import pairwise
 from typing import Any, ClassVar, cast
 
@@ -11,15 +13,21 @@ from numpy.typing import NDArray
 
 from workbench.errors import InputError
 from workbench.plugin.result import Result
-from workbench.storage.stored_types import stored
+from workbench.storage.stored_types import Fields, stored
 from workbench.view.blocks import Block, Facts, Role, Table
 
 Trace = tuple[str, ...]
 
+_ODD_MULTIPLIER = 0x9E3779B97F4A7C15
 ROLES: dict[str, Role] = {"cases": "count", "share": "share", "activities": "trace"}
+ROLES |= {"open": "count", "condition": "condition"}
 
 
-@stored("workbench.Variants")
+def _with_none_open(fields: Fields) -> Fields:
+    return fields | {"open": np.zeros_like(fields["cases"])}
+
+
+@stored("workbench.Variants", upgrades=[_with_none_open])
 @dataclass(frozen=True, eq=False)
 class Variants(Result):
     """The distinct traces of a log and how many cases follow each, most frequent first.
@@ -37,6 +45,8 @@ class Variants(Result):
     steps: NDArray[np.int64]
     offsets: NDArray[np.int64]
     cases: NDArray[np.int64]
+    open: NDArray[np.int64]
+    """How many of each one's cases are still open, so that it is only the beginning of their trace."""
 
     @classmethod
     def from_counts(cls, counts: Mapping[Trace, int]) -> "Variants":
@@ -49,20 +59,28 @@ class Variants(Result):
 
     @classmethod
     def from_traces(
-        cls, activities: Sequence[str], steps: NDArray[Any], lengths: NDArray[np.int64], cases: Any = 1
+        cls,
+        activities: Sequence[str],
+        steps: NDArray[Any],
+        lengths: NDArray[np.int64],
+        cases: Any = 1,
+        open: Any = 0,
     ) -> "Variants":
         """Return the variants of traces that are given end to end. Equally frequent ones keep their order."""
         distinct = (
             _keyed(steps, lengths)
-            .with_columns(cases=np.broadcast_to(cases, len(lengths)))
+            .with_columns(
+                cases=np.broadcast_to(cases, len(lengths)), open=np.broadcast_to(open, len(lengths))
+            )
             .group_by("trace")
-            .agg(pl.col("start", "length").first(), pl.sum("cases"))
+            .agg(pl.col("start", "length").first(), pl.sum("cases", "open"))
             .sort("cases", "start", "length", descending=[True, False, False])
         )
         starts, lengths = distinct["start"].to_numpy(), distinct["length"].to_numpy()
         offsets = np.concatenate([[0], np.cumsum(lengths)])
         steps = _gathered(steps, starts, lengths).astype(np.int64)
-        return cls(tuple(activities), steps, offsets, distinct["cases"].to_numpy().astype(np.int64))
+        counts = (distinct[name].to_numpy().astype(np.int64) for name in ("cases", "open"))
+        return cls(tuple(activities), steps, offsets, *counts)
 
     @classmethod
     def merged(cls, parts: Sequence["Variants"], order: NDArray[Any] | None = None) -> "Variants":
@@ -74,10 +92,37 @@ class Variants(Result):
         )
         lengths = np.concatenate([part.lengths for part in parts])
         cases = np.concatenate([part.cases for part in parts])
+        open = np.concatenate([part.open for part in parts])
         if order is not None:
-            starts, lengths, cases = (np.cumsum(lengths) - lengths)[order], lengths[order], cases[order]
-            steps = _gathered(steps, starts, lengths)
-        return cls.from_traces(names, steps, lengths, cases)
+            starts, lengths = (np.cumsum(lengths) - lengths)[order], lengths[order]
+            steps, cases, open = _gathered(steps, starts, lengths), cases[order], open[order]
+        return cls.from_traces(names, steps, lengths, cases, open)
+
+    def finished(self) -> "Variants":
+        """Return the variants of the cases that are not open. Their `activities` are those that still occur."""
+        if not self.open.any():
+            return self
+        kept = self.cases > self.open
+        used, steps = np.unique(self.steps[np.repeat(kept, self.lengths)], return_inverse=True)
+        names, cases = [self.activities[code] for code in used], (self.cases - self.open)[kept]
+        return replace(self.from_traces(names, steps, self.lengths[kept], cases), notes=self.notes)
+
+    @cached_property
+    def codes(self) -> pl.Series:
+        """Each variant's code, such as '#5f1c0a93be27'. It depends on the trace alone, so it holds in every log."""
+        hashes = b"".join(blake2b(name.encode(), digest_size=8).digest() for name in self.activities)
+        position = np.arange(len(self.steps)) - np.repeat(self.offsets[:-1], self.lengths)
+        powers = np.cumprod(np.full(self.lengths.max(initial=0), _ODD_MULTIPLIER, np.uint64))
+        terms = np.frombuffer(hashes, "<u8")[self.steps] * powers[position]
+        terms ^= terms >> np.uint64(29)
+        sums = np.diff(np.concatenate([np.zeros(1, np.uint64), np.cumsum(terms)])[self.offsets])
+        digits = pl.Series(sums.astype(">u8").view("V8").tolist(), dtype=pl.Binary).bin.encode("hex")
+        return ("#" + digits.str.head(12)).alias("variant")
+
+    def condition(self, chosen: NDArray[Any]) -> str:
+        """Return the condition that selects the cases of some variants, given by their positions or by a mask."""
+        codes = self.codes.gather(np.arange(len(self))[chosen])
+        return f"variant = {' | '.join(codes)}" if len(codes) else "none"
 
     @property
     def lengths(self) -> NDArray[np.int64]:
@@ -119,15 +164,22 @@ class Variants(Result):
         return f"<Variants: {len(self):,} variants of {self.cases.sum():,} cases>"
 
     def content(self) -> Mapping[str, Any]:
-        return {"variants": [{"activities": trace, "cases": cases} for trace, cases in self.items()]}
+        rows = zip(self.items(), self.open.tolist(), "variant = " + self.codes, strict=True)
+        return {
+            "variants": [
+                {"activities": trace, "cases": cases, "open": open, "condition": condition}
+                for (trace, cases), open, condition in rows
+            ]
+        }
 
     def view(self) -> list[Block]:
-        total = int(self.cases.sum())
-        rows = pl.DataFrame(
-            {"cases": self.cases, "share": self.cases / max(total, 1), "activities": self.traces()}
-        )
-        table = Table("Variants", rows, id="variants", roles=ROLES, headings={"activities": "Trace"})
-        return [Facts({"Variants": len(self), "Cases": total}), table]
+        total, open = int(self.cases.sum()), int(self.open.sum())
+        columns = {"cases": self.cases, "share": self.cases / max(total, 1), "activities": self.traces()}
+        rows = pl.DataFrame(columns | {"open": self.open, "condition": "variant = " + self.codes})
+        hidden = ("condition",) if open else ("open", "condition")
+        headings = {"activities": "Trace"}
+        table = Table("Variants", rows, id="variants", roles=ROLES, headings=headings, hidden=hidden)
+        return [Facts({"Variants": len(self), "Cases": total, "Open": open or None}), table]
 
 
 def require_few_activities(activities: Sized, most: int, what: str) -> None:

@@ -14,6 +14,7 @@ Role = Literal[
     "resource",
     "trace",  # A list of activities.
     "text",
+    "condition",  # One that selects the cases that its row counts.
     "time",
     "duration",  # In seconds.
     "working_time",  # In seconds of working hours, so never shown in days.

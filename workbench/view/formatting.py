@@ -149,7 +149,7 @@ def _cell(value: object, role: Role | None, unit_seconds: int = 1) -> str:
             return as_text(min(value, 0.999999))
         case "score" | "estimate" | "exact":
             return _significant(value, _DIGITS[role])
-        case "case" | "text":
+        case "case" | "text" | "condition":
             return str(value)
         case _:
             return as_text(value)

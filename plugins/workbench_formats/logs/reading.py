@@ -2,11 +2,12 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from typing import Literal, TypeVar
 
 import polars as pl
 
-from workbench import Column, EventLog, InputError, Notes, PartitionedLog, conversion
+from workbench import Activity, Column, EventLog, InputError, Notes, PartitionedLog, conversion
 from workbench_formats.inference.cleaning import trimmed
 from workbench_formats.inference.numbers import Decimal
 from workbench_formats.inference.roles import find_roles
@@ -27,6 +28,7 @@ from workbench_formats.logs.lifecycle import pair_lifecycles
 from workbench_formats.logs.names import activities_of, resources_of
 from workbench_formats.logs.options import LogOptions
 from workbench_formats.logs.ordering import order_of_rows, tie_breakers_of, without_repeats
+from workbench_formats.logs.status import with_chosen_status, with_saved_status
 from workbench_formats.logs.time_of_day import written_times
 from workbench_formats.sheet import BadRows, BadRowsError, Offsets, RemoteSheet, Sheet, Traces
 
@@ -47,6 +49,8 @@ def log_of_sheet(
     classifier: str | None = None,
     lifecycle: Literal["pair", "keep"] = "pair",
     timezone: str | None = None,
+    ends: tuple[Activity, ...] = (),
+    now: str | datetime | date | None = None,
     day_first: bool | None = None,
     time_format: str | None = None,
     time_unit: Unit | None = None,
@@ -68,6 +72,8 @@ def log_of_sheet(
         lifecycle: 'pair' makes one event of a start and its completion; 'keep' makes every row an event.
         timezone: The zone of dates, working hours and times without an offset, such as Europe/Berlin. By default
             that of the times' own offsets, or UTC.
+        ends: A case is open until it has one of these activities. By default open cases are recognised.
+        now: The date or time as of which open cases have their age; later events are left out. By default the last.
         day_first: Whether 06/07/2023 is in July. Needed only if no date in the file tells.
         time_format: The pattern of the times, such as %y.%m.%d %H:%M or yy.MM.dd HH:mm. Usual ones are recognised.
         time_unit: What times count in that are plain numbers, as a simulation's are.
@@ -81,7 +87,7 @@ def log_of_sheet(
     columns |= {"timestamp": timestamp, "start": start, "resource": resource, "transition": transition}
     times = TimeRules(day_first=day_first, pattern=as_strftime(time_format), unit=time_unit)
     options = LogOptions(columns, classifier, lifecycle, timezone, times, decimal, bad_rows, repeated_rows)
-    return _read_log(sheet, options)
+    return with_chosen_status(_read_log(sheet, options), ends, now)
 
 
 def _read_log(sheet: Sheet, options: LogOptions) -> EventLog | PartitionedLog:
@@ -142,7 +148,7 @@ def assemble_log(sheet: Sheet, parsed: ParsedRows, options: LogOptions) -> Event
         events, lifecycle_notes = pair_lifecycles(sheet, parsed.roles, events, rows)
         notes += lifecycle_notes
     events, last_notes = with_roles_first(events)
-    return EventLog(
+    log = EventLog(
         cases,
         events,
         sheet.attributes,
@@ -151,6 +157,7 @@ def assemble_log(sheet: Sheet, parsed: ParsedRows, options: LogOptions) -> Event
         roles=parsed.roles,
         notes=notes + last_notes,
     )
+    return with_saved_status(log)
 
 
 def log_of_rows(

@@ -9,6 +9,7 @@ from workbench import EventLog, InputError, Table, columns, writer
 from workbench_formats.inference.column_types import typed_columns
 from workbench_formats.inference.roles import ROLE_COLUMNS, could_have_role
 from workbench_formats.inference.times import TimeRules
+from workbench_formats.logs.status import with_status_columns
 from workbench_formats.sheet import Sheet, distinct_names
 from workbench_formats.tables.export import CSV, PARQUET, XLSX, csv_of, workbook_of
 from workbench_formats.tables.saved_files import LOG_SHEET, PARQUET_KEY, TYPES, heading_with_type
@@ -17,6 +18,7 @@ from workbench_formats.tables.saved_files import LOG_SHEET, PARQUET_KEY, TYPES, 
 @writer(".parquet", PARQUET)
 def write_log_parquet(log: EventLog) -> bytes:
     """Where the case ids and times would not tell the cases and their order, a further column does."""
+    log = with_status_columns(log)
     rows, trace = log.to_polars(), None
     plain = [name for name in rows.columns if name not in ROLE_COLUMNS]
     if _why_no_table(log):
@@ -64,7 +66,7 @@ def _flat(log: EventLog, format: str) -> pl.DataFrame:
     """Return the rows, with its type in the heading of each attribute that a reader would take for something else."""
     if cause := _why_no_table(log):
         raise InputError(f"{format} cannot hold this log: {cause}. Save it as .xes or .parquet.")
-    rows = log.local(standard_types(log.to_polars(), format))
+    rows = log.local(standard_types(with_status_columns(log).to_polars(), format))
     roles = [name for name in rows.columns if name in ROLE_COLUMNS]
     misread = [column for column in rows.drop(roles) if _would_be_misread(column, roles, format)]
     return rows.rename({column.name: heading_with_type(column) for column in misread})

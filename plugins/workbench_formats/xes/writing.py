@@ -8,6 +8,7 @@ import polars as pl
 
 from workbench import EventLog, InputError, writer
 from workbench_formats.inference.roles import ROLE_COLUMNS, XES_NAMES
+from workbench_formats.logs.status import with_status_columns
 from workbench_formats.logs.writing import standard_types
 from workbench_formats.xes.reading import PLAIN, ZONE
 
@@ -25,7 +26,7 @@ def write_xes(log: EventLog) -> bytes:
     events = log.local(_keyed(log.events.drop("case"), {role: XES_NAMES[role] for role in ROLE_COLUMNS[1:]}))
     keys = zip(events.columns, log.events.columns[1:], strict=True)
     parts = [_head(log, plain=[key for key, name in keys if name not in ROLE_COLUMNS]).encode()]
-    cases = log.local(_keyed(log.cases, {"case": "concept:name"}))
+    cases = log.local(_keyed(with_status_columns(log).cases, {"case": "concept:name"}))
     for first in range(0, cases.height, BATCH):
         start, end = log.events["case"].search_sorted(pl.Series([first, first + BATCH]))
         openings = "\t<trace>\n" + _attributes(cases[first : first + BATCH], "\t\t")
