@@ -11,8 +11,10 @@ from workbench.errors import InputError
 from workbench.model import calendars
 from workbench.model.log import EventLog
 from workbench.model.net import Arc, Marking, PetriNet, Transition
+from workbench.model.open_cases import CaseStatus
 from workbench.model.partitions import PartitionedLog
 from workbench.model.program import Entries, LinearProgram
+from workbench.model.survival import Survival
 from workbench.model.tables import NamedTable, Tables
 from workbench.model.timing import Timing
 from workbench.model.tree import Operator, ProcessTree
@@ -25,7 +27,7 @@ from workbench.plugin.conversion import conversion, reader
 from workbench.plugin.pages import Page, Panel, Tab, pages
 from workbench.plugin.registry import Point, needs, plugins
 from workbench.plugin.result import Result
-from workbench.plugin.signature import Activity, Address, Among, Column, Seconds, Seed, Share
+from workbench.plugin.signature import Activity, Address, Among, Column, Formula, Length, Seconds, Seed, Share
 from workbench.plugin.stored_results import decode_file, encode
 from workbench.plugin.writer import writer
 from workbench.progress_reports import progress

@@ -1,7 +1,7 @@
 """A part of a log, which is a log again."""
 
 import dataclasses
-from collections.abc import Collection, Iterator
+from collections.abc import Iterator
 from datetime import date, datetime
 from itertools import islice
 from typing import Literal
@@ -12,7 +12,9 @@ import workbench as wb
 from workbench import calendars, conditions
 
 Names = tuple[wb.Activity, ...]
-Frame = Literal["contained", "intersecting", "started", "ended", "trim"]
+Frame = Literal["started", "ended", "contained", "intersecting", "trim"]
+
+_START, _END = pl.col("start").dt.convert_time_zone("UTC"), pl.col("end").dt.convert_time_zone("UTC")
 
 
 @wb.analyser
@@ -21,16 +23,16 @@ def filter(
     *,
     since: str | datetime | date | None = None,
     until: str | datetime | date | None = None,
-    frame: Frame = "contained",
-    where: tuple[str, ...] = (),
+    frame: Frame = "started",
+    where: tuple[wb.Formula, ...] = (),
     having: Names = (),
     without: Names = (),
     starts_with: Names = (),
     ends_with: Names = (),
     sequence: Names = (),
     directly: bool = False,
-    min_duration: str | None = None,
-    max_duration: str | None = None,
+    min_duration: wb.Length | None = None,
+    max_duration: wb.Length | None = None,
     coverage: wb.Share | None = None,
     invert: bool = False,
     keep: Names = (),
@@ -42,8 +44,8 @@ def filter(
         log: An event log.
         since: The first date or time of a time frame, such as 2024-03-01.
         until: Its last date, which counts in full, or its last time.
-        frame: Keep the cases contained in the frame, intersecting it, or started or ended in it; or trim them to it.
-        where: A condition on the case or on any of its events: "Product = Shaft | Gear", "Amount > 500".
+        frame: Keep the cases that started or ended in the frame, are contained in it or intersect it; or trim them.
+        where: A condition: "Product = Shaft | Gear and Amount > 500", "time from Order to Ship > 5d", "open".
         having: Activities that must all occur.
         without: Activities that must not occur.
         starts_with: Activities of which one must be the first.
@@ -60,82 +62,93 @@ def filter(
     >>> filter("[<a,b,c>^3, <a,c>]", sequence=["a", "c"], directly=True)
     <EventLog: 2 events in 1 cases>
     """
-    named = *having, *without, *starts_with, *ends_with, *sequence, *keep, *hide
-    conditions.require_named("activity", named, log.activities)
+    conditions.require_activities(log, (*having, *without, *starts_with, *ends_with, *sequence, *keep, *hide))
+    span = _read_frame(since, until, log.timezone) if since or until else None
+    texts = [
+        *_on_activities(having, without, starts_with, ends_with, sequence, directly),
+        *_on_duration(conditions.word(log, "duration"), min_duration, max_duration),
+    ]
+    tests = [conditions.read_condition(log, formula) for formula in (*where, *texts)]
 
     def selection(part: wb.EventLog) -> tuple[pl.Series, pl.Series]:
         """Return for each case whether it meets the conditions, and for each event whether it is to stay."""
-        tests = [conditions.cases_where(part, condition) for condition in where]
-        tests += _tests_of_activities(part, having, without, starts_with, ends_with)
-        if sequence:
-            tests.append(conditions.having_event(part, _completes(part, sequence, directly)))
-        events = _is_among(part, set(keep or part.activities) - set(hide))
-        if since or until or min_duration or max_duration:
-            timing, in_frame = wb.Timing.of(part), _in_frame(frame, since, until, part.timezone)
-            timely = timing.cases().filter(in_frame, _lasts(min_duration, max_duration, part.timezone))
-            tests.append(conditions.having_event(part, part.events["case"].is_in(timely["case"].implode())))
+        cases = pl.repeat(True, part.cases.height, eager=True)
+        for test in tests:
+            cases &= test.verdict(part).holds
+        events = part.is_among(set(keep or part.activities) - set(hide))
+        if span:
+            timing = wb.Timing.of(part)
+            cases &= _cases_in_frame(timing, frame, *span)
             if frame == "trim":
-                events &= timing.events.select(in_frame.fill_null(False)).to_series()
-        return pl.select(pl.all_horizontal(pl.repeat(True, part.cases.height), *tests)).to_series(), events
+                events &= timing.events.select(_intersects(*span).fill_null(False)).to_series()
+        return cases, events
+
+    def filtered(part: wb.EventLog) -> wb.EventLog:
+        cases, events = selection(part)
+        if span and frame == "trim" and part.now and span[1] < part.now:
+            part = dataclasses.replace(part, status=part.status_at(span[1]))
+        return _filtered(part, cases, events, common, invert)
 
     common = None
     if coverage is not None:
-        common = _covering(log.then(lambda part: _subset(part, selection(part)[0])).variants, coverage)
-    kept = log.then(lambda part: _filtered(part, *selection(part), common, invert))
+        common = _covering(log.then(lambda part: part.subset(selection(part)[0])).variants, coverage)
+    kept = log.then(filtered)
     (cases, events), (all_cases, all_events) = kept.size, log.size
     note = f"A filter kept {cases:,} of {all_cases:,} cases and {events:,} of {all_events:,} events."
     return dataclasses.replace(kept, notes=(*log.notes, note))
 
 
-def _is_among(log: wb.EventLog, names: Collection[str]) -> pl.Series:
-    """Return for each event whether its activity is one of these, of which a partition may lack some."""
-    return log.events["activity"].is_in([name for name in log.activities if name in names])
-
-
-def _tests_of_activities(
-    log: wb.EventLog, having: Names, without: Names, starts_with: Names, ends_with: Names
-) -> Iterator[pl.Series]:
-    """Yield for each condition which cases meet it."""
-    case = log.events["case"]
+def _on_activities(
+    having: Names, without: Names, starts_with: Names, ends_with: Names, sequence: Names, directly: bool
+) -> Iterator[str]:
+    """Yield the conditions that these options stand for."""
     for name in having:
-        yield conditions.having_event(log, _is_among(log, [name]))
-    if without:
-        yield ~conditions.having_event(log, _is_among(log, without))
-    if starts_with:
-        yield conditions.having_event(log, _is_among(log, starts_with) & case.ne_missing(case.shift(1)))
-    if ends_with:
-        yield conditions.having_event(log, _is_among(log, ends_with) & case.ne_missing(case.shift(-1)))
+        yield f"has {conditions.quote(name)}"
+    for words, names in {"has no": without, "starts with": starts_with, "ends with": ends_with}.items():
+        if names:
+            yield f"{words} {' | '.join(map(conditions.quote, names))}"
+    if len(sequence) == 1:
+        yield f"has {conditions.quote(sequence[0])}"
+    elif sequence:
+        yield (" directly followed by " if directly else " followed by ").join(
+            map(conditions.quote, sequence)
+        )
 
 
-def _in_frame(frame: Frame, since: object, until: object, zone: str) -> pl.Expr:
-    """Return whether the span from `start` to `end` suits a time frame."""
-    first = conditions.read_moment(str(since or "1000-01-01"), zone)[0]
-    last = conditions.read_moment(str(until or "9998-12-31"), zone)[1]
+def _on_duration(duration: str, least: wb.Length | None, most: wb.Length | None) -> list[str]:
+    limits = {
+        sign: calendars.length_text(limit)
+        for sign, limit in ((">=", least), ("<=", most))
+        if limit not in (None, "")
+    }
+    seconds = [calendars.read_length(limit) for limit in limits.values()]
+    if seconds != sorted(seconds):
+        raise wb.InputError("The range of durations ends before it begins.")
+    return [f"{duration} {sign} {limit}" for sign, limit in limits.items()]
+
+
+def _read_frame(since: object, until: object, zone: str) -> tuple[datetime, datetime]:
+    first = calendars.read_moment(str(since or "1000-01-01"), zone)[0]
+    last = calendars.read_moment(str(until or "9998-12-31"), zone)[1]
     if first > last:
         raise wb.InputError("The time frame ends before it begins.")
-    start, end = pl.col("start").dt.convert_time_zone("UTC"), pl.col("end").dt.convert_time_zone("UTC")
-    if frame in ("intersecting", "trim"):
-        return (start <= last) & (end >= first)
-    started, ended = start.is_between(first, last), end.is_between(first, last)
-    return {"contained": started & ended, "started": started, "ended": ended}[frame]
+    return first, last
 
 
-def _lasts(least: str | None, most: str | None, zone: str) -> pl.Expr:
-    """Return whether the span from `start` to `end` lies in a range of durations."""
-    if least and most and calendars.read_length(least) > calendars.read_length(most):
-        raise wb.InputError("The range of durations ends before it begins.")
-    start, end = pl.col("start"), pl.col("end")
-    long_enough = calendars.excess(start, end, least, zone) >= 0 if least else pl.lit(True)
-    return long_enough & (calendars.excess(start, end, most, zone) <= 0) if most else long_enough
+def _intersects(first: datetime, last: datetime) -> pl.Expr:
+    return (last >= _START) & (first <= _END)
 
 
-def _completes(log: wb.EventLog, sequence: Names, directly: bool) -> pl.Series:
-    """Return for each event whether it is the end of the sequence."""
-    case, reached = log.events["case"], _is_among(log, sequence[:1])
-    for name in sequence[1:]:
-        latest = case.set(~reached, None).shift()
-        reached = _is_among(log, [name]) & (latest if directly else latest.forward_fill()).eq_missing(case)
-    return reached
+def _cases_in_frame(timing: wb.Timing, frame: Frame, first: datetime, last: datetime) -> pl.Series:
+    """Tell for each case whether it suits a time frame. An open one lasts until now, and has not ended."""
+    cases, log = timing.cases(), timing.log
+    started, ended = _START.is_between(first, last), _END.is_between(first, last) & ~pl.col("open")
+    suits = {"started": started, "ended": ended, "contained": started & ended}.get(
+        frame, _intersects(first, last)
+    )
+    if frame == "intersecting" and log.now and log.now >= first:
+        suits |= pl.col("open") & (last >= _START)
+    return pl.repeat(False, log.cases.height, eager=True).scatter(cases.filter(suits)["case"], True)
 
 
 def _covering(variants: wb.Variants, share: float) -> set[tuple[str, ...]]:
@@ -154,13 +167,5 @@ def _filtered(
     if invert:
         cases = ~cases
     if not events.all():
-        cases &= conditions.having_event(log, events)
-    return _subset(log, cases, events)
-
-
-def _subset(log: wb.EventLog, cases: pl.Series, events: pl.Series | bool = True) -> wb.EventLog:
-    rows = log.events.filter(cases[log.events["case"]] & events)
-    names = rows["activity"].unique().cast(pl.String).sort()
-    numbers = cases.cum_sum()[rows["case"]] - 1
-    rows = rows.with_columns(pl.col("activity").cast(pl.Enum(names)), case=numbers.cast(pl.UInt32))
-    return dataclasses.replace(log, cases=log.cases.filter(cases), events=rows)
+        cases &= log.cases_with(events)
+    return log.subset(cases, events)

@@ -16,7 +16,7 @@ from rich.console import Console
 from workbench.errors import InputError
 from workbench.plugin.analyser import Analyser, data_types
 from workbench.plugin.conversion import Source, conversions, reader_options, readers
-from workbench.plugin.signature import Address, Signature
+from workbench.plugin.signature import Address, Formula, Length, Signature
 from workbench.plugin.writer import writer_of
 from workbench.progress_reports import listening
 from workbench.view.blocks import Note
@@ -95,6 +95,10 @@ def _bare(annotation: Any) -> Any:
     """Leave an annotation's constraints to the validation that all interfaces share."""
     if annotation == Address:
         return str | None
+    if annotation in (Formula, Length):
+        return str
+    if annotation == tuple[Formula, ...]:
+        return tuple[str, ...]
     if get_origin(annotation) is Annotated:
         return get_args(annotation)[0]
     if get_origin(annotation) is Union:

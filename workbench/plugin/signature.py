@@ -3,11 +3,13 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping, Set
 from dataclasses import dataclass
+from datetime import timedelta
 from functools import cache, cached_property
 from os import PathLike
 from types import UnionType
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Union, get_args, get_origin, get_type_hints
 
+import polars as pl
 from annotated_types import Gt, Interval
 
 from workbench.errors import InputError, suggestion
@@ -32,6 +34,25 @@ class Among:
     source: Literal["columns", "activities"] | Point[Any]
 
 
+@dataclass(frozen=True)
+class TextOr:
+    """Says that an option is text in every interface, for which Python may also pass a value of this type."""
+
+    kind: type
+
+    def __get_pydantic_core_schema__(self, source: Any, handler: Any) -> Any:
+        from pydantic_core import core_schema
+
+        def validated(value: object, as_text: Callable[[object], str]) -> object:
+            return value if isinstance(value, self.kind) else as_text(value)
+
+        return core_schema.no_info_wrap_validator_function(validated, core_schema.str_schema())
+
+
+Formula = Annotated[str | pl.Expr, TextOr(pl.Expr)]
+"""A condition or a measure, as `conditions` reads them."""
+Length = Annotated[str | timedelta, TextOr(timedelta)]
+"""A length of time, such as 12h."""
 Address = Annotated[Any, "address"]
 """Where something is on the network. Python and the command line have such an option; HTTP does not."""
 Column = Annotated[str, Among("columns")]
@@ -88,7 +109,7 @@ class Parameter:
             return self._validator.validate_python(value)
         except ValidationError as error:
             problems = ({**problem, "loc": (self.name, *problem["loc"])} for problem in error.errors())
-            raise InputError(explain(problems)) from None
+            raise InputError(in_sentences(problems)) from None
 
 
 @dataclass(frozen=True)
@@ -138,7 +159,7 @@ def _leaves_nothing_to_judge(value: object, annotation: Any) -> bool:
         return any(_leaves_nothing_to_judge(value, member) for member in members)
     if origin is Literal:
         return type(value) is str and value in members
-    return type(value) is (str if annotation in (Column, Activity) else annotation)
+    return type(value) is (str if annotation in (Column, Activity, Formula, Length) else annotation)
 
 
 def _as_many(given: object) -> object:
@@ -189,7 +210,7 @@ def validate(options: tuple[Parameter, ...], given: Mapping[str, Any], owner: st
     return {name: known[name].validated(value) for name, value in given.items()}
 
 
-def explain(problems: Iterable[Mapping[str, Any]]) -> str:
+def in_sentences(problems: Iterable[Mapping[str, Any]]) -> str:
     """Return pydantic's findings as sentences."""
 
     def sentence(problem: Mapping[str, Any]) -> str:

@@ -15,7 +15,7 @@ from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 
-from workbench.plugin.signature import explain
+from workbench.plugin.signature import in_sentences
 from workbench.server.http import api
 from workbench.server.http.guard import Guard, Policy
 from workbench.server.jobs.failures import EXPECTED, Failure, answer_to
@@ -78,7 +78,7 @@ def _failure_of(error: Exception) -> tuple[int, Failure]:
             faults = [fault | {"loc": fault["loc"][1:] or fault["loc"]} for fault in error.errors()]
             if isinstance(error.body, bytes | str) or faults[0]["type"] == "json_invalid":
                 return 422, Failure(detail="The body must be a JSON object, sent as application/json.")
-            return 422, Failure(detail=explain(faults))
+            return 422, Failure(detail=in_sentences(faults))
         case HTTPException(__cause__=OSError() as cause):  # The disk filled up under an upload.
             return answer_to(cause)
         case HTTPException():

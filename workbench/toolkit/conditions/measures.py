@@ -1,0 +1,322 @@
+"""The measures of the language: each function makes one from its parts."""
+
+import operator
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Any, Literal
+
+import polars as pl
+
+from workbench.errors import InputError
+from workbench.model.log import EventLog
+from workbench.toolkit.conditions.formulas import Kind, Measure, Selection, Values
+from workbench.toolkit.conditions.scope import Scope, only
+
+_VALUE = pl.col("value")
+AGGREGATES = {"first": _VALUE.first(), "last": _VALUE.last(), "min": _VALUE.min(), "max": _VALUE.max()}
+AGGREGATES |= {"sum": _VALUE.sum(), "mean": _VALUE.mean(), "count": pl.len(), "distinct": _VALUE.n_unique()}
+_TIME = _VALUE.dt
+PERIODS: dict[str, tuple[Kind, pl.Expr]] = {
+    "year": ("number", _TIME.year().cast(pl.Int64)),
+    "quarter": ("text", pl.format("{}-Q{}", _TIME.year(), _TIME.quarter())),
+    "month": ("text", _TIME.strftime("%Y-%m")),
+    "week": ("text", _TIME.strftime("%G-W%V")),
+    "day": ("text", _TIME.strftime("%Y-%m-%d")),
+    "weekday": ("text", _TIME.strftime("%A")),
+    "hour": ("number", _TIME.hour().cast(pl.Int64)),
+}
+_ARITHMETIC = {"+": operator.add, "-": operator.sub, "*": operator.mul, "/": operator.truediv}
+ARITHMETIC_KINDS: dict[tuple[Kind, str, Kind], Kind] = {
+    **{("number", sign, "number"): "number" for sign in "+-*/"},
+    **{(kind, sign, "duration"): kind for sign in "+-" for kind in ("duration", "time")},
+    **{("duration", sign, "number"): "duration" for sign in "*/"},
+    ("number", "*", "duration"): "duration",
+    ("duration", "/", "duration"): "number",
+    ("time", "-", "time"): "duration",
+}
+
+
+def kind_of(dtype: pl.DataType) -> Kind:
+    if dtype == pl.Boolean:
+        return "truth"
+    if dtype in (pl.Date, pl.Datetime):
+        return "time"
+    if dtype == pl.Duration:
+        return "duration"
+    return "number" if dtype.is_numeric() else "text"
+
+
+def plain(column: pl.Series, zone: str) -> pl.Series:
+    """Return a column in the one type that its kind has. Whole numbers stay whole."""
+    match kind_of(column.dtype):
+        case "time" if getattr(column.dtype, "time_zone", None):
+            return column.dt.convert_time_zone(zone).dt.cast_time_unit("us")
+        case "time":
+            return _in_zone(column.cast(pl.Datetime("us")), zone)
+        case "duration":
+            return column.dt.total_seconds(fractional=True)
+        case "number" if column.dtype == pl.Float32:
+            return column.cast(pl.String).cast(pl.Float64).fill_nan(None)  # So that its 0.1 stays 0.1.
+        case "number" if column.dtype.is_integer():
+            return column if column.dtype == pl.UInt64 else column.cast(pl.Int64)
+        case "number":
+            return column.cast(pl.Float64).fill_nan(None)
+        case "text":
+            return column.cast(pl.String)
+    return column
+
+
+def column_of(log: EventLog, name: str) -> pl.Series:
+    """Return the column of the events or of the cases that `to_polars` calls so."""
+    if name != "case" and name in log.events.columns:
+        return log.events[name]
+    return log.cases[name.removeprefix("case:")]
+
+
+def attribute(name: str, kind: Kind, per_event: bool) -> Measure:
+    def evaluate(scope: Scope) -> Values:
+        return Values(plain(column_of(scope.log, name), scope.log.timezone))
+
+    return Measure(kind, evaluate, per_event=per_event, column=name)
+
+
+def constant(kind: Kind, value: float) -> Measure:
+    return Measure(kind, lambda scope: Values(pl.Series([value]).new_from_index(0, scope.log.cases.height)))
+
+
+def as_numbers(text: Measure) -> Measure:
+    def evaluate(scope: Scope) -> Values:
+        values = text.evaluate(scope)
+        return Values(
+            values.series.str.strip_chars().cast(pl.Float64, strict=False).fill_nan(None), values.final
+        )
+
+    return Measure("number", evaluate, per_event=text.per_event)
+
+
+def period(name: str, time: Measure) -> Measure:
+    kind, label = PERIODS[name]
+
+    def evaluate(scope: Scope) -> Values:
+        values = time.evaluate(scope)
+        times = values.series if name == "hour" else values.series.dt.date()
+        labels = (
+            times.unique().to_frame("value").with_columns(label=label)
+        )  # Dates are few, and slow to spell.
+        return Values(
+            times.to_frame("value").join(labels, "value", "left", maintain_order="left")["label"],
+            values.final,
+        )
+
+    return Measure(kind, evaluate, per_event=time.per_event, period=name)
+
+
+def in_scope(measure: Measure, change: Callable[[Scope], Scope]) -> Measure:
+    return replace(measure, evaluate=lambda scope: measure.evaluate(change(scope)))
+
+
+def on_events(measure: Measure, scope: Scope) -> pl.Series:
+    """Return a measure's value for each event, be it the event's or its case's."""
+    series = measure.evaluate(scope).series
+    return series if measure.per_event else scope.of_events(series)
+
+
+def restricted(measure: Measure, selection: Selection) -> Measure:
+    def evaluate(scope: Scope) -> Values:
+        return Values(only(selection(scope), on_events(measure, scope)))
+
+    return replace(measure, evaluate=evaluate, per_event=True)
+
+
+def aggregate(name: str, measure: Measure) -> Measure:
+    is_count = name in ("count", "distinct")
+
+    def evaluate(scope: Scope) -> Values:
+        values, is_open = measure.evaluate(scope).series, scope.log.is_open
+        series = scope.by_case(values if measure.per_event else scope.of_events(values), AGGREGATES[name])
+        if is_count or name == "sum":
+            series = series.cast(pl.Int64 if is_count else series.dtype).fill_null(0)
+        if series.dtype.is_float() and name in ("sum", "mean"):
+            series = _without_noise(series)
+        final = ~is_open | series.is_not_null() if name == "first" else ~is_open
+        never_shrinks = is_count or name == "max" or (name == "sum" and not (values < 0).any())
+        return Values(series, final, only(is_open, series) if never_shrinks else None)
+
+    if is_count:
+        return Measure("number", evaluate)
+    if name in ("sum", "mean"):
+        return Measure("number" if measure.kind == "truth" else measure.kind, evaluate)
+    return Measure(measure.kind, evaluate, column=measure.column, period=measure.period)
+
+
+def count(selection: Selection) -> Measure:
+    marks = Measure("truth", lambda scope: Values(only(chosen := selection(scope), chosen)), per_event=True)
+    return aggregate("count", marks)
+
+
+def paired(left: Measure, right: Measure, scope: Scope) -> tuple[Values, Values]:
+    """Return two measures' values side by side. At an event that has only one of them, the other is its latest."""
+    if not (left.per_event or right.per_event):
+        return left.evaluate(scope), right.evaluate(scope)
+    rows = pl.DataFrame({"left": on_events(left, scope), "right": on_events(right, scope)})
+    if left.per_event and right.per_event:
+        has_one = pl.any_horizontal(pl.all().is_not_null())
+        rows = rows.select(pl.when(has_one).then(pl.all().forward_fill().over(scope.log.events["case"])))
+    return Values(rows["left"]), Values(rows["right"])
+
+
+def both_final(first: Values, second: Values) -> pl.Series | None:
+    if first.final is None or second.final is None:
+        return second.final if first.final is None else first.final
+    return first.final & second.final
+
+
+def arithmetic(left: Measure, sign: str, right: Measure) -> Measure:
+    kind = ARITHMETIC_KINDS[left.kind, sign, right.kind]
+
+    def evaluate(scope: Scope) -> Values:
+        first, second = paired(left, right, scope.on(right.clock) if kind == "duration" else scope)
+        if right.kind == "time":
+            series = scope.seconds(second.series, first.series)
+        elif kind == "time":
+            series = _later(first.series, second.series * (1 if sign == "+" else -1), scope.on(right.clock))
+        else:
+            series = _ARITHMETIC[sign](first.series.cast(pl.Float64), second.series.cast(pl.Float64))
+            series = _without_noise(only(series.is_finite(), series))
+        return Values(series, both_final(first, second))
+
+    clock = (left.clock or right.clock) if kind == "duration" else None
+    return Measure(kind, evaluate, per_event=left.per_event or right.per_event, clock=clock)
+
+
+def _without_noise(numbers: pl.Series) -> pl.Series:
+    """Return sums as people work them out, for whom 0.1 + 0.2 is 0.3."""
+    return numbers.round(9)
+
+
+def _later(times: pl.Series, seconds: pl.Series, scope: Scope) -> pl.Series:
+    if scope.clock not in ("clock", "calendar"):
+        raise InputError(
+            "Working time cannot be added to a time. Compare the difference of two times with it."
+        )
+    step = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+    if scope.clock == "clock":
+        return times + step
+    return _in_zone(times.dt.replace_time_zone(None) + step, scope.log.timezone)
+
+
+def _in_zone(wall_times: pl.Series, zone: str) -> pl.Series:
+    """A time that the clocks skipped is taken an hour later."""
+    times, hour_later = (
+        pl.lit(wall_times)
+        .dt.offset_by(by)
+        .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        for by in ("0h", "1h")
+    )
+    return pl.select(pl.coalesce(times, hour_later)).to_series()
+
+
+@dataclass(frozen=True)
+class Moment:
+    """Where a span of time begins or ends: at the first or the last of some events, or at a point of the case."""
+
+    which: Literal["first", "last", "start", "end", "now"]
+    selection: Selection | None = None
+
+
+def span_times(since: Moment, until: Moment, scope: Scope) -> tuple[pl.Series, pl.Series]:
+    """Return when each case's span begins and ends. It ends at another event than it began at, and no earlier."""
+    times, log = scope.times, scope.log
+    rows = pl.int_range(len(times), dtype=pl.UInt32, eager=True)
+
+    def locate(moment: Moment, allowed: pl.Series) -> tuple[pl.Series, pl.Series | None]:
+        if moment.selection:
+            row = scope.by_case(only(moment.selection(scope) & allowed, rows), AGGREGATES[moment.which])
+            return times.gather(row), row
+        if moment.which == "end":
+            return only(~log.is_open, scope.case_times("end")), None
+        return scope.now if moment.which == "now" else scope.case_times("start"), None
+
+    has_happened = times.is_not_null() & ~log.is_running
+    start, start_row = locate(since, has_happened)
+    follows = has_happened & (times >= scope.of_events(start))
+    if start_row is not None:
+        follows &= rows != scope.of_events(start_row)
+    return start, locate(until, follows)[0]
+
+
+def span(since: Moment, until: Moment) -> Measure:
+    def evaluate(scope: Scope) -> Values:
+        (start, end), is_open = span_times(since, until, scope), scope.log.is_open
+        seconds = scope.seconds(start, end).clip(0)
+        final = ~is_open
+        if "last" not in (since.which, until.which):
+            final |= seconds.is_not_null()
+        if not is_open.any():
+            return Values(seconds, final)
+        so_far = scope.seconds(only(is_open & end.is_null(), start), scope.now).clip(0)
+        return Values(seconds, final, so_far)
+
+    return Measure("duration", evaluate)
+
+
+def _so_far(scope: Scope) -> pl.Series:
+    """Return the seconds from each case's start to its end or, if it is open, until now."""
+    end = scope.now.zip_with(scope.log.is_open, scope.case_times("end"))
+    return scope.seconds(scope.case_times("start"), end).clip(0)
+
+
+def _duration(scope: Scope) -> Values:
+    seconds, is_open = _so_far(scope), scope.log.is_open
+    return Values(only(~is_open, seconds), ~is_open, only(is_open, seconds))
+
+
+def _work(scope: Scope) -> pl.Series:
+    if not (timing := scope.timing).has_starts:
+        raise InputError("The work on an event needs its start, and the log has none.")
+    return timing.event_work()
+
+
+def _queue(scope: Scope) -> pl.Series:
+    events, zone = scope.log.events, scope.log.timezone
+    if EventLog.QUEUED not in events.columns:
+        raise InputError("The time in a queue needs schedule or assign events, and the log has none.")
+    return scope.seconds(plain(events[EventLog.QUEUED], zone), scope.timing.events["start"]).clip(0)
+
+
+def _neighbour(scope: Scope, step: int) -> pl.Series:
+    case, activity = scope.log.events["case"], scope.log.events["activity"].cast(pl.String)
+    return only(case == case.shift(step), activity.shift(step))
+
+
+def _of_events(kind: Kind, series: Callable[[Scope], pl.Series], **details: Any) -> Measure:
+    return Measure(kind, lambda scope: Values(series(scope)), per_event=True, **details)
+
+
+def _of_whole_cases(kind: Kind, series: Callable[[Scope], pl.Series]) -> Measure:
+    return Measure(kind, lambda scope: Values(series(scope), ~scope.log.is_open))
+
+
+EVENT_TIME = _of_events("time", lambda scope: scope.times)
+STARTED = Measure("time", lambda scope: Values(scope.case_times("start")))
+_ENDED = _of_whole_cases("time", lambda scope: only(~scope.log.is_open, scope.case_times("end")))
+WORDS = {
+    "duration": Measure("duration", _duration),
+    "age": Measure("duration", lambda scope: Values(only(scope.log.is_open, _so_far(scope)))),
+    "started": STARTED,
+    "start": STARTED,
+    "ended": _ENDED,
+    "end": _ENDED,
+    "now": Measure("time", lambda scope: Values(scope.now)),
+    "events": count(lambda scope: pl.repeat(True, scope.log.events.height, eager=True)),
+    "variant": _of_whole_cases(
+        "text", lambda scope: scope.log.variants.codes.gather(scope.log.variant_of_cases)
+    ),
+    "wait": _of_events("duration", lambda scope: scope.timing.event_waits()),
+    "work": _of_events("duration", _work),
+    "queue": _of_events("duration", _queue),
+    "previous activity": _of_events("text", lambda scope: _neighbour(scope, 1), column="activity"),
+    "next activity": _of_events("text", lambda scope: _neighbour(scope, -1), column="activity"),
+    **{name: period(name, STARTED) for name in PERIODS},
+}
+"""The measures that every log has."""

@@ -1,0 +1,113 @@
+"""The names and values that a text may use for a log."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+import polars as pl
+
+from workbench.model.log import EventLog
+from workbench.model.partitions import PartitionedLog, merged_texts
+from workbench.toolkit.conditions.measures import column_of, plain
+
+
+def loosely(name: str) -> str:
+    """Return a name without what people type differently: capitals and the number of spaces."""
+    return " ".join(name.casefold().split())
+
+
+@dataclass(frozen=True, eq=False)
+class Names:
+    """Some names, which are found by their very spelling or else loosely."""
+
+    all: frozenset[str]
+
+    @cached_property
+    def longest(self) -> int:
+        return max(map(len, self.all), default=0)
+
+    @cached_property
+    def _by_loose(self) -> dict[str, list[str]]:
+        names: dict[str, list[str]] = {}
+        for name in self.all:
+            names.setdefault(loosely(name), []).append(name)
+        return names
+
+    def find(self, typed: str) -> str | None:
+        if typed in self.all:
+            return typed
+        alike = self._by_loose.get(loosely(typed), [])
+        return alike[0] if len(alike) == 1 else None
+
+
+@dataclass(frozen=True, eq=False)
+class Vocabulary:
+    """A filtered log still knows the values of the log that it came from."""
+
+    log: EventLog | PartitionedLog
+    _values: dict[str, Names] = field(default_factory=dict)
+
+    @cached_property
+    def _schemas(self) -> tuple[dict[str, pl.DataType], dict[str, pl.DataType]]:
+        events, cases = self.log.map(lambda part: (dict(part.events.schema), dict(part.cases.schema)))[0]
+        del events["case"]
+        cases.pop(PartitionedLog.FIRST_ROW, None)
+        return events, {name if name == "case" else f"case:{name}": dtype for name, dtype in cases.items()}
+
+    @cached_property
+    def columns(self) -> dict[str, str]:
+        """By each name of an attribute, its column as `to_polars` spells it. That of a case may lack its 'case:'."""
+        events, cases = self._schemas
+        return {name.removeprefix("case:"): name for name in cases} | {
+            name: name for name in (*cases, *events)
+        }
+
+    @cached_property
+    def attributes(self) -> Names:
+        return Names(frozenset(self.columns))
+
+    def dtype(self, column: str) -> pl.DataType:
+        events, cases = self._schemas
+        return (cases | events)[column]
+
+    def is_of_events(self, column: str) -> bool:
+        return column in self._schemas[0]
+
+    @cached_property
+    def _unfiltered(self) -> dict[str, tuple[str, ...] | None]:
+        return dict(merged_texts(self.log.map(lambda part: part.unfiltered or {})))
+
+    @cached_property
+    def activities(self) -> Names:
+        return Names(frozenset((*self.log.activities, *(self._unfiltered.get("activity") or ()))))
+
+    def values(self, column: str) -> Names:
+        """Return the values of a column of text."""
+        if column == "activity":
+            return self.activities
+        if column not in self._values:
+            present = (value for part in self.log.map(lambda part: _distinct(part, column)) for value in part)
+            self._values[column] = Names(frozenset((*present, *(self._removed(column) or ()))))
+        return self._values[column]
+
+    def knows_all(self, column: str) -> bool:
+        """Tell whether `values` has all of a column's. Of very many, a filtered log forgets those that it lost."""
+        return self._removed(column) is not None
+
+    def _removed(self, column: str) -> Iterable[str] | None:
+        return self._unfiltered.get("case:case" if column == "case" else column, ())
+
+    def holds_dates(self, column: str) -> bool:
+        """Tell whether all times of a column are midnights."""
+        return all(self.log.map(lambda part: _are_midnights(plain(column_of(part, column), part.timezone))))
+
+
+def _distinct(log: EventLog, column: str) -> list[str]:
+    values = (
+        log.stretches()[column] if column == "resource" and log.has_suspensions else column_of(log, column)
+    )
+    return values.unique().drop_nulls().cast(pl.String).to_list()
+
+
+def _are_midnights(times: pl.Series) -> bool:
+    return (times.dt.time().cast(pl.Int64) == 0).all()
