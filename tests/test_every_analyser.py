@@ -52,7 +52,7 @@ def test_no_option_has_the_name_of_a_readers_option_with_another_meaning():
     options = {
         option.name for analyser in analysers.installed.values() for option in analyser.signature.options
     }
-    assert options & {option.name for option in reader_options(wb.EventLog)} == {"object_type"}
+    assert options & {option.name for option in reader_options(wb.EventLog)} == {"object_type", "ends"}
 
 
 @pytest.mark.parametrize(

@@ -15,6 +15,9 @@ from workbench.storage.stored_types import stored
 if TYPE_CHECKING:
     from workbench.model.log import EventLog
 
+Visits = dict[str, NDArray[Any]]
+"""Columns with a row for each event, in numpy since that is quickest on the few rows of a small log."""
+
 SAMPLE_EVENTS = 50_000
 """About how many events of a large log show how long its cases wait."""
 MIN_VISITS, MIN_STOPS = 20, 3
@@ -22,6 +25,7 @@ MIN_VISITS, MIN_STOPS = 20, 3
 MIN_OPEN = 2
 """The case of a log's very last event has not waited at all, so one case is no sign that the log was cut."""
 FEW = 0.2
+"""A share that is next to none."""
 FINAL = 0.9
 """An activity that is a case's last more often than this ends it."""
 
@@ -42,7 +46,9 @@ class CaseStatus:
 def sample_visits(log: "EventLog", all_events: int) -> pl.DataFrame:
     """Return the visits of a sample of the cases. It goes by their ids, so partitions give that of the whole log."""
     is_sampled = log.cases["case"].hash(0).to_numpy() % max(all_events, 1) < SAMPLE_EVENTS
-    return _visits(log, np.flatnonzero(is_sampled))
+    visits = _visits(log, np.flatnonzero(is_sampled))
+    is_usable = np.isfinite(visits["time"]) & (visits["is_last"] | np.isfinite(visits["wait"]))
+    return pl.DataFrame({name: column[is_usable] for name, column in visits.items()})
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,23 +65,21 @@ class Patience:
 
     def judge(self, log: "EventLog") -> pl.Series:
         """Return for each case of a log or a partition what `CaseStatus.cases` holds."""
-        flags = pl.repeat(None, log.cases.height, dtype=pl.Boolean, eager=True)
-        if self.last_moment is None:
-            return flags
-        now = pl.Series([self.last_moment]).dt.epoch("us").item()
-        visits = self.visits.filter(pl.col("wait").is_not_null() | pl.col("is_last")).drop_nulls("time")
-        visits = visits.with_columns(age=now - pl.col("time"))
-        usual = visits.group_by("activity").agg(reach=_reach("wait"), is_final=pl.mean("is_last") > FINAL)
-        stops = _events(log, _bounds(log)[1:][log.lengths > 0] - 1).join(usual, "activity", "left")
-        stops = stops.with_columns(age=now - pl.col("time"))
-        flags = flags.scatter(stops.filter("is_final")["case"], False)
-
-        recent = stops.filter(~pl.col("is_final"), pl.col("age") < pl.col("reach"))["case"].sort()
-        resting = _visits(log, recent.to_numpy()).filter("is_last")
-        limits = _limits(visits, resting)
-        flags = flags.scatter(resting.filter(now - pl.col("time") < limits)["case"], True)
-        longest_work = visits.select(_reach("work")).item() or 0
-        return flags.scatter(stops.filter("is_running", pl.col("age") < longest_work)["case"], True)
+        flags = np.full(log.cases.height, np.nan)
+        if self.last_moment is not None:
+            now, visits = (
+                round(self.last_moment.timestamp() * 1e6),
+                {column.name: column.to_numpy() for column in self.visits},
+            )
+            cases = np.flatnonzero(log.lengths)
+            rows = np.cumsum(log.lengths)[cases] - 1
+            activities, (_, times) = _activities(log, rows), _times(log, rows)
+            reach, is_final = _by_activity(visits, _codes(log), np.flatnonzero(np.bincount(activities)))
+            flags[cases[is_final[activities]]] = False
+            recent = cases[now - times < reach[activities]]
+            flags[recent[_go_on(_visits(log, recent), visits, now)]] = True
+            flags[cases[log.is_running[rows].to_numpy() & (now - times < _reach(visits["work"]))]] = True
+        return pl.Series(flags, nan_to_null=True).cast(pl.Boolean)
 
     def status(self, flags: pl.Series, all_open: int) -> CaseStatus:
         """Return the status of what `judge` gave. `all_open` counts the open cases of all partitions."""
@@ -84,25 +88,35 @@ class Patience:
         return CaseStatus(self.last_moment, flags.to_frame("open"), _RECOGNISED)
 
 
-def _limits(visits: pl.DataFrame, resting: pl.DataFrame) -> pl.Series:
-    """Return how long each of the resting cases may rest."""
-    columns = {name: visits[name].to_numpy() for name in ("state", "activity", "age", "wait")}
+def _by_activity(
+    visits: Visits, codes: NDArray[Any], wanted: NDArray[Any]
+) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return how long a case may rest after each activity at most, and whether that activity is final."""
+    reach, is_final = np.zeros(len(codes)), np.zeros(len(codes), bool)
+    for activity in wanted:
+        waits = visits["wait"][visits["activity"] == codes[activity]]
+        is_final[activity] = np.isnan(waits).sum() > FINAL * len(waits)
+        reach[activity] = 0 if is_final[activity] else _reach(waits)
+    return reach, is_final
 
-    def limit(state: int, activity: int) -> float:
-        alike = columns["state"] == state
-        count, went_on = alike.sum(), np.isfinite(columns["wait"][alike]).any()
-        if count < (MIN_VISITS if went_on else MIN_STOPS):
-            return limit_after(activity)
-        return _patience(columns["age"][alike], columns["wait"][alike])
 
-    @cache
-    def limit_after(activity: int) -> float:
-        alike = columns["activity"] == activity
-        return _patience(columns["age"][alike], columns["wait"][alike])
+def _go_on(recent: Visits, visits: Visits, now: float) -> NDArray[np.bool_]:
+    """Tell for each of some recent cases whether it has rested so briefly that it is likely to go on."""
 
-    states = resting.select("state", "activity").unique()
-    limits = pl.Series([limit(*row) for row in states.iter_rows()], dtype=pl.Float64)
-    return resting["state"].replace_strict(states["state"], limits, return_dtype=pl.Float64)
+    def patience(alike: NDArray[np.bool_]) -> float:
+        return _patience(now - visits["time"][alike], visits["wait"][alike])
+
+    after_activity = cache(lambda activity: patience(visits["activity"] == activity))
+
+    def in_state(state: int, activity: int) -> float:
+        alike = visits["state"] == state
+        needed = MIN_STOPS if visits["is_last"][alike].all() else MIN_VISITS
+        return patience(alike) if alike.sum() >= needed else after_activity(activity)
+
+    states, activities, times = (recent[name][recent["is_last"]] for name in ("state", "activity", "time"))
+    _, first, position = np.unique(states, return_index=True, return_inverse=True)
+    limits = np.array([in_state(states[row], activities[row]) for row in first])
+    return np.less(now - times, limits[position])
 
 
 def _patience(ages: NDArray[Any], waits: NDArray[Any]) -> float:
@@ -132,43 +146,43 @@ def _is_queue(ages: NDArray[Any], stops: NDArray[np.bool_]) -> bool:
     return bool(stops[latest].mean() > 1 - FEW and not latest.all())
 
 
-def _reach(column: str) -> pl.Expr:
+def _reach(times: NDArray[Any]) -> float:
     """Return how long the next of some times may be: the more they scatter, the further beyond the longest."""
-    return pl.max(column) + 2 * (pl.max(column) - pl.median(column))
+    known = np.sort(times[np.isfinite(times)])
+    return float(known[-1] + 2 * (known[-1] - known[len(known) // 2])) if len(known) else 0
 
 
-def _bounds(log: "EventLog") -> NDArray[np.int64]:
-    """Return the row at which each case's events begin, and then where the last ones end."""
-    return np.concatenate([[0], np.cumsum(log.lengths)])
+def _codes(log: "EventLog") -> NDArray[np.uint64]:
+    """Return a number for each activity that is the same in every partition."""
+    return pl.Series(log.activities, dtype=pl.String).hash(0).to_numpy()
 
 
-def _events(log: "EventLog", rows: NDArray[Any]) -> pl.DataFrame:
-    """Return some events' `case`, a code for their `activity`, their `time` and `work`, and which one `is_running`."""
-
-    def microseconds(name: str) -> pl.Series:
-        times = log.events.get_column(name, default=None)
-        return (
-            pl.repeat(None, len(rows), dtype=pl.Int64, eager=True)
-            if times is None
-            else times[rows].dt.epoch("us")
-        )
-
-    start, end = microseconds("start"), microseconds("timestamp")
-    codes = pl.Series(log.activities, dtype=pl.String).hash(0)
-    activity = codes.gather(log.events["activity"].to_physical()[rows])
-    columns = {"case": log.events["case"][rows], "activity": activity, "time": end.fill_null(start)}
-    return pl.DataFrame(columns | {"work": end - start, "is_running": log.is_running[rows]})
+def _activities(log: "EventLog", rows: NDArray[Any]) -> NDArray[Any]:
+    return log.events["activity"].to_physical()[rows].to_numpy()
 
 
-def _visits(log: "EventLog", cases: NDArray[Any]) -> pl.DataFrame:
-    """Return the `_events` of some cases, with the `state` after each, the `wait` for the next, and which `is_last`."""
+def _times(log: "EventLog", rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
+    """Return the microseconds that some events took, and when each ended or else began."""
+    start, end = (
+        log.events[name][rows].dt.epoch("us").to_numpy().astype(float)
+        if name in log.events
+        else np.full(len(rows), np.nan)
+        for name in ("start", "timestamp")
+    )
+    return end - start, np.where(np.isnan(end), start, end)
+
+
+def _visits(log: "EventLog", cases: NDArray[Any]) -> Visits:
+    """Return the events of some cases, with the `state` after each, the `wait` for the next, and which `is_last`."""
     lengths = log.lengths[cases]
     first = np.repeat(np.cumsum(lengths) - lengths, lengths)
-    events = _events(log, np.repeat(_bounds(log)[cases], lengths) + np.arange(len(first)) - first)
-    codes = events["activity"].to_numpy()
-    added = codes * (events["activity"] ^ events["case"].cast(pl.UInt64)).is_first_distinct().to_numpy()
+    rows = np.repeat(np.cumsum(log.lengths)[cases] - lengths, lengths) + np.arange(len(first)) - first
+    activities, (work, time) = _activities(log, rows), _times(log, rows)
+    codes, added = _codes(log)[activities], np.zeros(len(rows), np.uint64)
+    _, new = np.unique(first * len(log.activities) + activities, return_index=True)
+    added[new] = codes[new]
     seen = np.cumsum(added)
     state = seen - (seen - added)[first] + codes // 2  # A sum of codes stands for a set.
-    is_last = pl.col("case").ne_missing(pl.col("case").shift(-1))
-    wait = pl.when(~is_last).then(pl.col("time").shift(-1) - pl.col("time")).clip(0).cast(pl.Float64)
-    return events.with_columns(state=state, wait=wait, is_last=is_last)
+    is_last = np.diff(first, append=-1) != 0
+    wait = np.where(is_last, np.nan, np.diff(time, append=np.nan).clip(0))
+    return {"activity": codes, "state": state, "time": time, "work": work, "wait": wait, "is_last": is_last}

@@ -20,12 +20,15 @@ def word(case):
 @pytest.mark.parametrize(
     ("options", "holds"),
     [
-        (FRAME, lambda case: case["start"].min() >= FIRST and case["timestamp"].max() < AFTER),
+        (
+            FRAME | {"frame": "contained"},
+            lambda case: case["start"].min() >= FIRST and case["timestamp"].max() < AFTER,
+        ),
         (
             FRAME | {"frame": "intersecting"},
             lambda case: case["timestamp"].max() >= FIRST and case["start"].min() < AFTER,
         ),
-        (FRAME | {"frame": "started"}, lambda case: FIRST <= case["start"].min() < AFTER),
+        (FRAME, lambda case: FIRST <= case["start"].min() < AFTER),
         (FRAME | {"frame": "ended"}, lambda case: FIRST <= case["timestamp"].max() < AFTER),
         ({"where": "resource = Ann | Bob"}, lambda case: {"Ann", "Bob"} & set(case["resource"])),
         ({"where": "Resource != Ann"}, lambda case: "Ann" not in case["resource"]),
@@ -43,7 +46,7 @@ def word(case):
     ],
 )
 def test_a_filter_keeps_the_cases_that_meet_it_and_its_inverse_the_rest(options, holds):
-    log = random_timed_log(1, cases=150)
+    log = random_timed_log(1, cases=150).ended_by(list("abcd"))
     table = log.to_polars()
     meeting = [name for (name,), case in table.group_by("case") if holds(case)]
     assert 0 < len(meeting) < 150

@@ -112,13 +112,7 @@ class ComparisonParser(MeasureParser):
                     f"'{written}' holds {KINDS[left.kind]}, and cannot be compared with {KINDS[right.kind]}."
                 )
             )
-        if left.kind == "time" and any(
-            side.column and self.vocabulary.holds_dates(side.column) for side in (left, right)
-        ):
-            left, right = (
-                measures.period("day", left),
-                measures.period("day", right),
-            )  # A date counts in full.
+        left, right = self.by_dates(left, right)
         return predicates.comparison(left, sign, right)
 
     def _with_values(self, left: Measure, written: str, sign: str, separator: str) -> Condition:
@@ -139,8 +133,11 @@ class ComparisonParser(MeasureParser):
                 return text
             self.position = start
             wrong, holds = self.guess(end), f"{left.period}s" if example else KINDS[left.kind]
+            is_name = self.vocabulary.attributes.find(wrong) is not None
             advice = f"Write it as {example or _EXAMPLES[left.kind]}."
-            return self.fail(lambda: f"'{written}' holds {holds}, and '{wrong}' is none. {advice}")
+            return self.fail(
+                lambda: f"'{written}' holds {holds}, and '{wrong}' is none. {advice}", is_guess=is_name
+            )
 
         self.skip_space()
         if self.position == len(self.text):

@@ -83,7 +83,7 @@ class Measure(Formula):
     evaluate: Callable[[Scope], Values]
     _: KW_ONLY
     column: str = ""
-    """The column whose values it gives unchanged, if it does."""
+    """The column whose values it gives, if it does."""
     clock: Clock | Literal["days"] | None = None
     """For a length of time, the clock on which to measure what is compared with it."""
     period: str = ""

@@ -68,7 +68,7 @@ class MeasureParser(Scanner, ABC):
             if not (sign := self.take(signs)):
                 return left
             sign, right = sign.replace("−", "-"), operand()
-            left, right = self.as_numbers(left), self.as_numbers(right)
+            left, right = self.by_dates(self.as_numbers(left), self.as_numbers(right))
             if (left.kind, sign, right.kind) not in measures.ARITHMETIC_KINDS:
                 message = f"'{sign}' does not work with {KINDS[left.kind]} and {KINDS[right.kind]}."
                 self.fail(message.__str__)
@@ -82,6 +82,13 @@ class MeasureParser(Scanner, ABC):
             if not texts.str.strip_chars().cast(pl.Float64, strict=False).has_nulls():
                 return measures.as_numbers(measure)
         return measure
+
+    def by_dates(self, left: Measure, right: Measure) -> tuple[Measure, Measure]:
+        """Return two times as their dates if one is from a column of dates: no hour of the due day is late."""
+        columns = [side.column for side in (left, right) if side.column]
+        if left.kind == right.kind == "time" and any(map(self.vocabulary.holds_dates, columns)):
+            return measures.midnight(left), measures.midnight(right)
+        return left, right
 
     def _restricted(self) -> Measure:
         measure = self._primary()

@@ -94,6 +94,14 @@ def as_numbers(text: Measure) -> Measure:
     return Measure("number", evaluate, per_event=text.per_event)
 
 
+def midnight(time: Measure) -> Measure:
+    def evaluate(scope: Scope) -> Values:
+        values = time.evaluate(scope)
+        return Values(plain(values.series.dt.date(), scope.log.timezone), values.final)
+
+    return replace(time, evaluate=evaluate)
+
+
 def period(name: str, time: Measure) -> Measure:
     kind, label = PERIODS[name]
 
@@ -139,7 +147,9 @@ def aggregate(name: str, measure: Measure) -> Measure:
         if series.dtype.is_float() and name in ("sum", "mean"):
             series = _without_noise(series)
         final = ~is_open | series.is_not_null() if name == "first" else ~is_open
-        never_shrinks = is_count or name == "max" or (name == "sum" and not (values < 0).any())
+        never_shrinks = (
+            is_count or name == "max" or (name == "sum" and not (values.cast(pl.Float64) < 0).any())
+        )
         return Values(series, final, only(is_open, series) if never_shrinks else None)
 
     if is_count:
@@ -186,7 +196,8 @@ def arithmetic(left: Measure, sign: str, right: Measure) -> Measure:
         return Values(series, both_final(first, second))
 
     clock = (left.clock or right.clock) if kind == "duration" else None
-    return Measure(kind, evaluate, per_event=left.per_event or right.per_event, clock=clock)
+    column = left.column if kind == "time" and right.clock == "days" else ""  # Days after a date are a date.
+    return Measure(kind, evaluate, per_event=left.per_event or right.per_event, clock=clock, column=column)
 
 
 def _without_noise(numbers: pl.Series) -> pl.Series:
