@@ -169,7 +169,7 @@ def test_a_polars_expression_holds_for_a_case_if_it_does_for_an_event(log):
     same = conditions.cases_where(log, "has a with paid > size")
     assert same.any()
     assert conditions.cases_where(log, expression).equals(same)
-    with pytest.raises(wb.InputError, match="no attribute 'payd'. Did you mean 'paid'"):
+    with pytest.raises(wb.InputError, match=r"no attribute 'payd'\. Did you mean 'paid'"):
         wb.filter(log, where=pl.col("payd") > 1)
     with pytest.raises(wb.InputError, match="must be true or false"):
         wb.filter(log, where=pl.col("paid") + 1)

@@ -141,8 +141,9 @@ def test_a_written_condition_is_read_as_it_was_meant(names):
 
 def test_any_text_is_read_or_refused():
     log, chance = random_timed_log(0, cases=8), random.Random(0)
-    parts = """a; b; size; resource; Ann; timestamp; duration; wait; month; variant; now; events; 3; 2h; 1d; 2024-03; open; has;
-    not; and; or; (; ); =; >; !=; +; -; *; /; |; of; with; sum; first; count; year; time from; to; within; before; is missing"""
+    parts = """a; b; size; resource; Ann; timestamp; duration; wait; month; variant; now; events; 3; 2h; 1d; 2024-03;
+    open; has; not; and; or; (; ); =; >; !=; +; -; *; /; |; of; with; sum; first; count; year; time from; to; within;
+    before; is missing"""
     parts = [part.strip() for part in parts.split(";")]
     read = 0
     for _ in range(1500):

@@ -89,7 +89,7 @@ def test_the_open_cases_are_stated():
 def test_without_times_only_ends_opens_a_case():
     assert not wb.read_log("[<a,b>^9, <a>^3]").is_open.any()
     assert wb.read_log("[<a,b>^9, <a,b,c>, <a>^3]", ends="b").variants.open.tolist() == [0, 3, 0]
-    with pytest.raises(wb.InputError, match="no activity 'Delivery'. Did you mean 'Deliver'"):
+    with pytest.raises(wb.InputError, match=r"no activity 'Delivery'\. Did you mean 'Deliver'"):
         wb.read_log(orders(), ends="Delivery")
 
 

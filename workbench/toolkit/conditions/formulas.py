@@ -69,8 +69,9 @@ class Condition(Formula):
     judge: Callable[[Scope], Verdict]
     select: Selection
 
-    def verdict(self, log: EventLog) -> Verdict:
-        return self.judge(Scope(log))
+    def verdict(self, log: EventLog, now: pl.Series | None = None) -> Verdict:
+        """Return what it says of each case: as of the log's `now`, or of a time for each case."""
+        return self.judge(Scope(log, moments=now))
 
     def events(self, log: EventLog) -> pl.Series:
         """Tell for each event whether it meets the condition, as after `has event with`."""

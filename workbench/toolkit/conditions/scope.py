@@ -21,6 +21,8 @@ class Scope:
     hours: str | None = None
     holidays: tuple[date, ...] = ()
     clock: Clock = "clock"
+    moments: pl.Series | None = None
+    """When each case is judged, if not at the log's `now`."""
 
     def on(self, clock: Clock | Literal["days"] | None) -> "Scope":
         """Return the scope with the clock that a length of time asks for. Plain days are the calendar's."""
@@ -51,6 +53,8 @@ class Scope:
     @property
     def now(self) -> pl.Series:
         """The log's `now`, for each case."""
+        if self.moments is not None:
+            return self.moments.dt.convert_time_zone(self.log.timezone)
         now = pl.Series([self.log.now], dtype=pl.Datetime("us", self.log.timezone))
         return now.new_from_index(0, self.log.cases.height)
 
