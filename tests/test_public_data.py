@@ -117,6 +117,7 @@ def test_a_real_log_is_saved_and_read_back_whole(data, name, suffix, tmp_path):
 )
 def test_a_real_log_has_its_reference_alignments(data, expected):
     log = wb.read_log(data / "logs" / expected["log"], lifecycle="keep")
+    log = log.ended_by(log.activities)  # As the peer takes them.
     result = wb.align(log, data / "models" / expected["net"])
     assert (result.deviations, result.fitting_cases) == (expected["deviations"], expected["fitting_cases"])
     assert wb.replay(log, data / "models" / expected["net"]).fitting_cases == expected["fitting_cases"]

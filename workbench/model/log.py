@@ -135,8 +135,8 @@ class EventLog(Result):
             return pl.repeat(False, self.events.height, eager=True)
         has_start, has_end = pl.col("start").is_not_null(), pl.col("timestamp").is_not_null()
         running = has_start & ~has_end
-        if "lifecycle:transition" in self.events.columns:
-            running |= ~has_start & pl.col("lifecycle:transition").cast(pl.String).is_in(_STARTS)
+        if (transition := self.roles.get("transition", "lifecycle:transition")) in self.events.columns:
+            running |= ~has_start & pl.col(transition).cast(pl.String).is_in(_STARTS)
         if self.events.select(running.any()).item():
             running &= (has_start & has_end).any().over("activity")
         return self.events.select(running.fill_null(False)).to_series()

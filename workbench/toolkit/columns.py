@@ -20,6 +20,12 @@ LABELS = re.compile(r"(?i)(is[ _]?)?(anomal(y|ous)([ _]?point)?|outlier|label|ch
 _IDS = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|uid|udi|index|row))\.?|.*[a-z]I[dD]")
 
 
+class WithHindsight(pl.DataFrame):
+    """A table that names those of its columns that are known only afterwards. They may be a target, but predict none."""
+
+    hindsight: tuple[str, ...] = ()
+
+
 def measurements(table: pl.DataFrame, ignore: Collection[str]) -> tuple[pl.DataFrame, Notes]:
     """Return the table without the ignored columns and those that tell nothing, and notes on why."""
     if table.width > MAX_COLUMNS:

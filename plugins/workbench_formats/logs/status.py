@@ -50,7 +50,7 @@ def with_chosen_status(log: Log, ends: Collection[str], now: str | datetime | da
     conditions.require_activities(log, ends)
     if now is not None:
         log = _as_of(log, str(now))
-    return log.then(lambda part: part.ended_by(ends)) if ends else log
+    return log.ended_by(ends) if ends else log
 
 
 def _as_of(log: Log, now: str) -> Log:

@@ -4,6 +4,7 @@ import io
 import json
 import re
 from collections.abc import Sequence
+from dataclasses import replace
 from datetime import datetime
 from math import inf
 from typing import Any
@@ -82,6 +83,7 @@ def workbook_of(tables: Sequence[Table], timezone: str | None = None) -> bytes:
     """Return a workbook with a sheet for each table, named by its title. Times are as their zone's clocks showed."""
     from xlsxwriter import Workbook
 
+    tables = [_without_long_conditions(table) for table in tables]
     for table in tables:
         _refuse_large(table.rows)
     is_small = sum(table.rows.height * table.rows.width for table in tables) <= MAX_CELLS_IN_MEMORY
@@ -149,6 +151,15 @@ def _cells(column: pl.Series, has_role: bool) -> list[Any]:
             return [str(cell) if cell in (inf, -inf) else cell and _Exact(cell) for cell in column]
     is_short_integer = column.dtype.is_integer() and (column.cast(pl.Float64).abs() < 1e15).all()
     return (column if is_short_integer or column.dtype == pl.Boolean else column.cast(pl.String)).to_list()
+
+
+def _without_long_conditions(table: Table) -> Table:
+    """A condition that is cut short might still select some cases, so one that no cell holds is left out whole."""
+    names = [name for name in table.rows.columns if table.roles.get(name) == "condition"]
+    texts = (table.rows[name].cast(pl.String) for name in names)
+    remark = "(too long for Excel: see .csv or .json)"
+    fitting = [text.set((text.str.len_chars() > MAX_CHARACTERS).fill_null(False), remark) for text in texts]
+    return replace(table, rows=table.rows.with_columns(fitting))
 
 
 def _refuse_large(rows: pl.DataFrame) -> None:

@@ -71,14 +71,18 @@ def make_dataset(
 ) -> tuple[Dataset, Notes]:
     """Return a user's table as a dataset, with notes on what was left out. The options are those of `train`."""
     columns.require_known(table, [*ignore, *group, time])
+    hindsight = table.hindsight if isinstance(table, columns.WithHindsight) else ()
+    afterwards = [name for name in hindsight if name not in (target_name, time, *ignore, *group)]
     table, notes = labelled_rows(table, target_name)
+    if afterwards:
+        notes += (f"Set aside as known only afterwards: {listing(afterwards)}.",)
     target = Target.of(table[target_name], task, positive)
     y = target.encode(table[target_name])
     _require_enough(target, y)
     # A group that is a name only tells rows apart. Numbers, such as a recipe's amounts, may also be measurements.
     ids = [name for name in group if not columns.is_number(table[name]) or len(group) == 1]
     times = [] if time is None else [time]
-    usable, set_aside = columns.measurements(table, [target_name, *ignore, *ids, *times])
+    usable, set_aside = columns.measurements(table, [target_name, *ignore, *afterwards, *ids, *times])
     notes += set_aside
     if not usable.width:
         raise InputError(f"There is no column of numbers or categories to predict '{target_name}' from.")

@@ -111,7 +111,7 @@ def test_a_suspension_is_waiting_and_neither_work_nor_rework(suffix, tmp_path):
         log = wb.read_log(log.save(tmp_path / f"log.{suffix}"))
     assert traces_of(log) == [("1", ["Check"])]
     assert work_by_resource(log) == {"Ann": 300, "Bob": 600}
-    assert wb.handovers(log).handovers.rows() == [("Ann", "Bob", 1)]
+    assert wb.handovers(log).handovers["source", "target", "count"].rows() == [("Ann", "Bob", 1)]
     assert wb.dfg(log, by="total").working["total"].to_list() == [900]
     slow = wb.bottlenecks(log)
     assert (slow.working, slow.waiting, slow.rework.height) == (900, 14_395 * 60, 0)

@@ -55,7 +55,7 @@ class ComparisonParser(MeasureParser):
         start, left = self.position, self.measure()
         written = self.text[start : self.position].strip()
         if presence := self.attempt(lambda: self.expect(f"is (?:not )?(?:missing|empty)(?={BOUNDARY})")):
-            is_present = predicates.passes(left, lambda values: values.is_not_null())
+            is_present = predicates.is_present(left)
             return is_present if " not " in presence else predicates.negation(is_present)
         if self.take("between"):
             low = self._compared(left, written, ">=")
@@ -75,7 +75,7 @@ class ComparisonParser(MeasureParser):
 
     def _both(self, low: Condition, high: Condition) -> Condition:
         both = predicates.conjunction([low, high])
-        return predicates.of_events(both.select) if both.per_event else both
+        return predicates.of_events(both.select, both.measured) if both.per_event else both
 
     def _compared(self, left: Measure, written: str, sign: str, in_brackets: bool = False) -> Condition:
         if sign != "=" and not left.period:

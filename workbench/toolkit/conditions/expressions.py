@@ -38,7 +38,7 @@ def measure_of(expression: pl.Expr, vocabulary: Vocabulary) -> Measure:
                 f"The expression does not work on this log: {str(error).splitlines()[0]}"
             ) from None
 
-    dtype = vocabulary.log.map(lambda part: collected(by_case(_without_events(part))).schema["value"])[0]
+    dtype = collected(by_case(_without_events(vocabulary.blank))).schema["value"]
     inner = dtype.inner if isinstance(dtype, pl.List) else None
 
     def evaluate(scope: Scope) -> Values:

@@ -16,7 +16,7 @@ Selection = Callable[[Scope], pl.Series]
 
 @dataclass(frozen=True, eq=False)
 class Verdict:
-    """What a condition says of each case. None of these series has nulls."""
+    """What a condition says of each case. Its yes and no have no nulls."""
 
     holds: pl.Series
     """As far as the log goes. These are the cases that a filter keeps."""
@@ -26,6 +26,10 @@ class Verdict:
     """Whether the question arises: a deadline does not concern a case that never set it off."""
     late: pl.Series | None = None
     """For a deadline, whether it was broken by coming late rather than not at all."""
+    overdue: pl.Series | None = None
+    """For a deadline, the seconds on its clock by which it was missed, or is so far. Negative while time is left."""
+    due: pl.Series | None = None
+    """For a deadline, when it falls due in the cases that are pending."""
 
     @property
     def met(self) -> pl.Series:
@@ -68,6 +72,11 @@ class Formula:
 class Condition(Formula):
     judge: Callable[[Scope], Verdict]
     select: Selection
+    _: KW_ONLY
+    measured: Selection | None = None
+    """The events that have the values which it compares, if not all."""
+    parts: tuple["Condition", ...] = ()
+    """The conditions that `and` or `or` join in it, or that follows its `then`."""
 
     def verdict(self, log: EventLog, now: pl.Series | None = None) -> Verdict:
         """Return what it says of each case: as of the log's `now`, or of a time for each case."""
@@ -76,6 +85,10 @@ class Condition(Formula):
     def events(self, log: EventLog) -> pl.Series:
         """Tell for each event whether it meets the condition, as after `has event with`."""
         return self.select(Scope(log))
+
+    def concerns(self, log: EventLog) -> pl.Series:
+        """Tell for each event whether it has the values that the condition compares."""
+        return self.measured(Scope(log)) if self.measured else pl.repeat(True, log.events.height, eager=True)
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,8 +9,9 @@ import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog
+from workbench.model.partitions import PartitionedLog
 from workbench.toolkit.conditions.formulas import Kind, Measure, Selection, Values
-from workbench.toolkit.conditions.scope import Scope, only
+from workbench.toolkit.conditions.scope import Scope, in_zone, only
 
 _VALUE = pl.col("value")
 AGGREGATES = {"first": _VALUE.first(), "last": _VALUE.last(), "min": _VALUE.min(), "max": _VALUE.max()}
@@ -52,7 +53,7 @@ def plain(column: pl.Series, zone: str) -> pl.Series:
         case "time" if getattr(column.dtype, "time_zone", None):
             return column.dt.convert_time_zone(zone).dt.cast_time_unit("us")
         case "time":
-            return _in_zone(column.cast(pl.Datetime("us")), zone)
+            return in_zone(column.cast(pl.Datetime("us")), zone)
         case "duration":
             return column.dt.total_seconds(fractional=True)
         case "number" if column.dtype == pl.Float32:
@@ -189,7 +190,7 @@ def arithmetic(left: Measure, sign: str, right: Measure) -> Measure:
         if right.kind == "time":
             series = scope.seconds(second.series, first.series)
         elif kind == "time":
-            series = _later(first.series, second.series * (1 if sign == "+" else -1), scope.on(right.clock))
+            series = scope.on(right.clock).after(first.series, second.series * (1 if sign == "+" else -1))
         else:
             series = _ARITHMETIC[sign](first.series.cast(pl.Float64), second.series.cast(pl.Float64))
             series = _without_noise(only(series.is_finite(), series))
@@ -203,28 +204,6 @@ def arithmetic(left: Measure, sign: str, right: Measure) -> Measure:
 def _without_noise(numbers: pl.Series) -> pl.Series:
     """Return sums as people work them out, for whom 0.1 + 0.2 is 0.3."""
     return numbers.round(9)
-
-
-def _later(times: pl.Series, seconds: pl.Series, scope: Scope) -> pl.Series:
-    if scope.clock not in ("clock", "calendar"):
-        raise InputError(
-            "Working time cannot be added to a time. Compare the difference of two times with it."
-        )
-    step = (seconds * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
-    if scope.clock == "clock":
-        return times + step
-    return _in_zone(times.dt.replace_time_zone(None) + step, scope.log.timezone)
-
-
-def _in_zone(wall_times: pl.Series, zone: str) -> pl.Series:
-    """A time that the clocks skipped is taken an hour later."""
-    times, hour_later = (
-        pl.lit(wall_times)
-        .dt.offset_by(by)
-        .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
-        for by in ("0h", "1h")
-    )
-    return pl.select(pl.coalesce(times, hour_later)).to_series()
 
 
 @dataclass(frozen=True)
@@ -295,6 +274,12 @@ def _queue(scope: Scope) -> pl.Series:
     return scope.seconds(plain(events[EventLog.QUEUED], zone), scope.timing.events["start"]).clip(0)
 
 
+def _position(scope: Scope) -> Values:
+    if PartitionedLog.FIRST_ROW in scope.log.cases.columns:
+        raise InputError("On a cluster, cases have no position.")
+    return Values(pl.int_range(1, scope.log.cases.height + 1, eager=True))
+
+
 def _neighbour(scope: Scope, step: int) -> pl.Series:
     case, activity = scope.log.events["case"], scope.log.events["activity"].cast(pl.String)
     return only(case == case.shift(step), activity.shift(step))
@@ -323,6 +308,7 @@ WORDS = {
     "variant": _of_whole_cases(
         "text", lambda scope: scope.log.variants.codes.gather(scope.log.variant_of_cases)
     ),
+    "position": Measure("number", _position),
     "wait": _of_events("duration", lambda scope: scope.timing.event_waits()),
     "work": _of_events("duration", _work),
     "queue": _of_events("duration", _queue),

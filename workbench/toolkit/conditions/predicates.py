@@ -4,6 +4,7 @@ import operator
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import replace
 from functools import reduce
+from typing import TypeVar
 
 import polars as pl
 
@@ -12,6 +13,8 @@ from workbench.model.log import EventLog
 from workbench.toolkit.conditions.formulas import Condition, Measure, Selection, Values, Verdict
 from workbench.toolkit.conditions.measures import Moment, both_final, paired, span_times
 from workbench.toolkit.conditions.scope import Scope, only
+
+T = TypeVar("T")
 
 SIGNS: dict[str, Callable[[pl.Series, pl.Series], pl.Series]] = {
     "<=": operator.le,
@@ -27,11 +30,13 @@ def of_cases(judge: Callable[[Scope], Verdict]) -> Condition:
     return Condition(judge, lambda scope: scope.of_events(judge(scope).holds))
 
 
-def of_events(selection: Selection) -> Condition:
+def of_events(selection: Selection, measured: Selection | None = None) -> Condition:
     """Return the condition on single events that holds for a case with any of them."""
-    return Condition(
-        lambda scope: _once_true(scope, scope.log.cases_with(selection(scope))), selection, per_event=True
-    )
+
+    def judge(scope: Scope) -> Verdict:
+        return _once_true(scope, scope.log.cases_with(selection(scope)))
+
+    return Condition(judge, selection, per_event=True, measured=measured)
 
 
 def settled(holds: Callable[[Scope], pl.Series]) -> Condition:
@@ -60,7 +65,7 @@ def negation(condition: Condition) -> Condition:
         verdict = condition.judge(scope)
         return Verdict(~verdict.holds, verdict.known, verdict.applies)
 
-    return Condition(judge, lambda scope: ~condition.select(scope), per_event=condition.per_event)
+    return replace(condition, judge=judge, select=lambda scope: ~condition.select(scope), parts=())
 
 
 def conjunction(parts: Sequence[Condition]) -> Condition:
@@ -78,32 +83,44 @@ def conjunction(parts: Sequence[Condition]) -> Condition:
     def select(scope: Scope) -> pl.Series:
         return reduce(operator.and_, (part.select(scope) for part in parts))
 
-    return (
-        parts[0]
-        if len(parts) == 1
-        else Condition(judge, select, per_event=all(part.per_event for part in parts))
-    )
+    def measured(scope: Scope) -> pl.Series:
+        return reduce(operator.or_, (part.measured(scope) for part in parts if part.measured))
+
+    if len(parts) == 1:
+        return parts[0]
+    whole = Condition(judge, select, per_event=all(part.per_event for part in parts), parts=tuple(parts))
+    return replace(whole, measured=measured) if all(part.measured for part in parts) else whole
 
 
 def disjunction(parts: Sequence[Condition]) -> Condition:
-    return parts[0] if len(parts) == 1 else negation(conjunction([negation(part) for part in parts]))
+    if len(parts) == 1:
+        return parts[0]
+    return replace(negation(conjunction([negation(part) for part in parts])), parts=tuple(parts))
 
 
 def implication(premise: Condition, conclusion: Condition) -> Condition:
     def judge(scope: Scope) -> Verdict:
         given, then = premise.judge(scope), conclusion.judge(scope)
-        late = None if then.late is None else given.holds & then.late
-        known = then.known & (given.known | then.holds)
-        return Verdict(given.holds & then.holds, known, given.holds & then.applies, late)
+        return replace(then, holds=given.holds & then.holds, applies=given.holds & then.applies)
 
-    return of_cases(judge)
+    return replace(of_cases(judge), parts=(conclusion,))
 
 
 def in_scope(condition: Condition, change: Callable[[Scope], Scope]) -> Condition:
-    judge, select = condition.judge, condition.select
+    def changed(work: Callable[[Scope], T]) -> Callable[[Scope], T]:
+        return lambda scope: work(change(scope))
+
     return replace(
-        condition, judge=lambda scope: judge(change(scope)), select=lambda scope: select(change(scope))
+        condition,
+        judge=changed(condition.judge),
+        select=changed(condition.select),
+        measured=condition.measured and changed(condition.measured),
+        parts=tuple(in_scope(part, change) for part in condition.parts),
     )
+
+
+def is_present(measure: Measure) -> Condition:
+    return replace(passes(measure, pl.Series.is_not_null), measured=None)
 
 
 def passes(measure: Measure, test: Callable[[pl.Series], pl.Series]) -> Condition:
@@ -115,7 +132,10 @@ def passes(measure: Measure, test: Callable[[pl.Series], pl.Series]) -> Conditio
         return Verdict(test(values.series).fill_null(False), known, everywhere(scope))
 
     if measure.per_event:
-        return of_events(lambda scope: test(measure.evaluate(scope).series).fill_null(False))
+        return of_events(
+            lambda scope: test(measure.evaluate(scope).series).fill_null(False),
+            lambda scope: measure.evaluate(scope).series.is_not_null(),
+        )
     return of_cases(judge)
 
 
@@ -127,7 +147,7 @@ def by_resources(names: Collection[str]) -> Condition:
         events = work.filter(pl.col("resource").is_in(list(names)))[EventLog.EVENT]
         return pl.repeat(False, scope.log.events.height, eager=True).scatter(events, True)
 
-    return of_events(select)
+    return of_events(select, lambda scope: scope.log.events["resource"].is_not_null())
 
 
 def _work(log: EventLog) -> pl.DataFrame:
@@ -150,7 +170,11 @@ def comparison(left: Measure, sign: str, right: Measure) -> Condition:
             return _compared(scope, second, _MIRRORED[sign], first, right.kind == "duration")
         return _compared(scope, first, sign, second, left.kind == "duration")
 
-    return of_events(select) if left.per_event or right.per_event else of_cases(judge)
+    def measured(scope: Scope) -> pl.Series:
+        first, second = evaluate(scope)
+        return first.series.is_not_null() & second.series.is_not_null()
+
+    return of_events(select, measured) if left.per_event or right.per_event else of_cases(judge)
 
 
 def _compared(scope: Scope, first: Values, sign: str, second: Values, are_durations: bool) -> Verdict:
@@ -213,18 +237,13 @@ def deadline(since: Moment, selection: Selection, limit: Measure) -> Condition:
 
     def judge(outer: Scope) -> Verdict:
         scope = outer.on(limit.clock)
-        (start, end), allowed = (
-            span_times(since, Moment("first", selection), scope),
-            limit.evaluate(scope).series,
-        )
-        in_time = scope.seconds(start, end) <= allowed
-        is_overdue = (scope.seconds(only(end.is_null(), start), scope.now) > allowed).fill_null(False)
-        has_ended = scope.log.case_status.cases["open"].eq_missing(False)
-        known, applies = (
-            end.is_not_null() | is_overdue | has_ended,
-            start.is_not_null() & allowed.is_not_null(),
-        )
-        return Verdict(in_time.fill_null(False), known, applies, late=(~in_time).fill_null(False))
+        start, end = span_times(since, Moment("first", selection), scope)
+        allowed, has_come = limit.evaluate(scope).series, end.is_not_null()
+        overdue = scope.seconds(start, end.fill_null(scope.now)) - allowed
+        is_missed, applies = (overdue > 0).fill_null(False), overdue.is_not_null()
+        known = has_come | is_missed | scope.log.case_status.cases["open"].eq_missing(False)
+        due = scope.after(only(~known, start), allowed)
+        return Verdict(applies & has_come & ~is_missed, known, applies, has_come & is_missed, overdue, due)
 
     return of_cases(judge)
 

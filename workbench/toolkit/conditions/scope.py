@@ -13,6 +13,8 @@ from workbench.model.working_hours import DAY, read_shifts, split_zone, working_
 
 Clock = Literal["clock", "calendar", "working", "working days"]
 """Time as it passes, as the wall clock shows it, within the working hours, or on the whole days that have some."""
+MAX_SECONDS = 3e10
+"""About a thousand years, which can be added to any time."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,6 +79,19 @@ class Scope:
             return (worked(end) - worked(start)) / 1e6
         return (end.dt.epoch("us") - start.dt.epoch("us")) / 1e6
 
+    def after(self, times: pl.Series, seconds: pl.Series) -> pl.Series:
+        """Return when so many seconds will have passed on the clock since some times."""
+        if self.clock not in ("clock", "calendar"):
+            if (seconds < 0).any():
+                raise InputError(
+                    "Working time cannot be taken from a time. Compare a difference of times with it."
+                )
+            return self.timing.after(times, seconds)
+        step = (seconds.clip(-MAX_SECONDS, MAX_SECONDS) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
+        if self.clock == "clock":
+            return times + step
+        return in_zone(times.dt.replace_time_zone(None) + step, self.log.timezone)
+
     def by_case(self, values: pl.Series, figure: pl.Expr) -> pl.Series:
         """Return for each case a figure of the column `value`, from those of its events that have one."""
         rows = pl.DataFrame({"case": self.log.events["case"], "value": values}).drop_nulls("value")
@@ -103,3 +118,14 @@ class Scope:
 def only(chosen: pl.Series, values: pl.Series) -> pl.Series:
     """Return the chosen ones of some values, and null in place of the others."""
     return pl.select(pl.when(chosen).then(values)).to_series()
+
+
+def in_zone(wall_times: pl.Series, zone: str) -> pl.Series:
+    """A time that the clocks skipped is taken an hour later."""
+    times, hour_later = (
+        pl.lit(wall_times)
+        .dt.offset_by(by)
+        .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        for by in ("0h", "1h")
+    )
+    return pl.select(pl.coalesce(times, hour_later)).to_series()

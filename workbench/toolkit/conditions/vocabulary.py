@@ -1,14 +1,17 @@
 """The names and values that a text may use for a log."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import TypeVar
 
 import polars as pl
 
 from workbench.model.log import EventLog
-from workbench.model.partitions import PartitionedLog, merged_texts
+from workbench.model.partitions import PartitionedLog
 from workbench.toolkit.conditions.measures import column_of, plain
+
+T = TypeVar("T")
 
 
 def loosely(name: str) -> str:
@@ -48,8 +51,16 @@ class Vocabulary:
     _values: dict[str, Names] = field(default_factory=dict)
 
     @cached_property
+    def blank(self) -> EventLog:
+        """A log in this process that has the columns, and knows what filters took away."""
+        return self.log.blank if isinstance(self.log, PartitionedLog) else self.log
+
+    def _scan(self, work: Callable[[EventLog], T]) -> list[T]:
+        return self.log.scan(work) if isinstance(self.log, PartitionedLog) else [work(self.log)]
+
+    @cached_property
     def _schemas(self) -> tuple[dict[str, pl.DataType], dict[str, pl.DataType]]:
-        events, cases = self.log.map(lambda part: (dict(part.events.schema), dict(part.cases.schema)))[0]
+        events, cases = dict(self.blank.events.schema), dict(self.blank.cases.schema)
         del events["case"]
         cases.pop(PartitionedLog.FIRST_ROW, None)
         return events, {name if name == "case" else f"case:{name}": dtype for name, dtype in cases.items()}
@@ -75,7 +86,7 @@ class Vocabulary:
 
     @cached_property
     def _unfiltered(self) -> dict[str, tuple[str, ...] | None]:
-        return dict(merged_texts(self.log.map(lambda part: part.unfiltered or {})))
+        return dict(self.blank.unfiltered or {})
 
     @cached_property
     def activities(self) -> Names:
@@ -86,7 +97,7 @@ class Vocabulary:
         if column == "activity":
             return self.activities
         if column not in self._values:
-            present = (value for part in self.log.map(lambda part: _distinct(part, column)) for value in part)
+            present = (value for part in self._scan(lambda part: _distinct(part, column)) for value in part)
             self._values[column] = Names(frozenset((*present, *(self._removed(column) or ()))))
         return self._values[column]
 
@@ -99,7 +110,7 @@ class Vocabulary:
 
     def holds_dates(self, column: str) -> bool:
         """Tell whether all times of a column are midnights."""
-        return all(self.log.map(lambda part: _are_midnights(plain(column_of(part, column), part.timezone))))
+        return all(self._scan(lambda part: _are_midnights(plain(column_of(part, column), part.timezone))))
 
 
 def _distinct(log: EventLog, column: str) -> list[str]:
