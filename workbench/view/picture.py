@@ -58,8 +58,6 @@ def _draw_graph(graph: Graph, format: Format, caption: bool) -> bytes:
     if format != "svg":
         return picture
 
-    texts = {(edge.source, edge.target): edge.label for edge in graph.edges}
-
     def described(group: re.Match[str]) -> str:
         """Give a node or an arrow its tooltip, and say in JSON what it stands for, so that a page can offer it."""
         places = [int(position) for position in group.groups() if position]
@@ -67,11 +65,7 @@ def _draw_graph(graph: Graph, format: Format, caption: bool) -> bytes:
             {key: getattr(graph.nodes[place], key) for key in ("label", "shape", "detail", "id")}
             for place in places
         ]
-        about = (
-            {"node": ends[0]}
-            if len(ends) == 1
-            else {"source": ends[0], "target": ends[1], "text": texts[places[0], places[1]]}
-        )
+        about = {"node": ends[0]} if len(ends) == 1 else {"source": ends[0], "target": ends[1]}
         title = escape(printable(" → ".join(end["label"] for end in ends)), quote=False)
         return f' data-about="{escape(json.dumps(about))}">\n<title>{title}</title>'
 

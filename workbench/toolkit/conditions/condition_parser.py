@@ -51,19 +51,10 @@ class ConditionParser(ComparisonParser):
 
             return read_to_its_end
 
-        forms = (
-            self._variants,
-            self._worded,
-            self._group,
-            self._rule,
-            self.comparison,
-            self._negation,
-            self._word_alone,
-        )
+        forms = [self._variants, self._word_alone, self._worded, self._group, self._rule, self.comparison]
+        forms += [self._negation, lambda: predicates.has(self.selection(or_attribute=True))]
         with self.nested():
-            return self.first(
-                *map(whole, forms), whole(lambda: predicates.has(self.selection(or_attribute=True)))
-            )
+            return self.first(*map(whole, forms))
 
     def _negation(self) -> Condition:
         self.expect("not")
@@ -77,13 +68,13 @@ class ConditionParser(ComparisonParser):
         return predicates.standing(standing.lower(), condition) if standing else condition
 
     def _word_alone(self) -> Condition:
-        """An activity that is spelled just so comes first, unless brackets follow: 'open()'."""
-        start, found = self.position, self.name(self.vocabulary.activities, followed_by=BOUNDARY)
-        self.position = start
-        word = self.expect("(?:is )?(?:" + "|".join(predicates.WORDS) + ")").removeprefix("is ")
-        if not self.take(r"\(\)") and found and found[1] and found[0] != word:
+        """In small letters 'open' is always the word, while 'Open' may be an activity or an attribute."""
+        typed = self.take("(?:is )?(?:" + "|".join(predicates.WORDS) + ")") or ""
+        names = self.vocabulary.activities.all | self.vocabulary.attributes.all
+        if not typed or (not typed.islower() and typed in names):
             raise DeadEndError
-        return predicates.WORDS[word]
+        self.take(r"\(\)")
+        return predicates.WORDS[typed.lower().split()[-1]]
 
     def _worded(self) -> Condition:
         word = self.expect("has no|has|always|never|no|without|(?:starts|begins) with|ends with")
