@@ -1,0 +1,184 @@
+"""Deadlines, order, presence, counts and four eyes: which cases meet a rule, and which break it."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from datetime import date
+from typing import Any
+
+import polars as pl
+
+import workbench as wb
+from workbench import conditions
+from workbench.toolkit import merged_notes
+from workbench_diagnose.measures import chance
+from workbench_diagnose.measures.case_values import has_times
+from workbench_diagnose.measures.counting import added_up, listed
+from workbench_diagnose.measures.naming import text_of
+from workbench_diagnose.measures.periods import Period, suitable_period
+from workbench_diagnose.rules.result import RuleCheck
+from workbench_diagnose.rules.rule_files import WrittenRule, rules_in
+from workbench_diagnose.rules.standings import MAX_LISTED, STANDINGS, Rule, Standings
+
+Row = dict[str, Any]
+
+MAX_RULES = 1_000
+_COUNTS: Row = dict.fromkeys(STANDINGS, pl.Int64) | dict.fromkeys(("share", "low", "high"), pl.Float64)
+_CONDITIONS: Row = {f"{name}_condition": pl.String for name in STANDINGS}
+_RULES: Row = {"name": pl.String, "rule": pl.String} | _COUNTS | _CONDITIONS
+_TREND: Row = (
+    dict.fromkeys(("name", "rule", "period"), pl.String) | _COUNTS | {"differs": pl.String} | _CONDITIONS
+)
+
+
+@wb.analyser
+def check_rules(
+    log: wb.EventLog | wb.PartitionedLog,
+    rule_file: pl.DataFrame | wb.File | None = None,
+    *,
+    rules: tuple[wb.Formula, ...] = (),
+    period: Period | None = None,
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
+) -> RuleCheck:
+    """Count and list the cases that meet each rule, that break it, and for which it is still pending.
+
+    Args:
+        log: An event log.
+        rule_file: A text file with a rule on each line, or a table with the columns Rule and perhaps Name.
+        rules: Such as "B within 1h of A", "A before B" or "four eyes: A and B by different resources".
+        period: The length of a period in the trend. By default it suits the log.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+
+    >>> check_rules("[<a,b>^3, <b,a>]", rules="a before b").findings
+    ("'a before b' is broken in 1 of 4 cases (25%).",)
+    """
+    written = _written(rules, rule_file)
+    read = []
+    for rule in written:
+        with _blamed(rule):
+            read.append(Rule.read(log, rule, hours, holidays))
+    read = list(_with_distinct_names(read))
+    started = conditions.read_measure(log, "started()") if has_times(log) else None
+    if started and not period:
+        period = suitable_period(log, lambda part: started.values(part).series)
+    word = conditions.word(log, period) if started and period else ""
+    periods, most = conditions.read_measure(log, word) if word else None, MAX_LISTED // len(read)
+
+    def check(part: wb.EventLog) -> list[Standings]:
+        cases, found = _cases(part, started, periods), []
+        for source, rule in zip(written, read, strict=True):
+            with _blamed(source):
+                found.append(Standings.of(part, rule, cases, most))
+        return found
+
+    standings = [Standings.merged(parts, most) for parts in zip(*log.map(check), strict=True)]
+    totals, trend, cases = [], [], []
+    for rule, standing in zip(read, standings, strict=True):
+        total = _total(rule, standing)
+        totals.append(total)
+        trend += _trend(rule, standing, total, word)
+        cases.append(
+            standing.cases.select(
+                pl.lit(rule.name).alias("name"), "case", "status", "start", "open", "overdue", "due"
+            )
+        )
+    table, listing = pl.DataFrame(totals, _RULES), pl.concat(cases)
+    notes = [*log.open_notes]
+    if hours or holidays:
+        notes += merged_notes(log.map(lambda part: wb.Timing.of(part, hours, holidays).notes))
+    if listing.height < table["broken"].sum() + table["pending"].sum():
+        notes.append(
+            f"Only the {most:,} most pressing cases of a rule are listed. Its conditions select them all."
+        )
+    in_working_hours = bool(hours) or any(re.search(r"(?i)\bduring\b", rule.text) for rule in read)
+    return RuleCheck(
+        table,
+        pl.DataFrame(trend, _TREND),
+        listing,
+        (word and period) or "",
+        in_working_hours,
+        notes=tuple(notes),
+    )
+
+
+def _written(rules: Sequence[wb.Formula], rule_file: pl.DataFrame | wb.File | None) -> list[WrittenRule]:
+    written = [WrittenRule(rule, f"Rule {number}") for number, rule in enumerate(rules, 1)]
+    if rule_file is not None:
+        written += rules_in(rule_file)
+    if not written:
+        raise wb.InputError("Give `rules`, such as 'B within 1h of A', or a file of them.")
+    if len(written) > MAX_RULES:
+        raise wb.InputError(f"There are {len(written):,} rules; the limit is {MAX_RULES:,}.")
+    return written
+
+
+@contextmanager
+def _blamed(rule: WrittenRule) -> Iterator[None]:
+    """Name the rule and its place in any error."""
+    try:
+        yield
+    except wb.InputError as error:
+        raise wb.InputError(f"{rule.place}, '{text_of(rule.formula)[:120]}': {error}") from None
+
+
+def _with_distinct_names(rules: Sequence[Rule]) -> Iterator[Rule]:
+    seen = Counter[str]()
+    for rule in rules:
+        seen[rule.name] += 1
+        yield rule if seen[rule.name] == 1 else replace(rule, name=f"{rule.name} ({seen[rule.name]})")
+
+
+def _cases(
+    log: wb.EventLog, started: conditions.Measure | None, periods: conditions.Measure | None
+) -> pl.DataFrame:
+    """Return each case's `id`, its `position` in the whole log, its `start` and the `period` of that."""
+    cases = log.cases["case"].to_frame("id").with_row_index("position")
+    if wb.PartitionedLog.FIRST_ROW in log.cases.columns:
+        cases = cases.with_columns(position=log.cases[wb.PartitionedLog.FIRST_ROW])
+    if not (started and periods):
+        return cases.with_columns(
+            start=pl.lit(None, pl.Datetime("us", log.timezone)), period=pl.lit(None, pl.String)
+        )
+    return cases.with_columns(start=started.values(log).series, period=periods.values(log).series)
+
+
+def _total(rule: Rule, standings: Standings) -> Row:
+    rows = added_up([standings.counts.with_columns(period=0)], ["period"]).to_dicts()
+    return _row(rule, rows[0] if rows else dict.fromkeys(STANDINGS, 0), standings.is_deadline, "")
+
+
+def _trend(rule: Rule, standings: Standings, total: Row, word: str) -> Iterator[Row]:
+    periods = standings.counts.drop_nulls("period").filter(pl.sum_horizontal("met", "broken", "pending") > 0)
+    whole = _share(total)
+    for counts in periods.iter_rows(named=True):
+        row = _row(rule, counts, standings.is_deadline, conditions.equals(word, [counts["period"]]))
+        share = _share(counts)
+        row |= {"period": str(counts["period"]), "differs": None}
+        if share and share.undecided > chance.MAX_UNDECIDED:
+            row["share"] = None
+        elif share and whole:
+            row["differs"] = chance.differs(share, whole, periods.height)
+        yield row
+
+
+def _share(counts: Row) -> chance.Share | None:
+    decided = counts["met"] + counts["broken"]
+    return chance.rate_of(counts["broken"], decided, counts["pending"]) if decided else None
+
+
+def _row(rule: Rule, counts: Row, is_deadline: bool, group: str) -> Row:
+    """Return a rule's figures and conditions, for the whole log or for the cases of a period."""
+    row = dict.fromkeys(_RULES) | {"name": rule.name, "rule": rule.text}
+    if share := _share(counts):
+        row["share"], (row["low"], row["high"]) = share.value, chance.interval(share)
+    for name in STANDINGS if is_deadline else ("met", "broken", "pending"):
+        text = conditions.all_of(f"{name}({rule.condition.text})", group)
+        row |= {
+            name: counts[name],
+            f"{name}_condition": text if rule.condition.text else listed(counts.get(f"{name}_ids", [])),
+        }
+    return row
