@@ -1,6 +1,7 @@
 """Checking a model, and checking a log against one."""
 
-from workbench_conformance.align import Alignments, align
+from workbench_conformance.align import align
+from workbench_conformance.alignments import Alignments
 from workbench_conformance.footprints import FootprintComparison, compare_footprints
 from workbench_conformance.pages import conformance_pages
 from workbench_conformance.play import TokenGame, play

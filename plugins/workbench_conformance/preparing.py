@@ -4,7 +4,7 @@ from functools import cache
 
 import numpy as np
 
-from workbench import InputError, PetriNet, ProcessTree, Variants, progress
+from workbench import InputError, Notes, PetriNet, ProcessTree, Variants, progress
 
 TIME_LIMIT = 120
 
@@ -13,15 +13,21 @@ TIME_LIMIT = 120
 def prepare() -> None:
     """Have numba compile the searches, or load them from its cache. That is no part of a time limit."""
     from workbench_conformance.kernels.reachability import explore
-    from workbench_conformance.kernels.searcher import Searcher
+    from workbench_conformance.kernels.searcher import EMPTY_TRACE, Searcher
 
     progress("Preparing the search", 0, 1)
     net = ProcessTree().to_net()
     searcher = Searcher(net, [], np.inf)
-    searcher.ways(np.zeros(0, np.int32), np.zeros(2, np.int64))
+    searcher.ways(EMPTY_TRACE)
     searcher.steps(searcher.wiring.final.tobytes())
     explore(net, searcher.wiring, 8)
     progress("Preparing the search", 1, 1)
+
+
+def note_on_open(log: Variants) -> Notes:
+    """Return how a check treats open cases, if the log has any."""
+    note = "An open case is judged on what it has done so far: what is still to come is no deviation."
+    return (note,) if log.open.any() else ()
 
 
 def plain_net(net: PetriNet) -> PetriNet:

@@ -7,6 +7,7 @@ cost are found, depth first, before any of the next.
 from typing import NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from workbench_conformance.kernels.markings import FULL, SILENT, Integers, Wiring, compiled, signed
 from workbench_conformance.kernels.moves import END, Keys, Moves, add_moves, key_of, slot_of
@@ -41,11 +42,18 @@ def empty_nodes(room: int) -> Nodes:
 
 @compiled
 def search(
-    wiring: Wiring, moves: Moves, nodes: Nodes, trace: Integers, start: int, goal: int, most: int
+    wiring: Wiring,
+    moves: Moves,
+    nodes: Nodes,
+    trace: Integers,
+    start: int,
+    goal: int,
+    most: int,
+    is_open: bool,
 ) -> int:
     """Return the node that ends a cheapest way from a marking through a trace, or why there is none.
 
-    The way ends in the marking `goal`, and costs `most` at most.
+    The way ends in the marking `goal`, and costs `most` at most. If the trace `is_open`, every move after it is free.
     """
     seen, marking, position = nodes.seen, nodes.marking, nodes.position
     parent, move = nodes.parent, nodes.move
@@ -100,10 +108,11 @@ def search(
         last = signed(moves_at[node])
         while possible[last] != END:
             last += 1
+        is_to_come = is_open and done == len(trace)
         # Backwards, so that the first, which is the likeliest, ends on top.
         for index in range(last - 1, moves_at[node] - 1, -1):
             alone, to = possible[index] >= transitions, signed(target[index])
-            if is_free == (not alone or label[possible[index] - transitions] == SILENT):
+            if is_free == (not alone or is_to_come or label[possible[index] - transitions] == SILENT):
                 count, height = visit(to, done + 1 - alone, possible[index], node, count, height)
     return FULL
 
@@ -115,19 +124,25 @@ def search_all(
     nodes: Nodes,
     steps: Integers,
     offsets: Keys,
+    is_open: NDArray[np.bool_],
     goal: int,
+    open_goal: int,
     most: int,
     lengths: Integers,
     ways: Integers,
 ) -> int:
     """Search for trace after trace from the marking 0, until there is a reason to report back. Return how many.
 
-    `lengths` gets the length of each one's way, or why there is none, and `ways` their moves, end to end.
+    `lengths` gets the length of each one's way, or why there is none, and `ways` their moves, end to end. The way of
+    a trace that `is_open` leads towards `open_goal`, and stops with its last event.
     """
     written = work = 0
     for number in range(len(offsets) - 1):
         trace = steps[offsets[number] : offsets[number + 1]]
-        end = search(wiring, moves, nodes, trace, signed(0), goal, most)
+        own_goal = open_goal if is_open[number] else goal
+        end = search(wiring, moves, nodes, trace, signed(0), own_goal, most, is_open[number])
+        while is_open[number] and end > 0 and nodes.position[nodes.parent[end]] == len(trace):
+            end = signed(nodes.parent[end])
         length, node = 0, end
         while node > 0:
             length, node = length + 1, nodes.parent[node]
@@ -146,9 +161,10 @@ def search_all(
 def search_steps(wiring: Wiring, moves: Moves, nodes: Nodes, start: int, steps: Integers) -> int:
     """Fill `steps` with each label that can come next and each marking after it. Return how many, or why not."""
     trace, count = np.empty(1, np.int32), 0
+    is_open = bool(np.bool_(False))  # For a literal, numba would compile the search once more.
     for label in range(wiring.label[-1]):
         trace[0] = label
-        ending = search(wiring, moves, nodes, trace, start, signed(EVERY), signed(0))
+        ending = search(wiring, moves, nodes, trace, start, signed(EVERY), signed(0), is_open)
         if ending != NO_WAY:
             return ending
         for node in range(nodes.size[0]):

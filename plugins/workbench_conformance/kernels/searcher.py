@@ -18,7 +18,7 @@ from workbench_conformance.kernels.markings import (
     keep,
     wire,
 )
-from workbench_conformance.kernels.moves import Keys, empty_moves
+from workbench_conformance.kernels.moves import empty_moves
 from workbench_conformance.kernels.search import (
     ANY,
     NO_WAY,
@@ -33,6 +33,7 @@ FIRST_ROOM, MAX_ROOM = 2**12, 2**22
 """In markings. There is room for four times as many nodes."""
 WATCHED_FROM = 2**16
 """With less room than this, a search ends before the clock matters."""
+EMPTY_TRACE = Variants((), np.zeros(0, np.int64), np.zeros(2, np.int64), np.ones(1, int), np.zeros(1, int))
 PROBLEMS = {
     FULL: "the search passed its limit of markings",
     OVERFLOW: "tokens pile up",
@@ -54,16 +55,22 @@ class Searcher:
         self.deadline = monotonic() + seconds
         self._begin(FIRST_ROOM)
 
-    def ways(self, steps: Integers, offsets: Keys, most: int = 2**30) -> tuple[Integers, Integers]:
-        """Return the length of each trace's cheapest way to the end, or why there is none, and all their moves."""
-        lengths, ways, done = np.full(len(offsets) - 1, OUT_OF_TIME, np.int32), [np.zeros(0, np.int32)], 0
+    def ways(
+        self, log: Variants, most: int = 2**30, *, towards_end: bool = True
+    ) -> tuple[Integers, Integers]:
+        """Return the length of each trace's cheapest way to the end, or why there is none, and all their moves.
+
+        That of an open trace stops with its last event: anywhere, or `towards_end` only where it can still finish.
+        """
+        steps, is_open = log.steps.astype(np.int32), log.open > 0
+        lengths, ways, done = np.full(len(log), OUT_OF_TIME, np.int32), [np.zeros(0, np.int32)], 0
         while done < len(lengths) and monotonic() < self.deadline:
             progress("Aligning", done, len(lengths))
             is_fresh, buffer = self.moves.used[0] == 0, np.empty(len(self.nodes.stack), np.int32)
+            traces = steps, log.offsets[done:], is_open[done:]
+            goals = self.final, self.final if towards_end else ANY
             with self._watched():
-                count = search_all(
-                    *self.tables, steps, offsets[done:], self.final, most, lengths[done:], buffer
-                )
+                count = search_all(*self.tables, *traces, *goals, most, lengths[done:], buffer)
             ways.append(buffer[: np.maximum(lengths[done : done + count], 0).sum()].copy())
             done += count
             if lengths[done - 1] == FULL and self._make_room(is_fresh and count == 1):
@@ -72,8 +79,11 @@ class Searcher:
         return lengths, np.concatenate(ways)
 
     def perfect_runs(self, log: Variants) -> list[np.ndarray | None]:
-        """Return for each variant the transitions of a run that has exactly its activities, or None."""
-        lengths, ways = self.ways(log.steps.astype(np.int32), log.offsets, most=0)
+        """Return for each variant the transitions of a run that has exactly its activities, or None.
+
+        For an open one it is the beginning of a run.
+        """
+        lengths, ways = self.ways(log, most=0, towards_end=False)
         if (lengths == OUT_OF_TIME).any():
             raise LimitError
         runs = np.split(ways % len(self.wiring.label), np.cumsum(np.maximum(lengths, 0))[:-1])
@@ -82,7 +92,7 @@ class Searcher:
     def silent_way(self, marking: Sequence[int], activity: int) -> list[int] | None:
         """Return the silent transitions that enable one of an activity's, and then that one; or None."""
         tokens, trace = np.minimum(marking, MAX_TOKENS // 2).astype(np.uint8), np.array([activity], np.int32)
-        node = self._with_room(tokens, lambda start: search(*self.tables, trace, start, ANY, 0))
+        node = self._with_room(tokens, lambda start: search(*self.tables, trace, start, ANY, 0, False))
         way = []
         while node > 0:
             way.append(int(self.nodes.move[node]) % len(self.wiring.label))

@@ -48,7 +48,7 @@ def test_deviations_are_told_listed_by_case_and_painted(tmp_path):
     result = wb.align("[<a,b,c,d>, <a,b,d>^3, <a,x,e,d,x>, <>]", wb.inductive(TEXTBOOK))
     assert (result.deviations, result.fitting_cases) == (8, 1)
     assert result.findings[0] == "Skipped 'c' in 3 cases."
-    assert ("extra", "x", 1, 2) in result.commonest.rows()
+    assert ("extra", "x", 1, 2, "has x") in result.commonest.rows()
     assert result.cases["deviations"].to_list() == [0, 1, 1, 1, 2, 3]
     assert "3 skipped" in result.save(tmp_path / "net.svg").read_text()
     assert "a → [extra: x] → e → d → [extra: x]" in str(result)

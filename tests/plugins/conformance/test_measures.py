@@ -30,8 +30,9 @@ def test_without_silent_transitions_replay_and_precision_are_pm4pys(tmp_path):
         frame = pd.DataFrame(rows, columns=["case:concept:name", "concept:name"])
         frame["time:timestamp"] = pd.to_datetime(frame.index, unit="s", utc=True)
         theirs = pm4py.read_pnml(str(net.save(tmp_path / "net.pnml")))
+        log = wb.read_log(frame).ended_by(letters)  # To pm4py every case is finished.
         ours, replayed = (
-            wb.replay(frame, net),
+            wb.replay(log, net),
             pm4py.conformance_diagnostics_token_based_replay(frame, *theirs),
         )
         for count in ("produced", "consumed", "missing", "remaining"):
@@ -56,7 +57,7 @@ def test_with_silent_transitions_exactly_the_models_traces_replay():
 
 def test_silent_transitions_help_after_a_deviation_too():
     result = wb.replay("[<b,d>]", net_of("a: i > p; b: p > q; _: q > r; d: r > s; _: s > o"))
-    assert result.places.rows() == [("p", 1, 0), ("i", 0, 1)]
+    assert result.places.rows() == [("p", 1, 0, 1, "all"), ("i", 0, 1, 1, "all")]
 
 
 def test_precision_is_that_of_the_models_language():

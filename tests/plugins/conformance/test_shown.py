@@ -35,6 +35,7 @@ def test_align_shows_the_deviations_by_case_by_kind_by_variant_and_on_the_net():
         "variant": 4,
         "deviations": 2,
         "fitness": approx(2 / 3),
+        "open": False,
     }
     assert seen.table(result, "commonest") == {
         "Deviation": ["skipped", "extra", "extra"],
@@ -63,8 +64,9 @@ def test_the_shade_of_a_transition_is_its_share_of_the_worst_ones_deviations():
 
 def test_the_csv_of_alignments_is_the_variants_where_the_log_knows_no_cases():
     (row,) = seen.csv(wb.align(variants_of([("a", "c")]), ABC)).to_dicts()
+    assert wb.filter("[<a,c>, <a>]", where=row.pop("condition")).cases["case"].to_list() == ["1"]
     traces = {"alignment": '["a", "[skipped: b]", "c"]', "activities": '["a", "c"]', "problem": None}
-    assert row == {"variant": 1, "cases": 1, "deviations": 1, "fitness": 0.8} | traces
+    assert row == {"variant": 1, "cases": 1, "deviations": 1, "fitness": 0.8, "open": False} | traces
 
 
 def test_variants_that_were_not_aligned_are_shown_as_such():
@@ -80,6 +82,7 @@ def test_variants_that_were_not_aligned_are_shown_as_such():
     }
     rows = seen.table(result, "variants")
     assert rows["Deviations"] == ["0", ""]
+    assert result.unaligned_condition == result.variants["condition"][1]
     assert (rows["Alignment"], rows["Problem"]) == (["a → d", ""], ["", "tokens pile up"])
     assert rows["Activities"][1].startswith("a → b → b")
     assert result.notes[-1].startswith("1 variant(s) of 2 case(s) were not aligned, as tokens pile up.")
@@ -100,11 +103,12 @@ def test_replay_shows_the_tokens_in_all_by_variant_and_by_place():
         "Missing": list("011"),
         "Remaining": list("012"),
     }
-    assert seen.csv(result).row(2) == (3, 2, False, 7, 6, 1, 2)
+    assert seen.csv(result).drop("condition").row(2) == (3, 2, False, 7, 6, 1, 2, False)
     assert seen.table(result, "places") == {
         "Place": list("priq"),
         "Missing": list("0320"),
         "Remaining": list("5002"),
+        "Cases": list("5322"),
     }
     alerts = {"p": ("-0 +5", 1), "r": ("-3 +0", 0.6), "i": ("-2 +0", 0.4), "q": ("-0 +2", 0.4)}
     assert alerts_of(seen.block(result, "net")) == alerts
