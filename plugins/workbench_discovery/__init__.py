@@ -2,9 +2,10 @@
 
 from workbench_discovery.alpha import AlphaNet, alpha
 from workbench_discovery.alpha_plus import alpha_plus
-from workbench_discovery.dfg import DirectlyFollowsGraph, dfg
+from workbench_discovery.dfg import dfg
 from workbench_discovery.discover import Discovery, discover, net_of_discovery
 from workbench_discovery.footprint import Footprint, footprint
+from workbench_discovery.graph import DirectlyFollowsGraph
 from workbench_discovery.inductive import inductive
 from workbench_discovery.pages import discovery_pages
 

@@ -9,6 +9,7 @@ import polars as pl
 
 from workbench import Arc, Block, InputError, PetriNet, Table, Transition, Variants, analyser, stored
 from workbench.toolkit import note_on, require_few_activities
+from workbench_discovery.finished import finished_cases
 from workbench_discovery.follows import Follows, count_follows
 from workbench_discovery.pairs import Pair, all_pairs, maximal_pairs
 
@@ -44,12 +45,13 @@ def alpha(log: Variants, *, steps: bool = False) -> AlphaNet:
     where a log breaks that.
 
     Args:
-        log: An event log.
+        log: An event log. Only its finished cases count.
         steps: Show the eight steps: T_L, T_I, T_O, X_L, Y_L, P_L, F_L and the net.
 
     >>> alpha("[<a,b,d>, <a,c,d>]").pairs
     {'p1': (('a',), ('b', 'c')), 'p2': (('b', 'c'), ('d',))}
     """
+    log, notes = finished_cases(log)
     require_minable(log)
     follows = count_follows(log)
 
@@ -72,7 +74,7 @@ def alpha(log: Variants, *, steps: bool = False) -> AlphaNet:
     transitions = tuple(Transition(id, name) for name, id in t_l.items())
     shown = _written_steps(t_l, t_i, t_o, pairs, f_l) if steps else {}
     net = AlphaNet(p_l, transitions, tuple(f_l), {SOURCE: 1}, {SINK: 1}, pairs, shown)
-    return replace(net, notes=tuple(_broken_assumptions(log, follows, net)))
+    return replace(net, notes=(*notes, *_broken_assumptions(log, follows, net)))
 
 
 def require_minable(log: Variants) -> None:

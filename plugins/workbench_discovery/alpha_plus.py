@@ -6,6 +6,7 @@ from itertools import groupby, pairwise
 from workbench import Arc, PetriNet, Transition, Variants, analyser
 from workbench.toolkit import listing
 from workbench_discovery.alpha import require_minable
+from workbench_discovery.finished import finished_cases
 from workbench_discovery.pairs import maximal_pairs
 
 START, END = -1, -2
@@ -21,8 +22,9 @@ def alpha_plus(log: Variants) -> PetriNet:
     """Discover a net with the alpha+ miner, which also finds loops of one and two activities.
 
     Args:
-        log: An event log without noise.
+        log: An event log without noise. Only its finished cases count.
     """
+    log, on_open_cases = finished_cases(log)
     require_minable(log)
     traces = [(START, *trace, END) for trace in log.split(log.steps.tolist()) if trace]
 
@@ -33,7 +35,7 @@ def alpha_plus(log: Variants) -> PetriNet:
         before, after = places[position]
         places[position] = before | loops, after | loops
 
-    notes = []
+    notes = [*on_open_cases]
     connected = {step for before, after in places for step in before | after}
     if loose := [name for step, name in enumerate(log.activities) if step not in connected]:
         notes.append(f"No place was found for {listing(loose)}, which the net allows at any time.")

@@ -90,7 +90,7 @@ def discover(log: wb.Variants, *, time_limit: wb.Seconds = 30) -> Discovery:
     mean of its fitness by alignments and its precision. The result saves as .pnml and, if it is a tree, as .bpmn.
 
     Args:
-        log: An event log.
+        log: An event log. Models are mined from its finished cases, and scored on all.
         time_limit: The seconds to spend. The first model is mined even if that takes longer.
 
     >>> discover("[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]")

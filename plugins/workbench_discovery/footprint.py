@@ -74,4 +74,5 @@ def footprint(log: Variants) -> Footprint:
     require_few_activities(names, MAX_ACTIVITIES, "a footprint")
     follows = count_follows(log).edges
     matrix = tuple(tuple(_RELATIONS[(a, b) in follows, (b, a) in follows] for b in names) for a in names)
-    return Footprint(names, matrix)
+    notes = ("Open cases count with the steps that they have taken so far.",) if log.open.any() else ()
+    return Footprint(names, matrix, notes=notes)

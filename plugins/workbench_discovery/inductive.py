@@ -8,9 +8,10 @@ import dataclasses
 from collections.abc import Iterable
 from time import monotonic
 
-from workbench import InputError, Notes, Operator, ProcessTree, Share, Variants, analyser
+from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
 from workbench.toolkit import listing, require_few_activities
 from workbench_discovery.cuts import Cut, find_cut
+from workbench_discovery.finished import finished_cases
 from workbench_discovery.sublog import FIRST, Sublog
 
 MAX_ACTIVITIES = 2_000
@@ -25,8 +26,8 @@ def inductive(log: Variants, *, noise: Share = 0.2) -> ProcessTree:
     """Discover a sound process model, as a tree that also saves as .pnml and .bpmn.
 
     Args:
-        log: An event log.
-        noise: How much rare behaviour to leave out, from 0 to 1. With 0 the model fits every trace.
+        log: An event log. Only its finished cases count.
+        noise: How much rare behaviour to leave out, from 0 to 1. With 0 the model fits every finished case.
 
     >>> inductive("[<a,b,c,d>^3, <a,c,b,d>^2, <a,e,d>]")
     →('a', ×(∧('b', 'c'), 'e'), 'd')
@@ -38,11 +39,11 @@ def mine(log: Variants, noise: float, seconds: float) -> ProcessTree:
     """Return a log's tree, or refuse if that takes longer than so many seconds."""
     if not len(log):
         raise InputError("The log has no cases to discover a model from.")
+    log, notes = finished_cases(log)
     require_few_activities(log.activities, MAX_ACTIVITIES, "a model")
     text = (log.steps + FIRST).astype("<u2").tobytes().decode("utf-16-le")
     miner = _Miner(log.activities, noise, monotonic() + seconds)
     tree = miner.tree(Sublog(dict(zip(log.split(text), log.cases.tolist(), strict=True))), 0)
-    notes: Notes = ()
     if miner.was_too_deep:
         notes += (f"Below the limit of {MAX_DEPTH} levels, the model allows the activities in any order.",)
     if absent := listing(sorted(set(log.activities) - {node.label or "" for node in tree.nodes()})):

@@ -2,76 +2,59 @@
 
 import heapq
 from collections import defaultdict
-from collections.abc import Iterator
-from dataclasses import dataclass
+from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from math import ceil
 
-from workbench import Variants, stored
-from workbench_discovery.follows import Follows, count_follows
+from workbench_discovery.paths import MapPath
 
 DEFAULT_ACTIVITIES = 25
 DEFAULT_PATHS = 40
+LEADING_PATHS = 15
+"""So many of the busiest paths are drawn, however many it takes to connect the activities."""
 
 
-@stored("workbench_discovery.Path")
-@dataclass(frozen=True)
-class MapPath:
-    """An arrow of the map. None is the start as a source, and the end as a target."""
-
-    source: str | None
-    target: str | None
-    count: int
-    indirect: bool = False
-    """Whether it stands for cases that went through hidden activities."""
-    seconds: float | None = None
-    """The waiting time that a map by time shows on it."""
+def choose_activities(by_frequency: Collection[str], share: float | None) -> tuple[str, ...]:
+    """Return the most frequent activities."""
+    wanted = DEFAULT_ACTIVITIES if share is None else max(_part(share, len(by_frequency)), 1)
+    return tuple(islice(by_frequency, wanted))
 
 
-def simplify(
-    log: Variants, whole: Follows, activities: float | None, paths: float | None
-) -> tuple[list[str], list[MapPath], float]:
-    """Return the most frequent activities and paths, and the paths that keep each on a way from start to end.
+def choose_paths(paths: list[MapPath], waiting_at: Iterable[str], share: float | None) -> list[MapPath]:
+    """Return the paths that connect the activities and the leading ones, and the next heaviest while there is room.
 
-    The last value is the share of the paths among those activities that this comes to.
+    Each activity stays on a way from the start to the end or, failing that, to one that open cases are `waiting_at`.
     """
-    wanted = DEFAULT_ACTIVITIES if activities is None else max(_part(activities, len(whole.activities)), 1)
-    shown = list(islice(whole.activities, wanted))
-    candidates = _direct(whole) if len(shown) == len(whole.activities) else _among(shown, log, whole)
-    candidates.sort(key=lambda path: -path.count)
+    paths = sorted(paths, key=lambda path: -path.count)
+    by_count = range(len(paths))
+    by_time = sorted(by_count, key=lambda rank: -(paths[rank].total or 0))
+    wanted = DEFAULT_PATHS if share is None else _part(share, len(paths))
 
-    kept = {*_widest_ways(candidates, forwards=True), *_widest_ways(candidates, forwards=False)}
-    wanted = DEFAULT_PATHS if paths is None else _part(paths, len(candidates))
-    kept.update(islice((path for path in candidates if path not in kept), max(wanted - len(kept), 0)))
-    return shown, [path for path in candidates if path in kept], len(kept) / max(len(candidates), 1)
+    last_resorts = [MapPath(name, None, 0) for name in waiting_at]
+    kept = {*_widest_ways(paths, forwards=True), *_widest_ways(paths + last_resorts, forwards=False)}
+    kept.intersection_update(by_count)
+    for ranking in (by_count, by_time):
+        solid = (rank for rank in ranking if paths[rank].is_inner and not paths[rank].indirect)
+        for leading in (ranking, solid):
+            kept.update(islice(leading, min(wanted, LEADING_PATHS)))
+    others = (rank for rank in _by_weight(paths) if rank not in kept)
+    kept.update(islice(others, max(wanted - len(kept), 0)))
+    return [paths[rank] for rank in sorted(kept)]
+
+
+def _by_weight(paths: list[MapPath]) -> list[int]:
+    """Return the ranks of the paths by their share of the steps or of the time, whichever is larger."""
+    steps, seconds = sum(path.count for path in paths), sum(path.total or 0 for path in paths) or 1
+    shares = [max(path.count / steps, (path.total or 0) / seconds) for path in paths]
+    return sorted(range(len(paths)), key=lambda rank: -shares[rank])
 
 
 def _part(share: float, whole: int) -> int:
     return ceil(round(share * whole, 9))
 
 
-def _direct(follows: Follows) -> list[MapPath]:
-    return [
-        *(MapPath(None, name, count) for name, count in follows.starts.items()),
-        *(MapPath(source, target, count) for (source, target), count in follows.edges.items()),
-        *(MapPath(name, None, count) for name, count in follows.ends.items()),
-        *([MapPath(None, None, follows.empty_cases)] if follows.empty_cases else []),
-    ]
-
-
-def _among(shown: list[str], log: Variants, whole: Follows) -> list[MapPath]:
-    """Join the shown activities: directly, or through hidden ones where that is the commoner way."""
-    direct = {(path.source, path.target): path.count for path in _direct(whole)}
-    paths = []
-    for path in _direct(count_follows(log, among=set(shown))):
-        count = direct.get((path.source, path.target), 0)
-        indirect = path.count - count
-        paths.append(MapPath(path.source, path.target, max(count, indirect), indirect > count))
-    return paths
-
-
-def _widest_ways(paths: list[MapPath], *, forwards: bool) -> Iterator[MapPath]:
-    """Yield a tree that reaches every activity from the start (or the end) along the busiest paths.
+def _widest_ways(paths: list[MapPath], *, forwards: bool) -> Iterator[int]:
+    """Yield the ranks of a tree that reaches the activities from the start (or the end) along the busiest paths.
 
     This is Prim's algorithm on paths that are sorted by falling count.
     """
@@ -81,9 +64,9 @@ def _widest_ways(paths: list[MapPath], *, forwards: bool) -> Iterator[MapPath]:
     reached: set[str | None] = {None}
     frontier = leaving[None]
     while frontier:
-        path = paths[heapq.heappop(frontier)]
-        if (node := path.target if forwards else path.source) not in reached:
+        rank = heapq.heappop(frontier)
+        if (node := paths[rank].target if forwards else paths[rank].source) not in reached:
             reached.add(node)
-            yield path
-            for rank in leaving[node]:
-                heapq.heappush(frontier, rank)
+            yield rank
+            for following in leaving[node]:
+                heapq.heappush(frontier, following)

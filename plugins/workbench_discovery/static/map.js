@@ -15,34 +15,41 @@ export default async function (panel) {
     label(slider);
   }
   if (!figure) return;
-  offer(figure, ({ node, source, target, text }, part) => {
-    const [title, figures, filters] = node ? ofNode(node, result) : ofPath(source, target, text, result);
+  offer(figure, ({ node, source, target }, part) => {
+    const [title, figures, filters] = node ? ofNode(node, result) : ofPath(source, target, part, result);
     return title && (() => inspect(figure, part, title, figures, filters));
   });
 }
 
-function ofNode({ label: name, shape, detail }, { activities, starts, ends, map }) {
+function ofNode({ label: name, shape, detail }, { by_activity: activities, working }) {
   if (shape !== "activity") return [];
-  const figures = { "Events": activities[name], "Cases start here": starts[name], "Cases end here": ends[name] };
-  if (map.by !== "count") figures["Working time"] = detail;
-  return [name, figures, {
+  const own = activities.find(({ activity }) => activity === name);
+  const figures = { "Events": own.count, "Cases start here": own.starts, "Cases end here": own.ends, "Open here": own.open };
+  if (working) figures["Working time"] = timeIn(detail);
+  const filters = {
     "Only cases with it": { having: [name] },
     "Only cases without it": { without: [name] },
     "Hide its events": { hide: [name] },
-  }];
+  };
+  if (own.open) filters["Only cases open here"] = { where: [own.open_condition] };
+  return [name, figures, filters];
 }
 
-function ofPath(source, target, text, { edges, starts, ends, map }) {
-  const [from, to] = [source.label, target.label];
-  const either = (filter) => ({ "Only cases with it": filter, "Only cases without it": { ...filter, invert: true } });
-  if (source.shape === "start" && target.shape === "end") return [];
-  if (source.shape === "start") return [`Start → ${to}`, { Cases: starts[to] }, either({ starts_with: [to] })];
-  if (target.shape === "end") return [`${from} → End`, { Cases: ends[from] }, either({ ends_with: [from] })];
-  const direct = edges.find((edge) => edge.source === from && edge.target === to);
-  const figures = direct ? { Times: direct.count } : { "Through hidden activities": text };
-  if (direct && map.by !== "count") figures[`Wait (${map.by})`] = text;
-  return [`${from} → ${to}`, figures, either({ sequence: [from, to], ...(direct && { directly: true }) })];
+/** A solid and a dashed arrow may join the same two activities, and each has its own figures and cases. */
+function ofPath(source, target, part, { map }) {
+  const [from, to] = [source, target].map(({ label, shape }) => (shape === "activity" ? label : null));
+  const dashed = Boolean(part.querySelector("path[stroke-dasharray]"));
+  const path = map.paths.find((path) => path.source === from && path.target === to && path.indirect === dashed);
+  const figures = { Times: from !== null && to !== null && path.count, Cases: path.cases };
+  if (path.seconds !== null) figures[`${dashed ? "Time" : "Wait"} (${map.by})`] = timeIn(part.querySelector("text").textContent);
+  const filter = { where: [path.condition] };
+  const filters = { "Only cases with it": filter, "Only cases without it": { ...filter, invert: true } };
+  const title = `${source.label} → ${target.label}${dashed ? ", through hidden activities" : ""}`;
+  return [title, figures, path.condition ? filters : {}];
 }
+
+/** The time in a label such as "3.5 days (120×)". */
+const timeIn = (text) => text.match(/^(.+) \(/)?.[1].trim();
 
 function inspect(figure, part, title, figures, filters) {
   const close = () => {

@@ -41,8 +41,11 @@ def test_the_map_by_count_has_each_count_as_its_label_and_its_weight():
         "Source": list("abab"),
         "Target": list("bccb"),
         "Count": list("5521"),
+        "Cases": list("5521"),
     }
-    assert seen.csv(result).rows() == [(*pair, count) for pair, count in counts.items()]
+    assert seen.csv(result).rows() == [
+        (a, b, count, count, f"{a} directly followed by {b}") for (a, b), count in counts.items()
+    ]
     assert boxes_of(seen.block(wb.dfg("[<a,b,b,b,b>^300]"), "map")) == {"a": ("300", 0.25), "b": ("1,200", 1)}
 
 
@@ -59,14 +62,14 @@ def test_a_simplified_map_says_how_much_it_shows():
 
 
 @pytest.mark.parametrize("by", ["median", "mean", "total"])
-def test_the_map_by_time_draws_the_measure_that_it_names(by):
+def test_the_map_by_time_labels_with_the_measure_that_it_names_and_weighs_by_total_time(by):
     graph, waits, work = seen.block(wb.dfg(LOG, by=by), "map"), WAITS[by], WORK[by]
+    counts = {("a", "b"): 3, ("b", "c"): 3, ("a", "c"): 1, ("b", "b"): 1}
     assert arrows_of(graph) == {
-        **{pair: (f"{hours} h", approx(hours / max(waits.values()))) for pair, hours in waits.items()},
-        **dict.fromkeys([("Start", "a"), ("c", "End")], ("", 0)),
+        **{pair: (f"{waits[pair]} h ({counts[pair]}×)", approx(WAITS["total"][pair] / 15)) for pair in waits},
+        **dict.fromkeys([("Start", "a"), ("c", "End")], ("4×", 0)),
     }
-    most = max(work.values())
-    assert boxes_of(graph) == {name: (f"{hours:.2g} h", approx(hours / most)) for name, hours in work.items()}
+    assert boxes_of(graph) == {name: (f"{work[name]:.2g} h (4×)", WORK["total"][name] / 16) for name in work}
     assert graph.title == f"Process map by {by} time"
     assert graph.caption.endswith(f"Arrows show the {by} wait, and boxes the work.")
 
@@ -80,6 +83,7 @@ def test_the_tables_of_a_map_by_time_have_every_measure():
         "Median, hours": ["2", "3", "5", "4"],
         "Mean, hours": ["4", "5", "5", "4"],
         "Total, hours": ["12", "15", "5", "4"],
+        "Cases": list("3311"),
     }
     assert seen.table(result, "working") == {
         "Activity": list("bac"),
@@ -88,16 +92,25 @@ def test_the_tables_of_a_map_by_time_have_every_measure():
         "Mean, hours": ["4", "2.5", "2.25"],
         "Total, hours": ["16", "10", "9"],
     }
-    assert seen.csv(result).columns == [*seen.csv(wb.dfg(LOG)).columns, "median", "mean", "total"]
-    assert seen.csv(result).row(0) == ("a", "b", 3, 2 * HOUR, 4 * HOUR, 12 * HOUR)
+    assert seen.csv(result).columns == ["source", "target", "count", "median", "mean", "total", "cases", "condition"]
+    assert seen.csv(result).row(0) == (
+        "a",
+        "b",
+        3,
+        2 * HOUR,
+        4 * HOUR,
+        12 * HOUR,
+        3,
+        "a directly followed by b",
+    )
 
 
 def test_a_map_without_starts_has_no_work_and_one_in_working_hours_no_days():
     graph = seen.block(wb.dfg(LOG.to_polars().drop("start"), by="total"), "map")
-    assert (boxes_of(graph)["a"], arrows_of(graph)["a", "b"][0]) == (("", 0), "24 h")
+    assert (boxes_of(graph)["a"], arrows_of(graph)["a", "b"][0]) == (("4×", 0), "24 h (3×)")
     assert graph.caption.endswith("Arrows show the total wait.")
     result = wb.dfg(timed_log(ORDERS, timedelta(days=1)), by="total", hours="0-12")
-    assert arrows_of(seen.block(result, "map"))["a", "b"][0] == "144 h"
+    assert arrows_of(seen.block(result, "map"))["a", "b"][0] == "144 h (3×)"
     assert seen.table(result, "paths")["Total, hours"] == ["144", "180", "60", "48"]
 
 
@@ -172,8 +185,8 @@ def test_discover_shows_the_scores_of_the_chosen_model_and_of_all_that_it_tried(
 def test_the_boxes_and_the_table_of_work_count_only_working_hours():
     result = wb.dfg(timed_log(ORDERS, timedelta(days=1)), by="total", hours="0-12")
     assert boxes_of(seen.block(result, "map")) == {
-        "a": ("120 h", 10 / 16),
-        "b": ("192 h", 1),
-        "c": ("108 h", 9 / 16),
+        "a": ("120 h (4×)", 10 / 16),
+        "b": ("192 h (4×)", 1),
+        "c": ("108 h (4×)", 9 / 16),
     }
     assert seen.table(result, "working")["Median, hours"] == ["42", "18", "24"]
