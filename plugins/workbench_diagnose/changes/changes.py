@@ -1,0 +1,99 @@
+"""The changes of a process: the shifts of its signals, gathered by when they happened."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+import workbench as wb
+from workbench_diagnose.changes.bins import MAX_BINS
+from workbench_diagnose.changes.shifts import Shift, least_gain, shifts_of
+from workbench_diagnose.changes.signals import Recipe
+from workbench_diagnose.changes.timeline import Timeline
+
+ALWAYS_LISTED, MAX_LISTED = 8, 24
+"""Between these numbers, a change is listed if it weighs half as much as the heaviest."""
+SHAPELESS = 100
+"""With less evidence than this, a sudden change cannot be told from a gradual one."""
+UNDER_WAY = 200
+"""How many cases are taken to be under way at once where no times tell."""
+
+
+@dataclass(frozen=True, eq=False)
+class Change:
+    """Shifts that happened together. The first is the clearest, and dates the change."""
+
+    shifts: list[Shift]
+
+    @property
+    def position(self) -> int:
+        return self.shifts[0].position
+
+    @property
+    def evidence(self) -> float:
+        return sum(shift.evidence for shift in self.shifts)
+
+    @property
+    def weight(self) -> float:
+        return max(shift.weight for shift in self.shifts)
+
+
+def find_changes(timeline: Timeline, recipes: list[Recipe]) -> list[Change]:
+    """Return all changes, the heaviest first.
+
+    One change can reach a late step in cases that started before it, and an early step only in later ones. So shifts
+    that coincide are gathered first, and then those that lie no further apart than cases are under way.
+    """
+    threshold, changes = least_gain(len(recipes)), []
+    for done, recipe in enumerate(recipes):
+        wb.progress("Looking for changes", done, len(recipes))
+        changes += [Change([shift]) for shift in shifts_of(recipe(), timeline, threshold)]
+    if not changes:
+        return []
+    near, under_way = max(len(timeline) / MAX_BINS, 10), float(UNDER_WAY)
+    if timeline.starts is not None:
+        later = np.searchsorted(timeline.times, timeline.times + timeline.usual_duration)
+        under_way = float(np.median(later - np.arange(len(timeline))))
+    changes = _gathered(_gathered(changes, near), max(2 * near, min(under_way, len(timeline) / 15)))
+    return sorted(changes, key=lambda change: -change.weight)
+
+
+def _gathered(changes: list[Change], slack: float) -> list[Change]:
+    """Return the changes with each added to the nearest clearer one that it may be a part of."""
+
+    def rank(change: Change) -> tuple[bool, float]:
+        return change.shifts[0].signal.kind == "duration", -change.evidence * change.weight
+
+    kept: list[Change] = []
+    for change in sorted(changes, key=rank):
+        nearest = sorted(kept, key=lambda other: abs(other.position - change.position))
+        whole = next((other for other in nearest if _is_part(change, other, slack)), None)
+        if whole:
+            whole.shifts.extend(change.shifts)
+        else:
+            kept.append(change)
+    return kept
+
+
+def _is_part(part: Change, whole: Change, slack: float) -> bool:
+    """Tell whether one change may have happened with another. A sudden one is no part of a much longer trend."""
+    own, other = part.shifts[0], whole.shifts[0]
+    if any(shift.signal is own.signal and shift.rises != own.rises for shift in whole.shifts):
+        return False
+    if abs(own.position - other.position) <= slack:
+        return True
+    if any(shift.signal is own.signal for shift in whole.shifts):
+        return False
+    covers = own.earliest - slack <= other.position <= own.latest + slack
+    is_within = other.earliest <= own.position <= other.latest
+    if own.signal.kind == "duration" or part.evidence < SHAPELESS:
+        return covers or is_within
+    lengths = [max(shift.latest - shift.earliest, slack) for shift in (own, other)]
+    if covers and (not own.is_gradual or lengths[0] < 8 * lengths[1]):
+        return True
+    return is_within and lengths[1] < 8 * lengths[0]
+
+
+def worth_listing(changes: list[Change]) -> list[Change]:
+    """Return the heaviest of the changes, which come heaviest first, so that the list stays short enough to read."""
+    weights = np.array([change.weight for change in changes])
+    return changes[: max(ALWAYS_LISTED, min(MAX_LISTED, int((weights >= weights.max(initial=0) / 2).sum())))]

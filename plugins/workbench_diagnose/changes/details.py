@@ -1,0 +1,94 @@
+"""What a change consists of: the figures before and after it, and how a sentence tells them."""
+
+from dataclasses import dataclass
+from datetime import datetime, timedelta
+from itertools import pairwise
+
+import numpy as np
+
+from workbench.toolkit import format_figure
+from workbench_diagnose.changes.changes import Change
+from workbench_diagnose.changes.shifts import Shift, is_large
+from workbench_diagnose.changes.signals import Signal
+from workbench_diagnose.changes.timeline import Timeline
+
+MAX_DETAILS = 5
+MAX_POINTS, MIN_POINT = 80, 15
+"""How many points a figure's course has, and how many cases each stands for."""
+PLAINER = 1.25
+"""That an activity came or went says more than the paths that came or went with it, so it goes first on near ties."""
+
+
+@dataclass(frozen=True, eq=False)
+class Detail:
+    signal: Signal
+    before: float
+    after: float
+
+    @property
+    def is_time(self) -> bool:
+        return self.signal.kind in ("wait", "work", "duration")
+
+    def __str__(self) -> str:
+        before, after = (format_figure(value, self.signal.role) for value in (self.before, self.after))
+        return f"{self.signal.name} {'rose' if self.after > self.before else 'fell'} from {before} to {after}"
+
+
+def details_of(change: Change, sides: tuple[int, int, int]) -> list[Detail]:
+    """Return a change's main figures among the cases before and after it, which `sides` bounds.
+
+    The heaviest comes first, and then the heaviest of the other sort: of the order of work, or of time.
+    """
+
+    def weight(shift: Shift) -> float:
+        is_plain = shift.signal.kind == "activity"
+        return shift.weight * (PLAINER if is_plain else 1) * (1.01 if shift.rises else 1)
+
+    details: dict[Signal, Detail] = {}
+    for shift in sorted(change.shifts, key=weight, reverse=True):
+        first, cut, stop = np.searchsorted(shift.signal.positions, sides).tolist()
+        if is_large(shift.signal, first, cut, stop):
+            detail = Detail(shift.signal, shift.signal.figure(first, cut), shift.signal.figure(cut, stop))
+            if (detail.after > detail.before) == shift.rises:
+                details.setdefault(shift.signal, detail)
+    clearest = change.shifts[0]
+    heaviest, *rest = list(details.values()) or [Detail(clearest.signal, clearest.before, clearest.after)]
+    other = [detail for detail in rest if detail.is_time != heaviest.is_time][:1]
+    return list(dict.fromkeys([heaviest, *other, *rest]))[:MAX_DETAILS]
+
+
+def sentence(moment: str, details: list[Detail]) -> str:
+    """Return what changed, in one or two figures."""
+    first, *others = details
+    also = [f", and {other}" for other in others[:1] if other.is_time != first.is_time]
+    return f"{moment}, {first}{''.join(also)}."
+
+
+def moment_of(timeline: Timeline, shift: Shift) -> str:
+    """Return when a shift happened, as a sentence begins. It is no more exact than the log can tell."""
+    places = shift.earliest, shift.position, shift.latest
+    if timeline.starts is None:
+        if shift.is_gradual:
+            return f"Gradually, between cases {places[0] + 1:,} and {places[2] + 1:,} of the file"
+        return f"After the first {shift.position:,} cases"
+    earliest, time, latest = (timeline.starts[place] for place in places)
+    is_short = timeline.starts[-1] - timeline.starts[0] < timedelta(days=14)
+
+    def spelled(moment: datetime) -> str:
+        if latest - earliest > timedelta(days=62 if shift.is_gradual else 31):
+            return f"{moment:%B %Y}"
+        day = f"{moment.day} {moment:%B %Y}"
+        return f"{day} at {moment:%H:%M}" if latest - earliest < timedelta(days=2) and is_short else day
+
+    if shift.is_gradual and spelled(earliest) != spelled(latest):
+        return f"Gradually, between {spelled(earliest)} and {spelled(latest)}"
+    return f"From {spelled(time)}"
+
+
+def course(signal: Signal) -> list[tuple[int, float]]:
+    """Return a signal's figure in equal groups of its cases, each at the position of its middle one."""
+    count = len(signal.values)
+    edges = np.linspace(0, count, min(MAX_POINTS, count // MIN_POINT) + 1).astype(int).tolist()
+    return [
+        (int(signal.positions[(low + high) // 2]), signal.figure(low, high)) for low, high in pairwise(edges)
+    ]

@@ -1,0 +1,190 @@
+"""A log's cases in the order in which they started, and how far the log's two ends distort them."""
+
+from dataclasses import dataclass
+from datetime import datetime
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import polars as pl
+from numpy.typing import NDArray
+
+import workbench as wb
+from workbench.toolkit import Floats, Integers
+
+TOLERANCE = 0.02
+"""How far an end of the log may move a share, or a rank from 0 to 1, before the cases there are left out."""
+MIN_OPEN = 20
+STRAY_EVENTS = 0.001
+"""The share of events that may lie beyond the log's true end, such as mistyped dates."""
+
+
+@dataclass(frozen=True, eq=False)
+class Timeline:
+    """Arrays are by a case's position in this order. Times are seconds since 1970."""
+
+    log: wb.EventLog
+    timing: wb.Timing | None
+    cases: Integers
+    """Each position's row of `log.cases`."""
+    starts: pl.Series | None
+    """None where the order is that of the file."""
+
+    @classmethod
+    def of(cls, log: wb.EventLog, timing: wb.Timing | None) -> "Timeline":
+        """Return the cases by their starts, without those that have none. If starts tell no order, the file does."""
+        if timing is not None:
+            first = pl.min_horizontal("start", "end").min()
+            cases = timing.events.set_sorted("case").group_by("case").agg(start=first).drop_nulls()
+            if cases["start"].n_unique() > 1:
+                cases = cases.sort("start", "case")
+                return cls(log, timing, cases["case"].to_numpy().astype(np.int64), cases["start"])
+        return cls(log, timing, np.arange(log.cases.height), None)
+
+    def __len__(self) -> int:
+        return len(self.cases)
+
+    @cached_property
+    def times(self) -> Floats:
+        """When each case started. In the order of the file, its position stands for that."""
+        return np.arange(len(self), dtype=float) if self.starts is None else _seconds(self.starts)
+
+    @cached_property
+    def event_positions(self) -> Integers:
+        """The position of each event's case, or -1."""
+        positions = np.full(self.log.cases.height, -1)
+        positions[self.cases] = np.arange(len(self))
+        return positions[self.log.events["case"].to_numpy()]
+
+    @cached_property
+    def event_ages(self) -> Floats:
+        """How long after its case's start each event ended; 0 where that is unknown."""
+        if self.timing is None or self.starts is None:
+            return np.zeros(self.log.events.height)
+        return np.nan_to_num(_seconds(self.timing.events["end"]) - self.times[self.event_positions])
+
+    @cached_property
+    def durations(self) -> Floats:
+        """How long each case has lasted up to its last event."""
+        longest = np.zeros(len(self) + 1)
+        np.maximum.at(longest, self.event_positions, self.event_ages)
+        return longest[:-1]
+
+    @cached_property
+    def usual_duration(self) -> float:
+        return float(np.median(self.durations))
+
+    @cached_property
+    def was_cut(self) -> bool:
+        """Whether many of its latest cases are open, so that it does not hold finished cases only."""
+        latest = self.log.is_open.to_numpy()[self.cases[self.times >= self.end - self.usual_duration]]
+        return bool(latest.sum() >= max(MIN_OPEN, len(latest) / 5))
+
+    @cached_property
+    def end(self) -> float:
+        """Until when the log tells of its cases."""
+        latest = np.quantile(self.times[self.event_positions] + self.event_ages, 1 - STRAY_EVENTS)
+        return float(max(latest, self.times[-1]))
+
+    @cached_property
+    def is_usable(self) -> NDArray[np.bool_]:
+        """Whether each case is one that the log would hold, and hold whole, had it started at any other time."""
+        if self.starts is None:
+            usable = ~self.log.is_open.to_numpy() & (self.log.lengths > 0)
+            return usable & ~self._is_cut_off()
+        return ~self._is_fragment() & ~self._is_straggler()
+
+    def _activities_at(self, rows: Integers) -> Integers:
+        codes = self.log.events["activity"].to_physical().to_numpy()
+        return codes[rows[self.cases].clip(0, len(codes) - 1)].astype(np.int64)
+
+    def _is_fragment(self) -> NDArray[np.bool_]:
+        """Tell the early cases that begin as later ones do not: they were under way when the log began."""
+        first = self._activities_at(np.cumsum(self.log.lengths) - self.log.lengths)
+        is_early = self.times < self.times[0] + np.quantile(self.durations, 1 - TOLERANCE)
+        is_early[len(self) // 2 :] = False
+        usual = np.bincount(first[~is_early], minlength=len(self.log.activities)) / (~is_early).sum()
+        return is_early & (usual[first] < TOLERANCE)
+
+    def _is_straggler(self) -> NDArray[np.bool_]:
+        """Tell the cases from before any case ended, if they are sparse: an export by closing date has only the slow."""
+        opening = np.quantile(self.times + self.durations, TOLERANCE)
+        is_early = self.times < opening
+        span = min(opening - self.times[0], self.times[-1] - opening)
+        before, after = np.diff(np.searchsorted(self.times, [opening - span, opening, opening + span]))
+        is_sparse = before * (opening - self.times[0]) > 1.5 * is_early.sum() * span or after > 1.5 * before
+        return is_early & bool(span > 0 and is_sparse)
+
+    def _is_cut_off(self) -> NDArray[np.bool_]:
+        """Tell the last cases of a log without times, if many stop at various activities at which others go on."""
+        last = self._activities_at(np.cumsum(self.log.lengths) - 1)
+        half = len(self) // 2
+        usual = np.bincount(last[:half], minlength=len(self.log.activities)) / max(half, 1)
+        stops_early = usual[last] < TOLERANCE
+        excess = np.cumsum(stops_early[::-1] - (stops_early[:half].sum() / max(half, 1) + 0.1))
+        tail = 2 * (int(excess.argmax()) + 1)  # The slowest are unfinished long before many are.
+        is_last = np.arange(len(self)) >= max(half, len(self) - tail)
+        stops = np.bincount(last[is_last & stops_early])
+        return is_last & bool(excess.max() > 5 and stops.max(initial=0) < 0.75 * stops.sum())
+
+    def settled(self, positions: Integers, scores: Floats, reach: Floats, is_share: bool) -> int:
+        """Return how many of a figure's cases started early enough for the log's end not to distort it.
+
+        A log that was cut at some moment lacks what a late case would show after it. One that holds only finished cases
+        lacks the slow among the late ones. Earlier cases tell how much time either takes to stop mattering.
+
+        Args:
+            positions: The cases that have the figure, in order.
+            scores: Their values, from 0 to 1.
+            reach: How long after its start each case showed its value; NaN if by showing nothing.
+            is_share: Whether it takes a case to have something for its value to count.
+        """
+        if self.starts is None:
+            return len(positions)
+        needed = 0.0
+        for part in np.array_split(np.arange(0, len(positions), 1 + len(positions) // 6000), 3):
+            shown = reach[part][~np.isnan(reach[part])]
+            if len(shown):
+                unseen = min(TOLERANCE * len(part) / len(shown), 0.1) if is_share else 2 * TOLERANCE
+                needed = max(needed, np.sort(shown)[int((1 - unseen) * (len(shown) - 1))])
+            if not self.was_cut:
+                needed = max(needed, _age_without_bias(self.durations[positions[part]], scores[part]))
+        return int(np.searchsorted(self.times[positions], self.end - needed, "right"))
+
+    def time_at(self, position: int) -> datetime | None:
+        return None if self.starts is None else self.starts[position]
+
+    def condition(self, first: int, stop: int) -> str:
+        """Return the condition that selects the cases from one position up to another. Neither may split a tie."""
+        if self.starts is None:
+            return f"{wb.conditions.word(self.log, 'position')} between {first + 1} and {stop}"
+        started = wb.conditions.word(self.log, "started")
+        since = f"{started} >= {self._boundary(first)}" if first else ""
+        until = f"{started} < {self._boundary(stop)}" if stop < len(self) else ""
+        return wb.conditions.all_of(since, until)
+
+    def _boundary(self, position: int) -> str:
+        """A date is enough where the case is the first of its day."""
+        assert self.starts is not None
+        previous, start = self.starts[position - 1], self.starts[position]
+        if previous.date() < start.date():
+            return wb.conditions.literal(start.date())
+        return start.isoformat(
+            " ", "microseconds" if previous.microsecond or start.microsecond else "seconds"
+        )
+
+
+def _age_without_bias(durations: Floats, scores: Floats) -> float:
+    """Return the least time such that the cases that end within it have about the mean score of all."""
+    if not len(scores):
+        return 0.0
+    order = np.argsort(durations)
+    counts = np.arange(1, len(order) + 1)
+    bias = np.abs(np.cumsum(scores[order]) / counts - scores.mean())
+    chance = 2 * scores.std() * np.sqrt(1 / counts - 1 / len(order))
+    biased = np.flatnonzero(bias > np.maximum(TOLERANCE, chance))
+    return float(durations[order[biased[-1]]]) if len(biased) else 0.0
+
+
+def _seconds(times: pl.Series) -> NDArray[Any]:
+    return (times.dt.epoch("us") / 1e6).to_numpy()
