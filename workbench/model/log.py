@@ -101,6 +101,25 @@ class EventLog(Result):
         return max((time for time in latest if isinstance(time, datetime)), default=None)
 
     @cached_property
+    def spans(self) -> pl.DataFrame:
+        """Each case's first `start` and last `end` so far, in the log's zone. Null for one without times."""
+        times, zoned = [pl.col(name).dt.epoch("us") for name in self._times], pl.Datetime("us", self.timezone)
+        filled = np.flatnonzero(self.lengths)
+        firsts = (np.cumsum(self.lengths) - self.lengths)[filled]
+        spans = {}
+        for side, extreme, of_row in (
+            ("start", np.fmin, pl.min_horizontal),
+            ("end", np.fmax, pl.max_horizontal),
+        ):
+            moments = np.full(self.cases.height, np.nan)
+            if times:
+                moments[filled] = extreme.reduceat(
+                    self.events.select(of_row(times)).to_series().to_numpy(), firsts
+                )
+            spans[side] = pl.Series(moments, nan_to_null=True).cast(pl.Int64).cast(zoned)
+        return pl.DataFrame(spans)
+
+    @cached_property
     def case_status(self) -> CaseStatus:
         """The `status`, or else what the log itself shows."""
         if self.status:

@@ -211,4 +211,5 @@ def test_an_activity_that_looks_like_a_pattern_stays_text(tmp_path):
 
 def test_saved_text_never_becomes_a_formula(tmp_path):
     graph = wb.dfg(pl.DataFrame({"case": "1", "activity": ["=1+1", "@x"]}))
-    assert graph.save(tmp_path / "paths.csv").read_text("utf-8-sig") == "source,target,count\n'=1+1,'@x,1\n"
+    row = graph.save(tmp_path / "paths.csv").read_text("utf-8-sig").splitlines()[1]
+    assert row == '''\'=1+1,'@x,1,1,"""=1+1"" directly followed by ""@x"""'''

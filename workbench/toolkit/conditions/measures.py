@@ -271,7 +271,8 @@ def _queue(scope: Scope) -> pl.Series:
     events, zone = scope.log.events, scope.log.timezone
     if EventLog.QUEUED not in events.columns:
         raise InputError("The time in a queue needs schedule or assign events, and the log has none.")
-    return scope.seconds(plain(events[EventLog.QUEUED], zone), scope.timing.events["start"]).clip(0)
+    starts = events.get_column("start") if scope.timing.has_starts else events["timestamp"]
+    return scope.seconds(plain(events[EventLog.QUEUED], zone), plain(starts, zone)).clip(0)
 
 
 def _position(scope: Scope) -> Values:

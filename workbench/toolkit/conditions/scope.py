@@ -8,7 +8,7 @@ import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog
-from workbench.model.timing import Timing
+from workbench.model.timing import NO_TIMES, Timing
 from workbench.model.working_hours import DAY, read_shifts, split_zone, working_clock
 
 Clock = Literal["clock", "calendar", "working", "working days"]
@@ -62,10 +62,9 @@ class Scope:
 
     def case_times(self, side: Literal["start", "end"]) -> pl.Series:
         """Return each case's first start, or its last end so far."""
-        events = Timing.of(self.log).events
-        if side == "start":
-            return self.by_case(events.select(pl.min_horizontal("start", "end")).to_series(), pl.min("value"))
-        return self.by_case(events.select(pl.max_horizontal("start", "end")).to_series(), pl.max("value"))
+        if self.log.last_moment is None and self.log.events.height:
+            raise InputError(NO_TIMES)
+        return self.log.spans[side]
 
     def seconds(self, start: pl.Series, end: pl.Series) -> pl.Series:
         """Return the seconds on the clock from some times to others."""
