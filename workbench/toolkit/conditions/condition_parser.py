@@ -52,9 +52,15 @@ class ConditionParser(ComparisonParser):
             return read_to_its_end
 
         forms = [self._variants, self._word_alone, self._worded, self._group, self._rule, self.comparison]
-        forms += [self._negation, lambda: predicates.has(self.selection(or_attribute=True))]
+        forms += [self._negation, self._activity_alone]
         with self.nested():
             return self.first(*map(whole, forms))
+
+    def _activity_alone(self) -> Condition:
+        start, events = self.position, self.selection(or_attribute=True)
+        if self.text[start : self.position].strip() in measures.WORDS:
+            raise DeadEndError
+        return predicates.has(events)
 
     def _negation(self) -> Condition:
         self.expect("not")
