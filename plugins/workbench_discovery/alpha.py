@@ -8,8 +8,7 @@ import numpy as np
 import polars as pl
 
 from workbench import Arc, Block, InputError, PetriNet, Table, Transition, Variants, analyser, stored
-from workbench.toolkit import note_on, require_few_activities
-from workbench_discovery.finished import finished_cases
+from workbench.toolkit import finished_cases, note_on, require_few_activities
 from workbench_discovery.follows import Follows, count_follows
 from workbench_discovery.pairs import Pair, all_pairs, maximal_pairs
 

@@ -4,9 +4,8 @@ from collections.abc import Set
 from itertools import groupby, pairwise
 
 from workbench import Arc, PetriNet, Transition, Variants, analyser
-from workbench.toolkit import listing
+from workbench.toolkit import finished_cases, listing
 from workbench_discovery.alpha import require_minable
-from workbench_discovery.finished import finished_cases
 from workbench_discovery.pairs import maximal_pairs
 
 START, END = -1, -2

@@ -9,9 +9,8 @@ from collections.abc import Iterable
 from time import monotonic
 
 from workbench import InputError, Operator, ProcessTree, Share, Variants, analyser
-from workbench.toolkit import listing, require_few_activities
+from workbench.toolkit import finished_cases, listing, require_few_activities
 from workbench_discovery.cuts import Cut, find_cut
-from workbench_discovery.finished import finished_cases
 from workbench_discovery.sublog import FIRST, Sublog
 
 MAX_ACTIVITIES = 2_000

@@ -7,6 +7,7 @@ from workbench.model.timing import duration_role, merged_tallies
 from workbench.model.variants import require_few_activities
 from workbench.model.working_hours import same_hours
 from workbench.notes import Counted, merged_notes
+from workbench.toolkit.finished import finished_cases
 from workbench.toolkit.neighbours import Integers
 from workbench.toolkit.network import Network, seeded_torch
 from workbench.toolkit.results import content_without, format_figure, note_on, without_blank_tables
@@ -21,6 +22,7 @@ __all__ = [
     "content_without",
     "duration_role",
     "duration_unit",
+    "finished_cases",
     "format_duration",
     "format_figure",
     "in_words",

@@ -1,7 +1,9 @@
 """What a model is mined from: the finished cases, since an open one would teach it that cases may end there."""
 
-from workbench import InputError, Notes, Variants
-from workbench.toolkit import note_on
+from workbench.errors import InputError
+from workbench.model.variants import Variants
+from workbench.notes import Notes
+from workbench.toolkit.results import note_on
 
 
 def finished_cases(log: Variants) -> tuple[Variants, Notes]:
@@ -11,8 +13,8 @@ def finished_cases(log: Variants) -> tuple[Variants, Notes]:
     finished = log.finished()
     if not len(finished):
         raise InputError(
-            f"All {still_open:,} case(s) are still open, so none shows how the process ends. The map (dfg) shows "
-            "them so far. If some have finished, name their last activities in the reader's option `ends`."
+            f"All {still_open:,} case(s) are still open, so none shows how the process ends. "
+            "If some have finished, name their last activities in the reader's option `ends`."
         )
     note = (
         f"The model is mined from the {finished.cases.sum():,} finished case(s). "
