@@ -30,7 +30,7 @@ def read_length(text: str) -> float:
         for name, size in _SECONDS.items()
         if re.fullmatch(name, unit)
     ]
-    if len(seconds) < len(parts) or not re.fullmatch(r"(\d+(\.\d+)?[a-z]+)+", "".join(text.lower().split())):
+    if len(seconds) < len(parts) or not re.fullmatch(r"(\s*\d+(\.\d+)?\s*[a-z]+)+\s*", text.lower()):
         raise InputError(f"'{text}' is no length of time such as 30min, 12h, 2.5d or 3w.")
     return sum(seconds)
 

@@ -96,6 +96,7 @@ def test_filters_stack_through_files_and_say_what_they_kept(run, tmp_path):
         ({"where": "size = big"}, "holds numbers"),
         ({"where": "resource"}, "no condition"),
         ({"since": "03/04/2024"}, "no date or time"),
+        ({"min_duration": "3d or open"}, "no length of time"),
         ({"min_duration": "3m"}, "no length of time"),
         ({"since": "2024-02-01", "until": "2024-01-01"}, "ends before it begins"),
     ],
