@@ -108,6 +108,8 @@ class Node:
     """Whether it stands out as what can happen next."""
     id: str = ""
     """What it stands for, where that is not its label."""
+    colour: str = ""
+    """One of `theme`, such as that of a group, for its outline and a pale fill."""
 
 
 @stored("workbench.Edge")
@@ -120,6 +122,8 @@ class Edge:
     label: str = ""
     weight: float | None = None
     dashed: bool = False
+    colour: str = ""
+    """One of `theme`, in place of the shade."""
 
 
 @stored("workbench.Graph")

@@ -87,6 +87,9 @@ def _node(node: Node) -> dict[str, object]:
         # Long ids are made by programs and would only bury the net.
         look = {"label": tokens, "xlabel": node.detail or (label if len(label) <= 12 else ""), "fontsize": 11}
     look |= SHAPES[node.shape]
+    if node.colour:
+        fill = theme.blend(theme.WHITE, node.colour, 0.22)
+        look |= {"fillcolor": fill, "color": node.colour, "fontcolor": theme.INK, "penwidth": 1.6}
     if node.lit:
         look |= {"fillcolor": theme.PALE_GREEN, "color": theme.GREEN, "penwidth": 2}
     if node.alert is not None:
@@ -106,6 +109,8 @@ def _edge(edge: Edge) -> dict[str, object]:
         look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
         look["color"] = theme.blend(theme.GREY, theme.BLUE, edge.weight)
         look["weight"] = 1 + round(20 * edge.weight)  # Keeps the main road straight.
+    if edge.colour:
+        look |= {"color": edge.colour, "fontcolor": theme.blend(edge.colour, theme.INK, 0.35)}
     return look
 
 

@@ -1,0 +1,200 @@
+"""Gathers what may explain an outcome, and sets aside what was not known before it."""
+
+from collections.abc import Collection, Iterator
+from dataclasses import dataclass, field, replace
+
+import numpy as np
+
+import workbench as wb
+from workbench import conditions
+from workbench_diagnose.causes.chance import FALSE_ALARMS, Mask
+from workbench_diagnose.causes.features import (
+    MIN_CASES,
+    NONE,
+    Attribute,
+    Feature,
+    at,
+    attributes,
+    feature_of,
+    first_of_cases,
+    start_features,
+)
+from workbench_diagnose.causes.hindsight import COPY, EFFECT, Hindsight, best_split, is_effect
+from workbench_diagnose.causes.search import cases_of, find_rules
+from workbench_diagnose.causes.steps import (
+    BRANCH,
+    LATE,
+    NEEDED,
+    History,
+    Step,
+    is_branch,
+    is_needed,
+    steps_of,
+)
+from workbench_diagnose.causes.timeline import Timeline, decided_by_events, decided_by_time
+
+OWN = "Is part of the outcome's condition"
+MAX_AT_STEPS = 60
+"""How many attributes are tried as they stood at a certain activity, such as who did it."""
+
+
+@dataclass
+class Candidates:
+    features: list[Feature] = field(default_factory=list)
+    fixed: list[Feature] = field(default_factory=list)
+    """The attributes that the log shows unchanged from each case's start, and so without a time of their own."""
+    set_aside: dict[tuple[str, str], str] = field(default_factory=dict)
+    """The reason, by the name and by whether that is of an attribute or an activity."""
+
+    def add(self, feature: Feature, objection: str) -> None:
+        if objection:
+            self.set_aside[feature.name, "attribute"] = objection
+        else:
+            self.features.append(feature)
+
+
+def candidates(
+    log: wb.EventLog,
+    hits: Mask,
+    outcome: conditions.Condition | None,
+    after: str | None,
+    ignore: Collection[str],
+) -> Candidates:
+    """Return the features that were known before an outcome or, if none is given, before the choice `after` a step."""
+    line, found = Timeline(log), Candidates()
+    point = None
+    if after is not None:
+        point = Step(after, first_of_cases(log, np.flatnonzero(log.is_among([after]).to_numpy())))
+    history, branches = _history(line, hits, outcome, point)
+    objections = {step: BRANCH if step in branches else history.objection(step) for step in history.steps}
+    named = outcome.activities if outcome else frozenset()
+    # An outcome that names nothing and is no matter of time, such as a list of variants, is made of the activities.
+    if point:
+        paths = list(history.steps_before(point))
+    elif outcome and not (history.is_timed or outcome.activities or outcome.attributes):
+        paths = []
+    else:
+        early = [step for step, objection in objections.items() if not objection]
+        needed = [step for step in early if not history.is_timed and is_needed(step, hits)]
+        found.set_aside |= {
+            (step.activity, "activity"): NEEDED for step in needed if step.activity not in {*named, *ignore}
+        }
+        paths = [history.feature(step) for step in early if step not in needed]
+    paths = [feature for feature in paths if feature.name not in {*named, *ignore} and np.ptp(feature.codes)]
+    for step, objection in objections.items():
+        if objection and not step.is_repeat and step.activity not in ignore and history.matters(step.cases):
+            found.set_aside[step.activity, "activity"] = OWN if step.activity in named else objection
+
+    late_steps = [step.cases for step, objection in objections.items() if objection]
+    hindsight = Hindsight(history, late_steps, is_choice=outcome is None)
+    usable = []
+    for attribute in attributes(log):
+        if outcome and attribute.column in outcome.attributes:
+            found.set_aside[attribute.name, "attribute"] = OWN
+        elif attribute.name not in ignore and attribute.column not in ignore:
+            usable.append(attribute)
+            if attribute.column != "resource":
+                _add_first_value(found, attribute, hindsight)
+    steps = [step for step in history.steps if not step.is_repeat and step.activity not in ignore]
+    steps = sorted(
+        (step for step in steps if objections[step] in ("", LATE)), key=lambda step: step.activity != after
+    )
+    for _, (feature, objection) in zip(
+        range(MAX_AT_STEPS), _values_at_steps(usable, steps, hindsight), strict=False
+    ):
+        found.add(replace(feature, name=feature.measure) if objection else feature, objection)
+    if "started" not in ignore:
+        times = start_features(log, line.local(line.case_start))
+        found.features += [feature for feature in times if feature.name not in ignore]
+    _set_aside_effects(found, hits)
+    found.features += paths
+    return found
+
+
+def _history(
+    line: Timeline, hits: Mask, outcome: conditions.Condition | None, point: Step | None
+) -> tuple[History, list[Step]]:
+    """Return when each case was decided, and the activities that already belong to one outcome."""
+    deciding = np.where(line.is_open, line.stop, line.stop - 1)
+    if point:
+        deciding = point.rows + 1
+    history = History(line, hits, steps_of(line), deciding, line.stop)
+    if outcome is None:
+        return history, []
+    deciding = np.minimum(deciding, decided_by_events(line, outcome))
+    history = replace(history, deciding=deciding, overdue=decided_by_time(line, outcome))
+    if history.is_timed:
+        return history, []  # A detour may well make all of its cases slow.
+    branches = [
+        step
+        for step in history.steps
+        if is_branch(step, hits) and (step.rows > line.first)[step.cases].mean() > 0.5
+    ]
+    for step in branches:
+        deciding = np.where(step.cases, np.minimum(deciding, step.rows), deciding)
+    return replace(history, deciding=deciding), branches
+
+
+def _add_first_value(found: Candidates, attribute: Attribute, hindsight: Hindsight) -> None:
+    history, rows = hindsight.history, attribute.first_rows
+    if (feature := attribute.first()) is None:
+        return
+    from_the_start = True
+    if rows is not None:
+        if not history.is_mostly_before(rows):
+            found.add(feature, LATE)
+            return
+        from_the_start = bool((rows == history.line.first)[rows != NONE].mean() > 0.9)
+        feature = replace(feature, codes=feature.codes * history.is_before(rows))
+    if np.count_nonzero(np.bincount(feature.codes)[1:]) > 1:
+        is_fixed = from_the_start and not attribute.varies
+        found.add(feature, hindsight.objection(feature, from_the_start=is_fixed))
+        if is_fixed and (feature.numbers is not None or len(feature.labels) <= 20):
+            found.fixed.append(feature)
+    elif from_the_start and feature.kind == "category" and (~feature.is_present).sum() >= MIN_CASES:
+        # A mark that is either set or left blank.
+        mark = Feature(
+            feature.name, feature.measure, "step", ("", feature.condition((1,))), (feature.codes == 1) + 1
+        )
+        objection = hindsight.objection(feature, from_the_start=True)
+        found.add(mark, objection)
+
+
+def _values_at_steps(
+    usable: list[Attribute], steps: list[Step], hindsight: Hindsight
+) -> Iterator[tuple[Feature, str]]:
+    """Yield who did each early step, and the attributes that had changed by then, each with any objection to it."""
+    history = hindsight.history
+    for step in steps:
+        for attribute in usable:
+            is_resource = attribute.column == "resource"
+            if not (attribute.varies or is_resource) or not history.is_mostly_before(
+                step.rows, awaited=is_resource
+            ):
+                continue
+            rows = np.where(history.is_before(step.rows, awaited=is_resource), step.rows, NONE)
+            values = at(attribute.values, rows)
+            is_first_value = not is_resource and np.mean(rows == attribute.first_rows) > 0.95
+            if is_first_value or values.drop_nulls().n_unique() < 2:
+                continue
+            measure = f"first({attribute.written} of {conditions.quote(step.activity)})"
+            if feature := feature_of(attribute.name, measure, values):
+                if not is_resource:
+                    yield feature, hindsight.objection(feature, from_the_start=False)
+                # Whoever takes on just the overdue cases is not who made them so.
+                elif not history.is_mostly_before(step.rows) and best_split(feature, history.hits)[1] > 0.93:
+                    yield feature, COPY
+                else:
+                    yield feature, ""
+
+
+def _set_aside_effects(found: Candidates, hits: Mask) -> None:
+    """Test the fixed attributes that are much like the outcome against the best cause among the others."""
+    splits = {feature: best_split(feature, hits) for feature in found.fixed if feature in found.features}
+    suspects = [feature for feature, (_, likeness) in splits.items() if likeness > 0.5]
+    others = [feature for feature in found.features if feature not in suspects]
+    for rule in find_rules(others, hits, FALSE_ALARMS, most=1) if suspects else ():
+        for feature in suspects:
+            if is_effect(splits[feature][0][feature.codes], cases_of(rule, np.ones_like(hits)), hits):
+                found.features.remove(feature)
+                found.add(feature, EFFECT)

@@ -1,0 +1,129 @@
+"""What is to be explained, and which cases can tell."""
+
+from collections.abc import Collection
+from dataclasses import dataclass
+from datetime import date, timedelta
+
+import numpy as np
+import polars as pl
+
+import workbench as wb
+from workbench import conditions
+from workbench.toolkit import duration_unit
+from workbench_diagnose.causes.chance import Mask
+from workbench_diagnose.causes.features import MIN_CASES, NONE, first_of_cases, roundest
+from workbench_diagnose.causes.timeline import Timeline
+
+SLOWEST = 0.2
+MAX_CHOICES = 6
+_UNITS = {"days": "d", "hours": "h", "minutes": "min", "seconds": "s"}
+
+
+@dataclass(frozen=True, eq=False)
+class Base:
+    """The cases on which rates rest."""
+
+    cases: Mask
+    condition: str
+    """Empty for all."""
+    notes: wb.Notes = ()
+
+
+def slowest_fifth(log: wb.EventLog, hours: str | None, holidays: Collection[date]) -> str:
+    """Return the condition that a case lasts longer than a round length which about a fifth of them exceed."""
+    if (timing := wb.Timing.if_timed(log, hours, holidays)) is None:
+        raise wb.InputError(
+            "The log has no times to tell the slow cases by. Give an `outcome`, such as 'has Reject'."
+        )
+    cases = timing.cases()
+    lengths = wb.Survival.of(cases["age"].fill_null(cases["duration"]), cases["open"])
+    low = lengths.within(1 - SLOWEST - 0.02) or lengths.median
+    if low is None:
+        raise wb.InputError(
+            "Too many cases are open to tell the slow ones. Give an `outcome`, such as 'duration > 14d'."
+        )
+    if low == lengths.times[-1] and len(lengths.times) > 1:
+        low = float(lengths.times[-2])  # Many share the longest duration.
+    longer = lengths.times[lengths.times > low]
+    high = max(lengths.within(1 - SLOWEST + 0.02) or 0, longer[0] if len(longer) else low + 1)
+    unit, size = duration_unit(high, timing.in_working_hours)
+    return (
+        f"{conditions.word(log, 'duration')} > {roundest(low / size, float(high) / size):.10g}{_UNITS[unit]}"
+    )
+
+
+def text_of(log: wb.EventLog, condition: conditions.Condition, cases: Mask) -> str:
+    """Return a condition's text or, for a polars expression, the list of the cases that it gave."""
+    return condition.text or conditions.equals("case", log.cases["case"].filter(cases))
+
+
+def base_of_outcome(
+    line: Timeline, outcome: conditions.Condition, verdict: conditions.Verdict, after: str | None
+) -> Base:
+    """Return the cases that an outcome concerns and that are decided."""
+    applies, known = verdict.applies.to_numpy(), verdict.known.to_numpy()
+    if (applies & known).all():
+        decided = ""
+    elif not outcome.text:
+        decided = text_of(line.log, outcome, applies & known)
+    else:
+        decided = (
+            f"not pending({outcome.text})"
+            if applies.all()
+            else f"met({outcome.text}) or broken({outcome.text})"
+        )
+    if after is None:
+        return _mature(line, applies, known, decided)
+    reached = line.log.cases_with(line.log.is_among([after])).to_numpy()
+    return _mature(line, applies & reached, known, f"has {conditions.quote(after)}", decided)
+
+
+def choices_after(line: Timeline, activity: str) -> tuple[Base, dict[str | None, tuple[str, Mask]]]:
+    """Return the cases that went on from their first time at an activity, and the condition and cases of each way.
+
+    The way None is that of the cases that ended there.
+    """
+    log, name = line.log, conditions.quote(activity)
+    rows = first_of_cases(log, np.flatnonzero(log.is_among([activity]).to_numpy()))
+    goes_on = (rows != NONE) & (rows + 1 < line.stop)
+    following = np.where(goes_on, np.append(line.activity_of, 0)[rows + 1], NONE)
+    measure = f"first({conditions.word(log, 'next activity')} of {name})"
+    finished = conditions.word(log, "finished")
+    ways: dict[str | None, tuple[str, Mask]] = {
+        log.activities[code]: (conditions.equals(measure, [log.activities[code]]), following == code)
+        for code in np.unique(following[goes_on])
+    }
+    if (ends := (rows != NONE) & ~goes_on & ~line.is_open).any():
+        ways[None] = (f"has {name} and {measure} is missing and {finished}", ends)
+    known = goes_on | ~line.is_open
+    decided = "" if known[rows != NONE].all() else f"{finished} or {measure} is not missing"
+    base = _mature(line, rows != NONE, known, f"has {name}", decided)
+    return base, dict(sorted(ways.items(), key=lambda way: -(way[1][1] & base.cases).sum()))
+
+
+def _mature(line: Timeline, applies: Mask, known: Mask, *texts: str) -> Base:
+    """Return the decided cases, but not those that started so lately that only the quick ones are decided."""
+    cases = applies & known
+    notes: wb.Notes = ()
+    if pending := int((applies & ~known).sum()):
+        notes = (f"{pending:,} open case(s) could still go either way, and count in no rate.",)
+    rows = np.flatnonzero(applies & ~np.isnan(line.case_start)) if pending else np.zeros(0, int)
+    if len(rows) >= MIN_CASES:
+        rows = rows[np.argsort(line.case_start[rows], kind="stable")]
+        # The cut is where the share of undecided cases rises clearly above that among the oldest.
+        tolerated = 0.05 + 1.5 * (~known[rows[: len(rows) // 5 + 1]]).mean()
+        last = rows[np.argmax(np.cumsum(tolerated - ~known[rows]))]
+        starts = line.local(line.case_start)
+        limit = starts[int(last)]
+        if (starts.max() - starts.min()) > timedelta(days=30) and limit.date() > starts.min().date():  # type: ignore[operator, union-attr]
+            limit = limit.date() - timedelta(days=1)
+            starts = starts.dt.date()
+        is_old = (starts <= pl.Series([limit])).fill_null(False).to_numpy()
+        if recent := int((cases & ~is_old).sum()):
+            cases = cases & is_old
+            texts += (f"{conditions.word(line.log, 'started')} <= {conditions.literal(limit)}",)
+            notes += (
+                f"Nor do {recent:,} decided case(s) that started after {limit:%Y-%m-%d}: "
+                "among such recent cases only the quick ones are decided, which would distort the rates.",
+            )
+    return Base(cases, conditions.all_of(*texts) if any(texts) else "", notes)

@@ -1,0 +1,176 @@
+"""Which activities come early enough to explain an outcome, and which only show it."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from workbench import conditions
+from workbench_diagnose.causes.chance import Mask, Numbers, counts, evidence
+from workbench_diagnose.causes.features import MIN_CASES, NONE, Feature, first_of_cases
+from workbench_diagnose.causes.timeline import Timeline
+
+MAX_ACTIVITIES = 100
+"""So many of the commonest are tried."""
+MOSTLY = 0.8
+LATE = "Recorded at or after the outcome"
+SYMPTOM = "Happens to cases because they have lasted long"
+BRANCH = "Belongs to the outcome or to its alternative"
+NEEDED = "Lies on the only way to the outcome"
+
+
+@dataclass(frozen=True, eq=False)
+class Step:
+    """The first or the second time that each case has an activity."""
+
+    activity: str
+    rows: Numbers
+    is_repeat: bool = False
+
+    @cached_property
+    def cases(self) -> Mask:
+        return np.asarray(self.rows != NONE)
+
+
+def steps_of(line: Timeline) -> list[Step]:
+    """Return the steps that enough cases have, the commonest first."""
+    steps = []
+    sizes = np.bincount(line.activity_of, minlength=len(line.log.activities))
+    for code in np.argsort(-sizes, kind="stable")[:MAX_ACTIVITIES]:
+        rows, name = np.flatnonzero(line.activity_of == code), line.log.activities[code]
+        first = first_of_cases(line.log, rows)
+        second = first_of_cases(line.log, rows[rows != first[line.case_of[rows]]])
+        steps += [Step(name, first), Step(name, second, is_repeat=True)]
+    return sorted(
+        (step for step in steps if step.cases.sum() >= MIN_CASES), key=lambda step: -step.cases.sum()
+    )
+
+
+def is_branch(step: Step, hits: Mask) -> bool:
+    """Tell whether next to all cases of a step have the outcome, or next to none: 'Prepare refusal', or 'Accept'."""
+    return _exclude(step.cases, hits) or _exclude(step.cases, ~hits)
+
+
+def is_needed(step: Step, hits: Mask) -> bool:
+    """Tell whether next to no case has the outcome without a step."""
+    return _exclude(~step.cases, hits)
+
+
+def _exclude(first: Mask, second: Mask) -> bool:
+    """Tell whether two sets have next to no case in common, where chance would give them several."""
+    expected = first.sum() * second.mean()
+    return bool(expected >= MIN_CASES and (first & second).sum() <= 0.05 * expected)
+
+
+@dataclass(frozen=True, eq=False)
+class History:
+    """The cases' events, with the point at which each one's outcome was decided."""
+
+    line: Timeline
+    hits: Mask
+    steps: list[Step]
+    deciding: Numbers
+    """The row of the event that decided it."""
+    overdue: Numbers
+    """The row of the first event that came after time had decided it."""
+
+    @cached_property
+    def is_timed(self) -> bool:
+        """Whether the outcome is a matter of time."""
+        return bool((self.overdue < self.line.stop).any())
+
+    def is_before(self, rows: Numbers, *, awaited: bool = False) -> Mask:
+        """Tell for each case whether an event came before the decision or, if `awaited`, was at least next in line."""
+        is_early = (rows < self.deciding) & (rows < self.overdue + awaited)
+        return np.asarray((rows != NONE) & (is_early | (rows == self.line.first)))
+
+    def is_mostly_before(self, rows: Numbers, *, awaited: bool = False) -> bool:
+        """Tell whether that is the rule, both in the cases with the outcome and in those without."""
+        is_before, sides = self.is_before(rows, awaited=awaited), (self.hits, ~self.hits)
+        return all((is_before & side).sum() >= MOSTLY * ((rows != NONE) & side).sum() for side in sides)
+
+    def matters(self, cases: Mask) -> bool:
+        """Tell whether the rate of some cases differs enough from the others' to ask why."""
+        return bool(abs(evidence(*counts(cases, self.hits))) > 2)
+
+    def objection(self, step: Step) -> str:
+        """Return why having a step cannot be a cause, if it cannot."""
+        is_loop = self._is_loop(step)
+        if not self.is_mostly_before(step.rows, awaited=is_loop):
+            return LATE
+        if not self.line.has_times or not self.matters(step.cases):
+            return ""
+        if self._is_on_a_timer(step) or (self.is_timed and self._is_explained_by_age(step, is_loop)):
+            return SYMPTOM
+        return ""
+
+    def feature(self, step: Step) -> Feature:
+        """Return whether each case has a step. Lacking it counts only if cases go on to a common step either way."""
+        name = conditions.quote(step.activity)
+        can_be_skipped = not step.is_repeat and any(
+            (step.rows < later.rows)[step.cases].mean() > 0.9 for later in self._milestones
+        )
+        present = f"count({name}) >= 2" if step.is_repeat else f"has {name}"
+        labels = (f"has no {name}" if can_be_skipped else "", present)
+        return Feature(step.activity, present, "step", labels, step.cases.astype(np.int16) + 1)
+
+    def steps_before(self, point: Step) -> Iterator[Feature]:
+        """Yield whether each case had each activity before another."""
+        for step in self.steps:
+            came_before = step.cases & (step.rows < point.rows)
+            if not step.is_repeat and MIN_CASES <= came_before.sum() < len(came_before):
+                text = f"{conditions.quote(step.activity)} before {conditions.quote(point.activity)}"
+                yield Feature(
+                    step.activity, text, "step", (f"not {text}", text), came_before.astype(np.int16) + 1
+                )
+
+    @cached_property
+    def _milestones(self) -> list[Step]:
+        """The steps that nearly all cases reach undecided, whatever their outcome."""
+        reached = ((step, self.is_before(step.rows, awaited=True)) for step in self.steps)
+        return [
+            step for step, cases in reached if min(cases[self.hits].mean(), cases[~self.hits].mean()) > 0.9
+        ]
+
+    def _is_loop(self, step: Step) -> bool:
+        """Tell whether a step sends cases back to the one before it. That was settled there, however long it takes."""
+        line, rows = self.line, step.rows[step.cases]
+        rows = rows[(rows > line.first[step.cases]) & (rows + 1 < line.stop[step.cases])]
+        goes_back = line.activity_of[rows - 1] == line.activity_of[rows + 1]
+        return not step.is_repeat and bool(goes_back.sum() > MOSTLY * step.cases.sum())
+
+    def _is_explained_by_age(self, step: Step, is_loop: bool) -> bool:
+        """Tell whether cases that lasted as long without a step fare much the same: a comparison within risk sets."""
+        line = self.line
+        moment = line.ended[step.rows - 1] if is_loop else line.begun[step.rows]
+        decided = line.ended[np.minimum(self.deciding, line.stop - 1)]
+        age = np.nan_to_num(np.where(step.cases, moment, decided) - line.case_start)
+        order = np.argsort(age, kind="stable")
+        younger = np.searchsorted(age[order], age[step.cases] - 1e-3)
+        peer_hits = self.hits.sum() - np.append(0, np.cumsum(self.hits[order]))[younger]
+        own, expected = self.hits[step.cases], peer_hits / (len(age) - younger)
+        plain = own.sum() - len(own) * self.hits.mean()
+        excess = (own - expected).sum() * np.sign(plain)
+        return bool(excess < max(abs(plain) / 3, 2 * np.sqrt((expected * (1 - expected)).sum())))
+
+    def _is_on_a_timer(self, step: Step) -> bool:
+        """Tell whether a step comes at a set time unless the awaited one has come by then, as a reminder does."""
+        line, rows = self.line, step.rows[step.cases]
+        inner = rows[rows > line.first[step.cases]]
+        if len(inner) < MIN_CASES:
+            return False
+        previous = np.bincount(line.activity_of[inner - 1]).argmax()
+        there = first_of_cases(line.log, np.flatnonzero(line.activity_of == previous))
+        others = (there + 1)[~step.cases & (there != NONE) & (there + 1 < line.stop)]
+        if len(others) < MIN_CASES:
+            return False
+        for own, awaited in (
+            [line.begun[events] - line.ended[events - 1] for events in (inner, others)],
+            [line.begun[events] - line.case_start[line.case_of[events]] for events in (inner, others)],
+        ):
+            limit, usual = np.quantile(np.nan_to_num(own), [0.05, 0.5])
+            middle, longest = np.quantile(np.nan_to_num(awaited), [0.5, 0.99])
+            if usual < 1.2 * limit and middle < 0.8 * limit < longest < usual:
+                return True
+        return False

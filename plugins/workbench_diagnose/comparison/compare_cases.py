@@ -1,0 +1,199 @@
+"""How do these cases differ from those?"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from datetime import date
+from functools import cache
+from textwrap import shorten
+from typing import Any
+
+import polars as pl
+
+import workbench as wb
+from workbench import conditions
+from workbench.toolkit import duration_role
+from workbench_diagnose.causes.chance import drawn
+from workbench_diagnose.causes.timeline import depends_on_time
+from workbench_diagnose.comparison.aspects import Aspects
+from workbench_diagnose.comparison.cohorts import TESTED_CASES, Cohorts, Sample, read_cohorts, watched_alike
+from workbench_diagnose.comparison.differences import Difference, Reporter
+from workbench_diagnose.comparison.drawing import joint_map
+from workbench_diagnose.comparison.testing import Test, differing
+
+MAX_DIFFERENCES, MAX_FINDINGS = 60, 3
+MANY_OPEN = 0.05
+"""From this share of open cases in a cohort, its plain shares and times would mislead."""
+_COHORTS = {"cohort": pl.String(), "condition": pl.String(), "cases": pl.Int64(), "open": pl.Int64()}
+_COHORTS |= {"open_condition": pl.String(), "median": pl.Float64()}
+_DIFFERENCES = {"sentence": pl.String(), "effect": pl.Float64(), "kind": pl.String(), "name": pl.String()}
+_DIFFERENCES |= {"measure": pl.String(), "a": pl.Float64(), "b": pl.Float64(), "a_cases": pl.Int64()}
+_DIFFERENCES |= {"b_cases": pl.Int64(), "a_condition": pl.String(), "b_condition": pl.String()}
+_ROLES: dict[str, wb.Role] = dict.fromkeys(["cohort", "sentence", "kind", "name", "measure"], "text")
+_ROLES |= dict.fromkeys(["condition", "open_condition", "a_condition", "b_condition"], "condition")
+_ROLES |= dict.fromkeys(["cases", "open", "a_cases", "b_cases"], "count")
+_ROLES |= {"effect": "share", "a": "number", "b": "number"}
+
+
+@wb.stored("workbench_diagnose.CaseComparison")
+@dataclass(frozen=True, eq=False)
+class CaseComparison(wb.Result):
+    """Two cohorts, A and B, and what sets them apart."""
+
+    cohorts: pl.DataFrame
+    """The `cases` of each, those that are `open`, and their `median` duration."""
+    differences: pl.DataFrame
+    """Largest `effect` first. `a` and `b` are the cohorts' share, median or mean, as `measure` says."""
+    map: wb.Graph
+    in_working_hours: bool = False
+
+    @property
+    def findings(self) -> tuple[str, ...]:
+        first, second = (
+            f"{name} is the {cases:,} case(s) where {shorten(condition, 90, placeholder=' …')}"
+            for name, cases, condition in self.cohorts["cohort", "cases", "condition"].iter_rows()
+        )
+        if self.cohorts["condition"][1] == f"not ({self.cohorts['condition'][0]})":
+            second = f"B is the other {self.cohorts['cases'][1]:,}"
+        # An activity and the only path to it have the same figures.
+        distinct = self.differences.filter(pl.struct(pl.col("a", "b").round_sig_figs(2)).is_first_distinct())
+        largest = distinct["sentence"].head(MAX_FINDINGS).to_list()
+        return (
+            f"{first}, and {second}.",
+            *(largest or ["Nothing else sets them apart by more than chance would."]),
+        )
+
+    def content(self) -> Mapping[str, Any]:
+        return {"findings": self.findings, "cohorts": self.cohorts, "differences": self.differences}
+
+    def view(self) -> list[wb.Block]:
+        roles = _ROLES | {"median": duration_role(self.in_working_hours)}
+        headings = {
+            "median": "Median duration",
+            "sentence": "Difference",
+            "a_cases": "Cases in A",
+            "b_cases": "Cases in B",
+        }
+        unsaid = ("condition", "open_condition", *([] if self.cohorts["open"].sum() else ["open"]))
+        for_files = ("kind", "name", "measure", "a", "b", "a_condition", "b_condition")
+        return [
+            *map(wb.Note, self.findings),
+            wb.Table("Cohorts", self.cohorts, id="cohorts", roles=roles, headings=headings, hidden=unsaid),
+            self.map,
+            wb.Table(
+                "Differences",
+                self.differences,
+                id="differences",
+                roles=roles,
+                headings=headings,
+                hidden=for_files,
+                main=True,
+            ),
+        ]
+
+
+@wb.analyser
+def compare_cases(
+    log: wb.EventLog,
+    *,
+    where: wb.Formula,
+    against: wb.Formula | None = None,
+    hours: str | None = None,
+    holidays: tuple[date, ...] = (),
+) -> CaseComparison:
+    """Compare two cohorts or periods on one map, and rank their differences in paths, times and attributes.
+
+    Only differences beyond chance are listed, and none that comes from cases being unfinished.
+
+    Args:
+        log: An event log.
+        where: The condition of cohort A, such as "Product = Shaft" or "started = 2025-04".
+        against: The condition of cohort B. By default all other cases.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+
+    >>> compare_cases("[<a,b,x,z>^40, <a,b,z>^10, <a,c,x,z>^10, <a,c,z>^40]", where="has b").findings[0]
+    'A is the 50 case(s) where has b, and B is the other 50.'
+    """
+    cohorts = read_cohorts(log, where, against, hours, holidays)
+    resources = pl.Series(dtype=pl.String)
+    if "resource" in log.events.columns:
+        resources = log.stretches()["resource"].drop_nulls().unique().cast(pl.String).sort()
+    whole = Aspects(Sample.of(log, *cohorts.cases), resources, hours, holidays)
+    alike = Aspects(watched_alike(log, *cohorts.cases), resources, hours, holidays)
+    named = {name for condition in cohorts.given for name in condition.attributes}
+    tests = _news(differing(alike, named), alike, cohorts)
+
+    notes = (
+        *cohorts.notes,
+        *log.open_notes,
+        *(alike.timing.notes if alike.timing and (hours or holidays) else ()),
+    )
+    is_open = log.is_open.to_numpy()
+    many_are_open = (
+        any(is_open[cases].mean() >= MANY_OPEN for cases in cohorts.cases) and min(alike.sample.sizes) > 0
+    )
+    if many_are_open:
+        notes += (
+            "Shares, waits and work are those of both cohorts at the same age, so being unfinished makes no difference.",
+        )
+    reporter = Reporter(whole, alike if many_are_open else whole)
+    differences = list(reporter.differences(tests[:MAX_DIFFERENCES]))
+    if len(tests) > MAX_DIFFERENCES:
+        notes += (f"These are the largest of {len(tests):,} differences.",)
+    drawn_cases = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
+    return CaseComparison(
+        _cohort_table(whole, cohorts),
+        _difference_table(differences, cohorts),
+        joint_map(reporter, drawn_cases, differences),
+        bool(hours or holidays),
+        notes=notes,
+    )
+
+
+def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Test]:
+    """Return the tests that say more than the cohorts' conditions do."""
+    line = aspects.sample.line
+    named = {name for condition in cohorts.given for name in condition.activities}
+    # Of a named activity that only one cohort has, every path and every end says the same again.
+    one_sided = named - {
+        line.log.activities[key] for key, cases in aspects.counts("activity").items() if min(cases)
+    }
+
+    @cache
+    def is_about_time() -> bool:
+        return any(depends_on_time(line, condition) for condition in cohorts.given)
+
+    def is_given(test: Test) -> bool:
+        if test.kind == "duration":
+            return not named and abs(test.effect) > 0.5 and is_about_time()
+        if test.kind in ("attribute", "resource"):
+            return False
+        names = set(aspects.names(test.kind, test.key))  # type: ignore[arg-type]
+        if test.kind in ("wait", "work"):
+            return names <= named and is_about_time()
+        return names <= named or not names.isdisjoint(one_sided)
+
+    return [test for test in tests if not is_given(test)]
+
+
+def _cohort_table(whole: Aspects, cohorts: Cohorts) -> pl.DataFrame:
+    sample, rows = whole.sample, []
+    word = conditions.word(sample.line.log, "open")
+    for name, text, side, lengths in zip(
+        "AB", cohorts.texts, (sample.is_first, ~sample.is_first), whole.lengths, strict=True
+    ):
+        open_cases = int((side & sample.is_open).sum())
+        rows.append((name, text, int(side.sum()), open_cases, conditions.all_of(text, word), lengths.median))
+    return pl.DataFrame(rows, _COHORTS, orient="row")
+
+
+def _difference_table(differences: Sequence[Difference], cohorts: Cohorts) -> pl.DataFrame:
+    rows = [
+        (
+            *(each.sentence, abs(each.effect), each.kind, " → ".join(each.names) or each.kind, each.measure),
+            *(*each.values, *each.cases),
+            *(conditions.all_of(text, each.condition) for text in cohorts.texts),
+        )
+        for each in differences
+    ]
+    return pl.DataFrame(rows, _DIFFERENCES, orient="row")

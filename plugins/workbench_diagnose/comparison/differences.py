@@ -1,0 +1,177 @@
+"""Puts each difference into figures, conditions and a sentence."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import Literal, cast
+
+import numpy as np
+import polars as pl
+
+import workbench as wb
+from workbench import conditions
+from workbench.toolkit import format_duration, format_figure
+from workbench_diagnose.causes.chance import Mask, Numbers
+from workbench_diagnose.causes.features import at, first_of_cases
+from workbench_diagnose.comparison.aspects import Aspects, Kind
+from workbench_diagnose.comparison.testing import Test
+
+_CONDITIONS = {"activity": "has {}", "path": "{} directly followed by {}", "start": "starts with {}"}
+_CONDITIONS |= {"end": "ends with {}", "resource": "resource = {}"}
+_PHRASES = {"activity": "have '{}'", "path": "go straight from '{}' to '{}'", "start": "start with '{}'"}
+_PHRASES |= {"end": "end with '{}'", "resource": "are worked on by '{}'"}
+_SUBJECTS = {"wait": "The wait from '{}' to '{}'", "work": "The work on '{}'", "duration": "A case"}
+
+
+@dataclass(frozen=True)
+class Difference:
+    kind: str
+    names: tuple[str, ...]
+    """Its resource, attribute, activity, or the two activities of its path."""
+    effect: float
+    measure: Literal["share", "median", "mean"]
+    values: tuple[float | None, float | None]
+    cases: tuple[int, int]
+    """Those of each cohort that meet the `condition`."""
+    condition: str
+    sentence: str
+
+
+@dataclass(frozen=True, eq=False)
+class Reporter:
+    """Counts come from the `whole` cohorts, and shares and times from the cases that are `shown`."""
+
+    whole: Aspects
+    shown: Aspects
+
+    def differences(self, tests: Sequence[Test]) -> Iterator[Difference]:
+        """Yield the differences of some tests, but none that its own figures would contradict."""
+        timed: tuple[Kind, ...] = ("wait", "work")
+        times = {
+            kind: self.shown.times(kind, [test.key for test in tests if test.kind == kind]) for kind in timed
+        }
+        for test in tests:
+            if test.attribute:
+                difference = self._of_attribute(test)
+            elif test.kind == "duration":
+                difference = self._of_duration(test)
+            elif (kind := cast(Kind, test.kind)) in timed:
+                difference = self._of_time(test, kind, *times[kind][test.key])
+            else:
+                difference = self._of_share(test, kind)
+            first, second = difference.values
+            if first is None or second is None or (first - second) * test.effect > 0:
+                yield difference
+
+    def shares(self, kind: Kind, key: int) -> tuple[float, float]:
+        cases, sizes = self.shown.counts(kind).get(key, (0, 0)), self.shown.sample.sizes
+        return cases[0] / max(sizes[0], 1), cases[1] / max(sizes[1], 1)
+
+    def spelled(self, seconds: float | None) -> str:
+        if seconds is None:
+            return "too long to tell yet"
+        return format_duration(seconds, bool(self.whole.hours or self.whole.holidays))
+
+    def _of_share(self, test: Test, kind: Kind) -> Difference:
+        names, shares = self.whole.names(kind, test.key), self.shares(kind, test.key)
+        condition = _CONDITIONS[kind].format(*map(conditions.quote, names))
+        if kind == "end" and self.whole.sample.is_open.any():
+            condition += f" and {conditions.word(self.whole.sample.line.log, 'finished')}"
+        cases = self.whole.counts(kind).get(test.key, (0, 0))
+        sentence = _on_shares(_PHRASES[kind].format(*names), shares)
+        return Difference(kind, names, test.effect, "share", shares, cases, condition, sentence)
+
+    def _of_time(self, test: Test, kind: Kind, seconds: Numbers, is_first: Mask) -> Difference:
+        counted = self._of_share(test, "path" if kind == "wait" else "activity")
+        measure, values = _typical(seconds, is_first, test.effect)
+        sentence = self._on_times(_SUBJECTS[kind].format(*counted.names), test.effect, measure, values)
+        return replace(counted, kind=kind, measure=measure, values=values, sentence=sentence)
+
+    def _of_duration(self, test: Test) -> Difference:
+        first, second = self.whole.lengths
+        measure, values = _agreeing((first.median, second.median), (first.mean, second.mean), test.effect)
+        sentence = self._on_times(_SUBJECTS["duration"], test.effect, measure, values)
+        return Difference("duration", (), test.effect, measure, values, self.whole.sample.sizes, "", sentence)
+
+    def _on_times(
+        self, subject: str, effect: float, measure: str, values: tuple[float | None, float | None]
+    ) -> str:
+        first, second = map(self.spelled, values)
+        return f"{subject} takes {'longer' if effect > 0 else 'less time'} in A: the {measure} is {first}, against {second} in B."
+
+    def _of_attribute(self, test: Test) -> Difference:
+        attribute, feature, sample = test.attribute, test.feature, self.whole.sample
+        assert attribute
+        assert feature
+        log, name = sample.line.log, attribute.name
+        if attribute.first_rows is None:
+            values, measure = log.cases[name], attribute.written
+        else:
+            rows = first_of_cases(log, log.events[name].is_not_null().arg_true().to_numpy())
+            values, measure = at(log.events[name], rows), f"first({attribute.written})"
+        has_one = wb.columns.nan_as_null(values).is_not_null().to_numpy()
+        is_first = sample.is_first[has_one]
+        present = int(is_first.sum()), int((~is_first).sum())
+        shown = f"first {name}" if attribute.varies else name
+        if feature.numbers is not None:
+            numbers = values.filter(has_one).cast(pl.Float64, strict=False).to_numpy()
+            kind, figures = _typical(numbers, is_first, test.effect)
+            first, second = (format_figure(figure or 0, "estimate") for figure in figures)
+            higher = "higher" if test.effect > 0 else "lower"
+            sentence = f"The {shown} is {higher} in A: the {kind} is {first}, against {second} in B."
+            return Difference(
+                "attribute",
+                (name,),
+                test.effect,
+                kind,
+                figures,
+                present,
+                f"{measure} is not missing",
+                sentence,
+            )
+        value = feature.labels[test.key - 1]
+        has_it = (
+            (values.filter(has_one).cast(attribute.values.dtype, strict=False) == value)
+            .fill_null(False)
+            .to_numpy()
+        )
+        cases = int((has_it & is_first).sum()), int((has_it & ~is_first).sum())
+        shares = cases[0] / present[0], cases[1] / present[1]
+        sentence = _on_shares(f"have {shown} = {conditions.literal(value)}", shares)
+        if not has_one.all():
+            sentence = f"Of the cases with any {name}, {sentence.replace(' of the cases', '', 1)}"
+        return Difference(
+            "attribute",
+            (name,),
+            test.effect,
+            "share",
+            shares,
+            cases,
+            conditions.equals(measure, [value]),
+            sentence,
+        )
+
+
+def _on_shares(phrase: str, shares: tuple[float, float]) -> str:
+    first, second = (format_figure(share, "share") for share in shares)
+    return f"{first} of the cases in A {phrase}, against {second} in B."
+
+
+Pair = tuple[float | None, float | None]
+
+
+def _typical(values: Numbers, is_first: Mask, effect: float) -> tuple[Literal["median", "mean"], Pair]:
+    first, second = values[is_first], values[~is_first]
+    medians = float(np.median(first)), float(np.median(second))
+    return _agreeing(medians, (float(first.mean()), float(second.mean())), effect)
+
+
+def _agreeing(medians: Pair, means: Pair, effect: float) -> tuple[Literal["median", "mean"], Pair]:
+    """Return the medians, unless they hide a difference that the means show, as where most waits are 0."""
+    first, second = medians
+    if (
+        first is None
+        or second is None
+        or (first - second) * np.sign(effect) > 0.05 * max(abs(first), abs(second))
+    ):
+        return "median", medians
+    return "mean", means
