@@ -1,17 +1,18 @@
 """A log that is too large for one process: parts with whole cases each, which live on a cluster."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from datetime import datetime
 from functools import cached_property, partial
 from typing import Any, ClassVar, Protocol, TypeVar
+from zoneinfo import ZoneInfo
 
 import numpy as np
 import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog, Texts
-from workbench.model.open_cases import Patience, sample_visits
+from workbench.model.open_cases import MIN_OPEN, Patience, sample_visits
 from workbench.model.variants import Variants
 from workbench.notes import Notes, merged_notes
 from workbench.plugin.result import Result
@@ -31,17 +32,88 @@ class Partitions(Protocol):
 
 
 @dataclass(frozen=True)
-class _Outline:
+class Outline:
+    """What one look at a partition shows, so that no further one is needed for it."""
+
     cases: int
     events: int
     activities: tuple[str, ...]
-    timezone: str
     last_moment: datetime | None
-    has_status: bool
+    blank: EventLog
+    """The partition without its rows."""
+    open_notes: Notes
 
     @classmethod
-    def of(cls, part: EventLog) -> "_Outline":
-        return cls(*part.size, part.activities, part.timezone, part.last_moment, part.status is not None)
+    def of(cls, part: EventLog) -> "Outline":
+        status = part.status and replace(part.status, cases=part.status.cases.clear())
+        blank = replace(part, cases=part.cases.clear(), events=part.events.clear(), status=status)
+        return cls(*part.size, part.activities, part.last_moment, blank, part.open_notes if status else ())
+
+
+class Survey:
+    """What is known of some partitions as a whole. Each fact costs a pass over them, so it is found once and late."""
+
+    def __init__(self, partitions: Partitions) -> None:
+        self.partitions = partitions
+        self._recognised: tuple[int, Notes] | None = None
+        """The number of cases that were recognised as open, and the note on them."""
+
+    @cached_property
+    def outlines(self) -> list[Outline]:
+        return self.partitions.map(Outline.of)
+
+    @property
+    def last_moment(self) -> datetime | None:
+        return max((part.last_moment for part in self.outlines if part.last_moment), default=None)
+
+    @property
+    def has_status(self) -> bool:
+        return all(part.blank.status for part in self.outlines)
+
+    @property
+    def now(self) -> datetime | None:
+        if not self.has_status:
+            return self.last_moment
+        return max((now for part in self.outlines if (now := part.blank.case_status.now)), default=None)
+
+    @cached_property
+    def _patience(self) -> Patience:
+        if self.last_moment is None:
+            return Patience(None, pl.DataFrame())
+        events = sum(part.events for part in self.outlines)
+        visits = self.partitions.map(lambda part: sample_visits(part, events))
+        return Patience(self.last_moment, pl.concat(visits))
+
+    def settling(self) -> Callable[[EventLog], EventLog]:
+        """Return what gives a partition the `now` and the open cases that only the whole log shows."""
+        if self.has_status:
+            return partial(_with_now, self.now)
+        return partial(_with_status, self._patience, self._count()[0])
+
+    def map(self, work: Callable[[EventLog], T]) -> list[T]:
+        """Return what some work gives on each settled partition."""
+        if not self.has_status and self._recognised is None:
+            # The first work counts the open cases on its way. It is done again only if they prove too few to count.
+            hopeful = partial(_with_status, self._patience, MIN_OPEN)
+            results, counts, notes = zip(*self.partitions.map(partial(_counting, hopeful, work)), strict=True)
+            self._recognised = sum(counts), merged_notes(notes) if sum(counts) >= MIN_OPEN else ()
+            if not 0 < sum(counts) < MIN_OPEN:
+                return list(results)
+        settle = self.settling()
+        return self.partitions.map(lambda part: work(settle(part)))
+
+    @property
+    def open_notes(self) -> Notes:
+        if not self.has_status:
+            return self._count()[1]
+        if all(part.blank.case_status.now == self.now for part in self.outlines):
+            return merged_notes(part.open_notes for part in self.outlines)
+        return merged_notes(self.map(lambda part: part.open_notes))
+
+    def _count(self) -> tuple[int, Notes]:
+        if self._recognised is None and self.last_moment:
+            self.map(lambda part: None)
+        return self._recognised or (0, ())
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,53 +126,63 @@ class PartitionedLog(Result):
     """The column of a part's cases by which they stand in the order of the whole log."""
 
     partitions: Partitions = field(compare=False)
+    _surveys: dict[int, Survey] = field(default_factory=dict, kw_only=True, compare=False, repr=False)
+
+    @property
+    def survey(self) -> Survey:
+        """Its copies with other notes or provenance share this, as long as they have the same partitions."""
+        return self._surveys.setdefault(id(self.partitions), Survey(self.partitions))
 
     def map(self, work: Callable[[EventLog], T]) -> list[T]:
-        settle = self._settle
-        return self.partitions.map(lambda part: work(settle(part)))
+        return self.survey.map(work)
+
+    def scan(self, work: Callable[[EventLog], T]) -> list[T]:
+        """Like `map` for work that asks neither for `now` nor for the open cases, which need not be found then."""
+        return self.partitions.map(work)
 
     def then(self, change: Callable[[EventLog], EventLog]) -> "PartitionedLog":
-        settle = self._settle
-        return replace(self, partitions=self.partitions.then(lambda part: change(settle(part))))
+        settle = self.survey.settling()
+        return self._changed(lambda part: change(settle(part)))
 
-    @cached_property
-    def _outline(self) -> list[_Outline]:
-        return self.partitions.map(_Outline.of)
+    def ended_by(self, activities: Collection[str]) -> "PartitionedLog":
+        """Return the log in which a case is open until it has one of these activities."""
+        now = self.survey.now
+        return self._changed(lambda part: _with_now(now, part.ended_by(activities)))
 
-    @cached_property
-    def _settle(self) -> Callable[[EventLog], EventLog]:
-        """What gives a part its open cases, which only the whole log shows."""
-        if all(part.has_status for part in self._outline):
-            return lambda part: part
-        events = self.size[1]
-        visits = pl.concat(self.partitions.map(lambda part: sample_visits(part, events)))
-        patience = Patience(self.last_moment, visits)
-        all_open = sum(self.partitions.map(lambda part: int(patience.judge(part).sum())))
-        return partial(_with_status, patience, all_open)
+    def _changed(self, change: Callable[[EventLog], EventLog]) -> "PartitionedLog":
+        return replace(self, partitions=self.partitions.then(change), _surveys={})
 
     @property
     def size(self) -> tuple[int, int]:
-        return sum(part.cases for part in self._outline), sum(part.events for part in self._outline)
+        outlines = self.survey.outlines
+        return sum(part.cases for part in outlines), sum(part.events for part in outlines)
 
     @property
     def activities(self) -> tuple[str, ...]:
-        return tuple(sorted({name for part in self._outline for name in part.activities}))
+        return tuple(sorted({name for part in self.survey.outlines for name in part.activities}))
+
+    @cached_property
+    def blank(self) -> EventLog:
+        """A log without rows that has its columns, and knows what filters took away."""
+        blanks = [part.blank for part in self.survey.outlines]
+        return replace(blanks[0], unfiltered=merged_texts(blank.unfiltered or {} for blank in blanks))
 
     @property
     def timezone(self) -> str:
-        return self._outline[0].timezone
+        return self.survey.outlines[0].blank.timezone
 
     @property
     def last_moment(self) -> datetime | None:
-        return max((part.last_moment for part in self._outline if part.last_moment), default=None)
+        return self.survey.last_moment
 
-    @cached_property
+    @property
     def now(self) -> datetime | None:
-        return self.map(lambda part: part.now)[0]
+        now = self.survey.now
+        return now and now.astimezone(ZoneInfo(self.timezone))
 
-    @cached_property
+    @property
     def open_notes(self) -> Notes:
-        return merged_notes(self.map(lambda part: part.open_notes))
+        return self.survey.open_notes
 
     @cached_property
     def variants(self) -> Variants:
@@ -158,6 +240,18 @@ def merged_texts(parts: Iterable[Texts]) -> Texts:
 
 def _with_status(patience: Patience, all_open: int, part: EventLog) -> EventLog:
     return replace(part, status=patience.status(patience.judge(part), all_open))
+
+
+def _with_now(now: datetime | None, part: EventLog) -> EventLog:
+    return replace(part, status=replace(part.case_status, now=now))
+
+
+def _counting(
+    settle: Callable[[EventLog], EventLog], work: Callable[[EventLog], T], part: EventLog
+) -> tuple[T, int, Notes]:
+    """Return what some work gives on a partition, its number of open cases, and the note on them."""
+    part = settle(part)
+    return work(part), int(part.is_open.sum()), part.open_notes
 
 
 def _variants(part: EventLog) -> tuple[Variants, np.ndarray]:
