@@ -3,9 +3,21 @@
 from datetime import date
 from typing import Annotated
 
+import polars as pl
 from annotated_types import Ge
 
-from workbench import Activity, Column, EventLog, InputError, Seed, analyser
+from workbench import (
+    Activity,
+    Column,
+    EventLog,
+    Formula,
+    InputError,
+    Length,
+    Seed,
+    analyser,
+    calendars,
+    conditions,
+)
 from workbench_learning.cases.case_estimator import CaseEstimator
 from workbench_learning.cases.labelling import CaseTarget
 from workbench_learning.cases.prefixes import Prefixes
@@ -16,7 +28,7 @@ from workbench_learning.models.families import CLASSIFIERS, ModelName
 from workbench_learning.models.model import Model
 from workbench_learning.models.training_set import Objective
 
-Length = Annotated[int, Ge(1)]
+Events = Annotated[int, Ge(1)]
 
 
 @analyser
@@ -25,15 +37,15 @@ def predict_outcome(
     running: EventLog | None = None,
     *,
     reaches: Activity | None = None,
-    outcome: str | None = None,
-    longer_than: str | None = None,
+    outcome: Formula | None = None,
+    longer_than: Length | None = None,
     ends: tuple[Activity, ...] = (),
     hours: str | None = None,
     holidays: tuple[date, ...] = (),
     model: ModelName = "gradient-boosting",
     ignore: tuple[Column, ...] = (),
-    shortest: Length = 1,
-    longest: Length | None = None,
+    shortest: Events = 1,
+    longest: Events | None = None,
     test: HeldOut = 0.2,
     seed: Seed = 0,
 ) -> CaseForecast:
@@ -41,9 +53,9 @@ def predict_outcome(
 
     Args:
         log: The cases to learn from. The latest are held out.
-        running: The cases to rank. By default those of the log that have not ended.
+        running: The cases to rank. By default those of the log that are open.
         reaches: The outcome is this activity.
-        outcome: The outcome is a value of an attribute: "Rejected > 0", "Decision = refused | withdrawn".
+        outcome: The outcome is a condition: "Rejected > 0 or has Rework", "broken(Ship within 2d of Inspect)".
         longer_than: The outcome is a duration, such as 12h or 30d.
         ends: A case has ended if it has one of these activities. By default that is recognised.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
@@ -55,11 +67,16 @@ def predict_outcome(
         test: The share of the cases that is held out.
         seed: The same seed gives the same result.
     """
-    if sum(map(bool, (reaches, outcome, longer_than))) != 1:
+    expression = outcome if isinstance(outcome, pl.Expr) else None
+    text = None if outcome is None else str(outcome)
+    limit = None if longer_than is None else calendars.length_text(longer_than)
+    if sum(map(bool, (reaches, text, limit))) != 1:
         raise InputError("Say what is to be predicted with one of `reaches`, `outcome` and `longer_than`.")
-    target = CaseTarget(reaches or None, outcome, longer_than)
-    recipe = CaseEstimator(target, Estimator(model, seed=seed), ends, ignore, shortest, longest, test)
-    return recipe.forecast(Prefixes(log, hours, holidays), running)
+    if limit:
+        calendars.read_length(limit)
+    target = CaseTarget(reaches or None, text, limit, is_expression=expression is not None)
+    recipe = CaseEstimator(target, Estimator(model, seed=seed), ignore, shortest, longest, test, expression)
+    return recipe.forecast(Prefixes(_ended_by(log, ends), hours, holidays), running)
 
 
 @analyser
@@ -72,8 +89,8 @@ def predict_remaining_time(
     holidays: tuple[date, ...] = (),
     model: ModelName = "gradient-boosting",
     ignore: tuple[Column, ...] = (),
-    shortest: Length = 1,
-    longest: Length | None = None,
+    shortest: Events = 1,
+    longest: Events | None = None,
     test: HeldOut = 0.2,
     seed: Seed = 0,
 ) -> CaseForecast:
@@ -81,7 +98,7 @@ def predict_remaining_time(
 
     Args:
         log: The cases to learn from. The latest are held out.
-        running: The cases to rank. By default those of the log that have not ended.
+        running: The cases to rank. By default those of the log that are open.
         ends: A case has ended if it has one of these activities. By default that is recognised.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
@@ -95,8 +112,8 @@ def predict_remaining_time(
     if model in CLASSIFIERS:
         raise InputError(f"'{model}' is for classes, and a remaining time is a number.")
     estimator = Estimator(model, Objective(absolute=True), seed=seed)
-    recipe = CaseEstimator(CaseTarget(), estimator, ends, ignore, shortest, longest, test)
-    return recipe.forecast(Prefixes(log, hours, holidays), running)
+    recipe = CaseEstimator(CaseTarget(), estimator, ignore, shortest, longest, test)
+    return recipe.forecast(Prefixes(_ended_by(log, ends), hours, holidays), running)
 
 
 @analyser
@@ -112,4 +129,14 @@ def predict_cases(model: Model, running: EventLog) -> CasePredictions:
     prefixes = Prefixes(running, model.case_task.hours, model.case_task.holidays)
     ranked = rank_cases(model, prefixes)
     notes = prefixes.timing.notes if model.case_task.encoder.timed else ()
+    if model.case_task.target.is_expression:
+        notes += (
+            "A model cannot keep a polars expression, so cases that already show the outcome have an estimate too. "
+            "Write the outcome as text to give them their certain risk.",
+        )
     return CasePredictions(ranked, prefixes.in_working_hours, notes=notes)
+
+
+def _ended_by(log: EventLog, ends: tuple[str, ...]) -> EventLog:
+    conditions.require_activities(log, ends)
+    return log.ended_by(ends) if ends else log

@@ -6,9 +6,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 import polars as pl
 
-from workbench import EventLog, InputError, Notes, conditions
+from workbench import EventLog, InputError, Notes
+from workbench.toolkit import note_on
 from workbench_learning.cases.encoding import PrefixEncoder
-from workbench_learning.cases.labelling import CaseTarget, CaseTask
+from workbench_learning.cases.labelling import CaseTarget, CaseTask, Terms, read_outcome
 from workbench_learning.cases.prefixes import LENGTH, Prefixes
 from workbench_learning.cases.results import CaseForecast, rank_cases
 from workbench_learning.data.dataset import MIN_CLASS_ROWS, MIN_ROWS, Dataset
@@ -30,24 +31,22 @@ class CaseEstimator:
 
     target: CaseTarget
     estimator: Estimator
-    ends: Collection[str]
     ignore: Collection[str]
     shortest: int
     longest: int | None
     test: float
+    expression: pl.Expr | None = None
+    """The outcome, if it is a polars expression."""
 
     def forecast(self, prefixes: Prefixes, running: EventLog | None) -> CaseForecast:
         """Learn from the finished cases, test on the latest of them, and rank the running ones."""
         log = prefixes.log
-        if self.target.reaches:
-            conditions.require_named("activity", [self.target.reaches], log.activities)
-        leaking = self.target.leaking_attributes(log)
-        encoder, notes = PrefixEncoder.of(log, [*self.ignore, *leaking])
-        task = CaseTask(self.target, encoder, bool(leaking), prefixes.hours, prefixes.holidays)
-        if prefixes.is_timed or prefixes.in_working_hours:
-            notes += prefixes.timing.notes
-        is_running, on_running = prefixes.still_running(self.ends)
-        dataset, on_dataset = self._dataset(prefixes, task, ~is_running)
+        if (self.target.is_remaining_time or self.target.longer_than) and not prefixes.is_timed:
+            raise InputError("The log has no times, so no duration can be predicted.")
+        on_times = prefixes.timing.notes if prefixes.is_timed or prefixes.in_working_hours else ()
+        labelled = self._remaining_times if self.target.is_remaining_time else self._outcomes
+        task, labels, notes = labelled(prefixes)
+        dataset, on_dataset = self._dataset(prefixes, task, labels)
 
         (fold,) = cross_validate(self.estimator, dataset.split([dataset.splitter.hold_out(self.test)]))
         if self.target.is_remaining_time:  # As for a running case, none is predicted to have ended already.
@@ -55,7 +54,7 @@ class CaseEstimator:
         model = replace(fold.model, case_task=task)
         fields = evaluation_fields([fold], model, self.estimator.objective.absolute)
         # The encoder's own columns are known while a case runs, so only an attribute can leak.
-        is_attribute = pl.col("column").str.strip_prefix("latest ").is_in(encoder.attributes)
+        is_attribute = pl.col("column").str.strip_prefix("latest ").is_in(task.encoder.attributes)
         fields["suspects"] = fields["suspects"].filter(is_attribute | (pl.col("kind") != "leak"))
         fields["rows"] = {
             "training cases": len(np.unique(fold.train.splitter.groups)),
@@ -63,29 +62,61 @@ class CaseEstimator:
             "test prefixes": len(fold.predicted),
         }
         if running is None:
-            ranked = rank_cases(model, prefixes, is_running)
+            ranked = rank_cases(model, prefixes, log.is_open.gather(log.events["case"]), self.expression)
         else:
-            ranked = rank_cases(model, replace(prefixes, log=running))
+            ranked = rank_cases(model, replace(prefixes, log=running), expression=self.expression)
         fields |= {"by_length": _scores_by_length(fold), "running": ranked}
-        notes += on_running + on_dataset
+        notes += on_times + log.open_notes + on_dataset
         return CaseForecast(**fields, in_working_hours=prefixes.in_working_hours, notes=notes)
 
-    def _dataset(self, prefixes: Prefixes, task: CaseTask, finished: pl.Series) -> tuple[Dataset, Notes]:
+    def _remaining_times(self, prefixes: Prefixes) -> tuple[CaseTask, pl.DataFrame, Notes]:
+        """Return the task, and for each prefix its `label` and whether that is `undecided`."""
+        encoder, notes = PrefixEncoder.of(prefixes.log, self.ignore)
+        labels = prefixes.times.select(label="remaining", undecided=pl.col("remaining").is_not_null())
+        return CaseTask(self.target, encoder, False, prefixes.hours, prefixes.holidays), labels, notes
+
+    def _outcomes(self, prefixes: Prefixes) -> tuple[CaseTask, pl.DataFrame, Notes]:
+        """Like `_remaining_times`. No prefix is undecided in a case that the outcome does not concern."""
+        log, outcome = prefixes.log, read_outcome(self.target, prefixes, self.expression)
+        terms, final = Terms.of(log, outcome.condition), outcome.condition.verdict(log)
+        encoder, notes = PrefixEncoder.of(log, [*self.ignore, *terms.of_case])
+        notes += note_on(terms.of_case, "Set aside as part of the outcome")
+        of_case = outcome.rests_on(terms.of_case)
+        task = CaseTask(self.target, encoder, of_case, prefixes.hours, prefixes.holidays, terms)
+        lengths = log.lengths
+        if so_far := task.outcome_in(log, self.expression):
+            lengths = so_far.undecided_lengths()
+            concerned = so_far.after(lengths).applies & pl.Series(lengths > 0)
+            task = replace(task, concerned_only=concerned.any())
+        if final.met.any() and not lengths[final.met.to_numpy()].any():
+            raise InputError(
+                f"Where '{self.target.name}' holds, that shows in the first event, so there is nothing to predict."
+            )
+        has_label = final.applies & final.known
+        if left_out := (~has_label & ~log.is_open).sum():
+            notes += (
+                f"{left_out:,} finished case(s) are left out: the outcome does not concern them, or is not yet due.",
+            )
+        cases = pl.DataFrame({"label": final.holds, "length": lengths * has_label.to_numpy()})
+        rows = cases[log.events["case"]].with_columns(log.events["case"])
+        return task, rows.select("label", undecided=pl.col("length") >= LENGTH), notes
+
+    def _dataset(self, prefixes: Prefixes, task: CaseTask, labels: pl.DataFrame) -> tuple[Dataset, Notes]:
         """Return the prefixes to learn from. A whole case is none: there is nothing left to predict of it."""
-        events, labels, seed = prefixes.log.events, self.target.labels(prefixes), self.estimator.seed
-        is_open = labels["open"] | task.of_case
+        events, undecided, seed = prefixes.log.events, labels["undecided"], self.estimator.seed
+        finished = ~prefixes.log.is_open.gather(events["case"])
         longest = self.longest or events.height
         notes: Notes = ()
         if not self.longest and not self.target.is_remaining_time:
             # A few very long cases would otherwise be most of an outcome's prefixes (Teinemaa et al., 2019).
-            lengths = events["case"].filter(labels["label"] & is_open).value_counts()["count"]
+            lengths = events["case"].filter(labels["label"] & undecided).value_counts()["count"]
             longest = max(10, self.shortest, int(lengths.quantile(0.9) or 0))
             notes += (f"Prefixes of up to {longest} events were used: nine in ten outcomes come by then.",)
         wanted = events.select(LENGTH.is_between(self.shortest, longest) & (pl.len().over("case") > LENGTH))
         began = events["case"]
         if prefixes.is_timed:
             began = prefixes.times.select(pl.last("start").over("case").dt.epoch("us")).to_series()
-        kept = (wanted.to_series() & finished & is_open & began.is_not_null()).to_numpy()
+        kept = (wanted.to_series() & finished & undecided & began.is_not_null()).to_numpy()
         if (count := kept.sum()) > MAX_PREFIXES:
             kept = kept & (np.random.default_rng(seed).random(len(kept)) < MAX_PREFIXES / count)
             notes += (f"A random {kept.sum():,} of the {count:,} prefixes were used.",)

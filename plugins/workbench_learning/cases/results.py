@@ -106,7 +106,9 @@ def _table(title: str, rows: pl.DataFrame, id: str, in_working_hours: bool, fold
     return Table(title, rows, folded=folded, id=id, roles=roles, headings=headings, hidden=hidden)
 
 
-def rank_cases(model: Model, prefixes: Prefixes, among: pl.Series | bool = True) -> pl.DataFrame:
+def rank_cases(
+    model: Model, prefixes: Prefixes, among: pl.Series | bool = True, expression: pl.Expr | None = None
+) -> pl.DataFrame:
     """Return what is predicted from the last event of some cases. Where the outcome has happened, that stands."""
     task: CaseTask = model.case_task
     log = prefixes.log
@@ -121,8 +123,13 @@ def rank_cases(model: Model, prefixes: Prefixes, among: pl.Series | bool = True)
         seconds = days * DAY_SECONDS
         cases = cases.with_columns(remaining_days=days, remaining_seconds=seconds, expected_end=end)
         return log.local(cases).sort("remaining_days", descending=True, maintain_order=True)
-    if not task.of_case:
-        labels = task.target.labels(prefixes).filter(last)
-        predicted = predicted.zip_with(labels["open"], labels["label"].cast(pl.Float64))
-    cases = cases.with_columns(risk=predicted, alarm=predicted >= model.threshold)
+    is_ranked: pl.Series | bool = True
+    if outcome := task.outcome_in(log, expression):
+        verdict = outcome.after(log.lengths, until_now=task.terms is not None)
+        numbers = log.events["case"].filter(last)
+        is_decided = (verdict.applies & verdict.known).gather(numbers)
+        predicted = predicted.zip_with(~is_decided, verdict.holds.gather(numbers).cast(pl.Float64))
+        if task.concerned_only:
+            is_ranked = verdict.applies.gather(numbers)
+    cases = cases.with_columns(risk=predicted, alarm=predicted >= model.threshold).filter(is_ranked)
     return cases.sort("risk", descending=True, maintain_order=True)

@@ -93,7 +93,7 @@ def test_the_cases_that_an_export_cut_off_are_ranked_and_not_learned_from(ends):
     unfinished = set(export["case"]) - set(export.filter(activity="Close")["case"])
     result = wb.predict_remaining_time(export, ends=ends, model="ridge")
     assert set(result.running["case"]) == unfinished
-    assert any(note.startswith(f"{len(unfinished)} recent cases") for note in result.notes) == (not ends)
+    assert any(note.startswith(f"{len(unfinished)} case(s) are open") for note in result.notes)
 
 
 def test_a_case_whose_outcome_has_happened_has_the_risk_one():

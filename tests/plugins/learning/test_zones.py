@@ -7,7 +7,7 @@ import polars as pl
 
 import workbench as wb
 from workbench_learning.cases.encoding import PrefixEncoder
-from workbench_learning.cases.labelling import CaseTarget
+from workbench_learning.cases.labelling import CaseTarget, Outcome
 from workbench_learning.cases.prefixes import Prefixes
 
 SHOP = wb.read_log(wb.sample("machine_shop"))
@@ -38,5 +38,8 @@ def test_the_expected_end_is_shown_in_the_logs_zone():
 
 def test_a_day_in_which_the_clocks_go_back_is_one_day():
     log = one_case("2024-10-26T12:00:00+02:00", "2024-10-27T11:30:00+01:00")
-    late = {limit: CaseTarget(longer_than=limit).labels(Prefixes(log))["label"][0] for limit in ("1d", "24h")}
+    late = {
+        limit: Outcome(log, CaseTarget(longer_than=limit).text).after(log.lengths).holds[0]
+        for limit in ("1d", "24h")
+    }
     assert late == {"1d": False, "24h": True}
