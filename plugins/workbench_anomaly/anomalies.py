@@ -1,7 +1,7 @@
 """What all four analysers return."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any, ClassVar
 
 import numpy as np
@@ -17,7 +17,8 @@ ROLES: dict[str, Role] = {
     "case": "case",
     "activity": "activity",
     **dict.fromkeys(("image", "series", "alarm", "why", "channels"), "text"),
-    **dict.fromkeys(("row", "rows", "event"), "count"),
+    **dict.fromkeys(("row", "rows", "event", "alarms"), "count"),
+    "condition": "condition",
     **dict.fromkeys(("time", "start", "end"), "time"),
     **dict.fromkeys(("score", "peak"), "estimate"),
 }
@@ -32,6 +33,8 @@ class Anomalies(Result):
 
     scores: pl.DataFrame
     detector: FittedDetector
+    condition: str | None = field(default=None, kw_only=True)
+    """In a log, the condition that selects the cases with an alarm."""
 
     @property
     def ranking(self) -> pl.DataFrame:
@@ -39,7 +42,11 @@ class Anomalies(Result):
         return self.scores.sort("score", descending=True, maintain_order=True)
 
     def content(self) -> Mapping[str, Any]:
-        return {**self.detector.content(), "alarms": self.scores["alarm"].sum(), "scores": self.scores}
+        return {**self.detector.content(), **self._alarms(), "scores": self.scores}
+
+    def _alarms(self) -> dict[str, Any]:
+        alarms = {"alarms": self.scores["alarm"].sum()}
+        return alarms | {"condition": self.condition} if self.condition else alarms
 
     def view(self) -> list[Block]:
         kind = self.detector.encoder.kind
@@ -49,7 +56,14 @@ class Anomalies(Result):
             Table(f"The strangest {kind}", strangest, id="strangest", roles=ROLES, excerpt=True),
             self._histogram(),
             self._scores_table(),
+            *self._alarms_table(),
         ]
+
+    def _alarms_table(self) -> list[Block]:
+        if not self.condition:
+            return []
+        rows = pl.DataFrame([self._alarms()])
+        return [Table("Alarms", rows, id="alarms", roles=ROLES, hidden=("condition",), folded=True)]
 
     def _facts(self, counts: Mapping[str, object]) -> Facts:
         share = Figure(int(self.scores["alarm"].sum()) / self.scores.height, "share")

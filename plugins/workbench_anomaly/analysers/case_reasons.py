@@ -9,7 +9,7 @@ import polars as pl
 from workbench import columns
 from workbench.toolkit import duration_role, format_figure
 from workbench_anomaly.encoders.log import AFTER, AMOUNT, BEFORE, CATEGORY, EncodedLog, LogEncoder
-from workbench_anomaly.encoders.steps import EDGE, NEIGHBOURS, WAIT, WORK, Steps
+from workbench_anomaly.encoders.steps import EDGE, NEIGHBOURS, NOT_YET, WAIT, WORK, Steps
 from workbench_anomaly.patches import Integers
 
 RARE = 3.5
@@ -48,13 +48,17 @@ def _order(encoder: LogEncoder, log: EncodedLog, chosen: Integers, side: int) ->
     cases = {(first, then): count for first, then, count in encoder.pairs.rows()}
     all_cases = f"{encoder.cases:,} {'cases' if log.leave_one_out else 'normal cases'}"
     for row, (depth, codes, (name, *near)) in enumerate(zip(depths, rows.rows(), around, strict=True)):
-        context = [other for k, other in enumerate(near[: depth + 1], 1) if EDGE not in codes[1 : k + 1]]
+        context = [
+            other
+            for k, other in enumerate(near[: depth + 1], 1)
+            if {EDGE, NOT_YET}.isdisjoint(codes[1 : k + 1])
+        ]
         if depth == 0 or not context:
             first, then = (name, context[0] if context else None)[::direction]
             yield f"{_pair(first, then)}: {cases.get(codes[:2][::direction], 0):,} of {all_cases}"
             continue
         if len(context) < min(depth + 1, NEIGHBOURS):
-            context.append(edge)
+            context.append("(still open)" if NOT_YET in codes else edge)
         sentence = f"{name or 'Ends'} {relation} {' → '.join(context[::direction])}"
         if depth == NEIGHBOURS:
             sentence += ", with the same activities done"

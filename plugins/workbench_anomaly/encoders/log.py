@@ -10,7 +10,7 @@ import polars as pl
 
 from workbench import EventLog, InputError, Notes, columns, conditions, stored
 from workbench.toolkit import note_on, same_hours
-from workbench_anomaly.encoders.steps import EMPTY, WAIT, WORK, Steps
+from workbench_anomaly.encoders.steps import NOT_YET, WAIT, WORK, Steps
 from workbench_anomaly.encoders.surprise import ContextCounts, ContextQuantiles
 from workbench_anomaly.patches import Floats, Integers, Patches
 
@@ -68,10 +68,10 @@ class LogEncoder:
         categories = {}
         for name in category_names:
             values = columns.texts(steps.column(name).unique()).drop_nulls().unique().sort().to_list()
-            before, after = map(ContextCounts.of, steps.category_rows(name, values))
+            before, after = map(_counted, steps.category_rows(name, values))
             categories[name] = Category(values, (before, after))
         amounts = {name: ContextQuantiles.of(steps.amount_rows(name)) for name in amount_names}
-        before, after = map(ContextCounts.of, steps.order_rows())
+        before, after = map(_counted, steps.order_rows())
         ordinary = np.array([_mean_surprises(counts, len(log.activities)) for counts in (before, after)])
         previous = steps.shifted(steps.activity, 1)
         pairs = pl.DataFrame({"case": steps.case, "first": previous, "then": steps.activity}).unique()
@@ -101,13 +101,16 @@ class LogEncoder:
 
         for side, rows in enumerate(steps.order_rows()):
             ordinary = self.ordinary[side, rows["1"].to_numpy()]
-            keep_highest(side, self.orders[side].surprise(rows, leave_one_out) - ordinary - 0.75 * chance)
+            excess = self.orders[side].surprise(rows, leave_one_out) - ordinary - 0.75 * chance
+            keep_highest(side, np.where(_is_known(rows["value"]) & _is_known(rows["1"]), excess, 0))
         for attribute, (name, category) in enumerate(self.categories.items()):
             # Either neighbour may explain a value, and among many values each is rare.
-            sides = zip(category.tallies, steps.category_rows(name, category.values), strict=True)
+            before, after = steps.category_rows(name, category.values)
+            sides = zip(category.tallies, (before, after), strict=True)
             surprise = np.minimum(*(counts.surprise(rows, leave_one_out) for counts, rows in sides))
             rarity = np.log((len(category.values) + 1) / np.e)
-            keep_highest(CATEGORY, surprise - rarity - 0.75 * chance, attribute)
+            excess = np.where(_is_known(before["value"]), surprise - rarity - 0.75 * chance, 0)
+            keep_highest(CATEGORY, excess, attribute)
         for attribute, (name, quantiles) in enumerate(self.amounts.items()):
             # It is an outlier where one case in 400 would get there by chance, and grows ever more slowly.
             excess = quantiles.surprise(steps.amount_rows(name)) - chance - 4
@@ -116,10 +119,19 @@ class LogEncoder:
         return EncodedLog(steps, patches, attributes.T, leave_one_out)
 
 
+def _is_known(codes: pl.Series) -> np.ndarray:
+    """What an open case has yet to bring is no surprise, and nothing to learn from."""
+    return codes.to_numpy() != NOT_YET
+
+
+def _counted(rows: pl.DataFrame) -> ContextCounts:
+    return ContextCounts.of(rows.filter(_is_known(rows["value"])))
+
+
 def _mean_surprises(counts: ContextCounts, activities: int) -> Floats:
     """Return the mean surprise beside each activity, by its code. The negative codes index from the end."""
     surprise = counts.surprise(counts.seen.drop("len"), leave_one_out=True)
-    size, weights = activities - EMPTY, counts.seen["len"].to_numpy()
+    size, weights = activities - NOT_YET, counts.seen["len"].to_numpy()
     neighbour = counts.seen["1"].to_numpy() % size
     totals = np.bincount(neighbour, surprise * weights, size)
     return cast(Floats, totals / np.bincount(neighbour, weights, size).clip(1))

@@ -1,4 +1,4 @@
-"""A log as arrays: its events, with one more step for the end of each case."""
+"""A log as arrays: its events, with one more step for the end of each case, or for the rest of an open one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -12,8 +12,10 @@ import polars as pl
 from workbench import EventLog, InputError, Timing, columns
 from workbench_anomaly.patches import Integers
 
-EDGE, UNKNOWN, EMPTY = -1, -2, -3
-"""The codes of what lies outside a case, of a value that the normal log lacks, and of a missing one."""
+EDGE, UNKNOWN, EMPTY, NOT_YET = -1, -2, -3, -4
+"""The codes of what lies outside a case, of a value that the normal log lacks, of a missing one, and of what an open
+case may still bring: its next step, or a value that is filled in when the case or the event ends.
+"""
 WAIT, WORK = "\0wait", "\0work"
 """Two amounts under names that no attribute has."""
 NEIGHBOURS = 3
@@ -78,7 +80,20 @@ class Steps:
         text = columns.texts(self.column(name), known)
         positions = text.cast(pl.Enum(known), strict=False).to_physical().cast(pl.Int32).fill_null(UNKNOWN)
         codes = np.where(text.is_null().to_numpy(), EMPTY, positions.to_numpy())
-        return np.where(self._remaining == 0, EDGE, codes).astype(np.int32)
+        codes[self._remaining == 0] = EDGE
+        if self.log.is_open.any():
+            is_to_come = (codes == EDGE) | ((codes == EMPTY) & self._may_be_filled_in(name))
+            codes[self.log.is_open.to_numpy()[self.case] & is_to_come] = NOT_YET
+        return codes.astype(np.int32)
+
+    def _may_be_filled_in(self, name: str) -> np.ndarray:
+        """Tell for each step whether an attribute may yet get its value: that of a whole case, or of running work."""
+        if name not in self.log.events.columns:
+            return np.equal(self.place, 0)
+        case, values = self.log.events["case"], self.log.events[name]
+        if not ((case == case.shift()) & values.ne_missing(values.shift())).any():
+            return np.ones(len(self.case), bool)  # Tables repeat a case's attribute in each of its rows.
+        return self.log.is_running.gather(self._events).fill_null(False).to_numpy()
 
     def shifted(self, codes: Integers, back: int) -> Integers:
         """Return the code of the step so many before each in its case, or after it if that is negative."""
@@ -112,7 +127,7 @@ class Steps:
 
     def _activities_done(self) -> Integers:
         """Return a hash of the set of activities before each step: the sum of a random number for each."""
-        case_and_activity = self.case * (len(self.activities) - EMPTY) + self.activity - EMPTY
+        case_and_activity = self.case * (len(self.activities) - NOT_YET) + self.activity - NOT_YET
         first = pl.Series(case_and_activity).is_first_distinct().to_numpy()
         keys = (self.activity + 4).astype(np.uint64) * np.uint64(0x9E3779B97F4A7C15)
         keys = (keys ^ keys >> np.uint64(29)) * np.uint64(0xBF58476D1CE4E5B9) * first
