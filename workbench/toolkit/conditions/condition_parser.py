@@ -94,7 +94,7 @@ class ConditionParser(ComparisonParser):
         )
 
     def _variants(self) -> Condition:
-        is_denied = self.expect(r"variant\s*(?:!=|==?)(?=\s*[#<⟨])").endswith("!=")
+        is_denied = self.expect(r"variant(?:\(\))?\s*(?:!=|==?)(?=\s*[#<⟨])").endswith("!=")
         codes = [self._variant()]
         while self.take(r"\|"):
             codes.append(self._variant())

@@ -262,9 +262,9 @@ def _duration(scope: Scope) -> Values:
 
 
 def _work(scope: Scope) -> pl.Series:
-    if not (timing := scope.timing).has_starts:
+    if "start" not in scope.log.events.columns:
         raise InputError("The work on an event needs its start, and the log has none.")
-    return timing.event_work()
+    return scope.timing.event_work()
 
 
 def _queue(scope: Scope) -> pl.Series:
