@@ -271,8 +271,10 @@ def _queue(scope: Scope) -> pl.Series:
     events, zone = scope.log.events, scope.log.timezone
     if EventLog.QUEUED not in events.columns:
         raise InputError("The time in a queue needs schedule or assign events, and the log has none.")
-    starts = events.get_column("start") if scope.timing.has_starts else events["timestamp"]
-    return scope.seconds(plain(events[EventLog.QUEUED], zone), plain(starts, zone)).clip(0)
+    starts = scope.timing.events["start"]
+    if "start" in events.columns:  # One that only has its end may have begun at any time.
+        starts = only(events["start"].is_not_null() | scope.log.is_running, starts)
+    return scope.seconds(plain(events[EventLog.QUEUED], zone), starts).clip(0)
 
 
 def _position(scope: Scope) -> Values:
