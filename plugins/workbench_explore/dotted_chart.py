@@ -48,11 +48,16 @@ def dotted_chart(
 
     Args:
         log: An event log with times.
-        sort_by: What the cases are sorted by.
+        sort_by: What the cases are sorted by. An open one lasts until now.
         relative: Show the time since each case began instead of the date.
     """
     timing = Timing.of(log)
-    cases = timing.cases().sort(sort_by, maintain_order=True).with_row_index("rank", 1)
+    order: dict[str, list[str | pl.Expr]] = {
+        "start": ["start"],
+        "end": ["open", "end"],
+        "duration": [pl.coalesce("age", "duration")],
+    }
+    cases = timing.cases().sort(order[sort_by], maintain_order=True).with_row_index("rank", 1)
     ranks = cases.select("case", "rank", began="start")
     events = timing.events.drop_nulls("end").join(ranks, "case", maintain_order="left")
     since = (pl.col("end") - pl.col("began")).dt.total_microseconds() / 1e6
@@ -61,7 +66,8 @@ def dotted_chart(
     dots = dots.select("time", "rank", pl.col("activity").cast(pl.String), "events").sort("rank", "time")
     counts = events["activity"].value_counts().sort("count", "activity", descending=[True, False])
     coloured = tuple(counts["activity"].head(len(theme.CATEGORIES)))
-    return DottedChart(dots, coloured, sort_by, pixels, notes=timing.notes)
+    notes = timing.notes if sort_by == "start" else timing.notes + log.open_notes
+    return DottedChart(dots, coloured, sort_by, pixels, notes=notes)
 
 
 def _thinned(dots: pl.DataFrame) -> tuple[pl.DataFrame, int]:

@@ -11,13 +11,15 @@ from workbench_discovery import dfg
 from workbench_explore.bottlenecks import bottlenecks
 from workbench_explore.dotted_chart import dotted_chart
 from workbench_explore.durations import durations
+from workbench_explore.handovers import handovers
 from workbench_explore.in_progress import in_progress
-from workbench_explore.resources import handovers, resources
+from workbench_explore.resources import resources
 from workbench_explore.summary import summary
 
 EXCERPT_ROWS = 10
-LEFT_OUT = {"dfg_paths", "dfg_working", "dfg_by_time_paths", "in_progress_periods", "handovers_handovers"}
-"""The ids of the tables that only repeat a picture, or are empty."""
+MAPS = ("dfg", "dfg_by_time")
+LEFT_OUT = {"in_progress_periods", "handovers_handovers"}
+"""The ids of the tables that only repeat a picture, as those of the `MAPS` do but for the times of work."""
 
 
 @stored("workbench_explore.Report")
@@ -60,11 +62,15 @@ def report(
     parts["The process"] = {"dfg": dfg(log), "variants": variants}
     if overview.first or hours or holidays:
         slow = bottlenecks(log, hours=hours, holidays=holidays)
-        findings += slow.findings
+        lengths, progress = durations(log, hours=hours, holidays=holidays), in_progress(log)
+        findings += [*lengths.findings[:1], *progress.findings[:-1], *slow.findings]
         map_by_time = dfg(log, by="median", hours=hours, holidays=holidays)
         parts["Time"] = {"bottlenecks": replace(slow, findings=()), "dfg_by_time": map_by_time}
-        parts["Cases"] = {"durations": durations(log, hours=hours, holidays=holidays)}
-        parts["Cases"] |= {"in_progress": in_progress(log), "dotted_chart": dotted_chart(log)}
+        parts["Cases"] = {
+            "durations": replace(lengths, findings=lengths.findings[1:]),
+            "in_progress": replace(progress, findings=progress.findings[-1:]),
+            "dotted_chart": dotted_chart(log),
+        }
     if "resource" in log.events.columns:
         load = resources(log, hours=hours, holidays=holidays)
         parts["Resources"] = {"resources": load, "handovers": handovers(log)}
@@ -78,14 +84,15 @@ def _section(results: Mapping[str, Result]) -> Iterator[Block]:
     for name, result in results.items():
         for block in result.view():
             id = f"{name}_{block.id}" if block.id else ""
-            if id not in LEFT_OUT:
+            repeats_a_map = name in MAPS and isinstance(block, Table) and id != "dfg_by_time_working"
+            if id not in LEFT_OUT and not repeats_a_map:
                 yield replace(block, id=id)
 
 
 def _with_excerpts(blocks: list[Block]) -> Iterator[Block]:
     """Yield the blocks with a long table's first rows in its place, and the whole of it folded away for files."""
     for block in blocks:
-        if isinstance(block, Table) and block.rows.height > EXCERPT_ROWS:
+        if isinstance(block, Table) and block.rows.height > EXCERPT_ROWS and not block.folded:
             title = f"{block.title}: the first {EXCERPT_ROWS} of {block.rows.height:,}"
             rows = block.rows.head(EXCERPT_ROWS)
             yield replace(block, title=title, rows=rows, excerpt=True, id=f"{block.id}_excerpt")

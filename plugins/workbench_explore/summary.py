@@ -1,23 +1,27 @@
 """A log in figures."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from datetime import datetime
 
 import numpy as np
 import polars as pl
 
 import workbench as wb
-from workbench import charts
+from workbench import charts, conditions
+from workbench_explore.health import HEALTH, check_health
 from workbench_explore.periods import Periods, as_shown
+from workbench_explore.selecting import phrased
+from workbench_explore.upgrades import NO_TEXT, with_columns
 
 MAX_BARS = 80
 ROLES: dict[str, wb.Role] = {"activity": "activity", "events": "count", "cases": "count"}
+ROLES |= {"check": "text", "count": "count", "of": "count", "finding": "text", "condition": "condition"}
 
 
-@wb.stored("workbench_explore.Summary")
+@wb.stored("workbench_explore.Summary", upgrades=[with_columns(frequencies={"condition": NO_TEXT})])
 @dataclass(frozen=True, eq=False)
 class Summary(wb.Result):
-    """Counts, the time span, each activity's frequency and the events in each `period`."""
+    """Counts, the time span, each activity's frequency, the events in each `period`, and the data's health."""
 
     events: int
     cases: int
@@ -28,21 +32,41 @@ class Summary(wb.Result):
     frequencies: pl.DataFrame
     period: str | None
     timeline: pl.DataFrame | None
+    open: int = 0
+    open_condition: str | None = None
+    now: datetime | None = None
+    health: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=HEALTH))
+    """Each `check` with its `count` out `of` all that it looked at, and a `finding` where something is amiss."""
+    findings: tuple[str, ...] = ()
 
     def view(self) -> list[wb.Block]:
-        counts = {"Events": self.events, "Cases": self.cases, "Activities": self.activities}
-        facts = wb.Facts({**counts, "Variants": self.variants, "First": self.first, "Last": self.last})
-        table = wb.Table("Activities", self.frequencies, id="activities", roles=ROLES)
-        if self.timeline is None:
-            return [facts, table]
-        x, y = charts.Axis("from", until="to"), charts.Axis("events", "Events", "count")
-        bars = charts.panel(charts.marks("bins", self.timeline, x, y), height=140)
-        return [facts, wb.Chart(f"Events by {self.period}", bars, id="timeline"), table]
+        facts = {
+            "Events": self.events,
+            "Cases": self.cases,
+            "Open": self.open or None,
+            "Activities": self.activities,
+            "Variants": self.variants,
+            "First": self.first,
+            "Last": self.last,
+            "Now": None if self.now == self.last else self.now,
+        }
+        blocks: list[wb.Block] = [wb.Facts(facts), *map(wb.Note, self.findings)]
+        if self.timeline is not None:
+            x, y = charts.Axis("from", until="to"), charts.Axis("events", "Events", "count")
+            bars = charts.panel(charts.marks("bins", self.timeline, x, y), height=140)
+            blocks.append(wb.Chart(f"Events by {self.period}", bars, id="timeline"))
+        return [
+            *blocks,
+            wb.Table("Activities", self.frequencies, id="activities", roles=ROLES, hidden=("condition",)),
+            wb.Table(
+                "Health", self.health, folded=True, id="health", roles=ROLES, hidden=("finding", "condition")
+            ),
+        ]
 
 
 @wb.analyser
 def summary(log: wb.EventLog | wb.PartitionedLog) -> Summary:
-    """Count a log's events, cases, activities and variants, and find its time span.
+    """Count a log's events, cases, activities and variants, find its time span, and check the data's health.
 
     Args:
         log: An event log.
@@ -53,6 +77,7 @@ def summary(log: wb.EventLog | wb.PartitionedLog) -> Summary:
     counted, spans = zip(*log.map(lambda part: (_frequencies(part), _span(part))), strict=True)
     totals = pl.concat(counted).group_by("activity").sum()
     frequencies = totals.sort("events", "activity", descending=[True, False])
+    frequencies = frequencies.with_columns(phrased("has {}", frequencies["activity"]))
     cases, events = log.size
     first = last = period = timeline = None
     if times := [time for span in spans for time in span]:
@@ -61,8 +86,24 @@ def summary(log: wb.EventLog | wb.PartitionedLog) -> Summary:
         by_period = np.sum(log.map(lambda part: _events_by_period(part, periods)), axis=0)
         timeline = periods.table().drop("period").with_columns(events=by_period).filter(pl.col("events") > 0)
         period = periods.name
-    activities, variants = len(log.activities), len(log.variants)
-    return Summary(events, cases, activities, variants, first, last, frequencies, period, timeline)
+    health = check_health(log)
+    return Summary(
+        events,
+        cases,
+        len(log.activities),
+        len(log.variants),
+        first,
+        last,
+        frequencies,
+        period,
+        timeline,
+        open=int(log.variants.open.sum()),
+        open_condition=conditions.word(log, "open"),
+        now=log.now and as_shown(log.now, log.timezone),
+        health=health,
+        findings=tuple(health["finding"].drop_nulls()),
+        notes=log.open_notes,
+    )
 
 
 def _frequencies(log: wb.EventLog) -> pl.DataFrame:

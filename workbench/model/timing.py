@@ -114,15 +114,23 @@ class Timing:
             idle: Begin a wait only when everything before it has ended or is suspended.
             as_tally: Return a partition's tally, for `merged_tallies` to finish.
         """
+        waits = self.waits(bridging=bridging, idle=idle)
+        return _tally(waits, "source", "target") if as_tally else _measure(waits, "source", "target")
+
+    def waits(self, *, bridging: Collection[str] | None = None, idle: bool = False) -> pl.LazyFrame:
+        """Return each of the waits that `waiting` adds up: its `case`, `source`, `target` and `span` in seconds."""
         events = (self.stretches if idle else self.events).lazy()
         follows = pl.col("case") == pl.col("case").shift()
         if bridging is not None:
             events = events.with_row_index().filter(pl.col("activity").cast(pl.String).is_in(list(bridging)))
             follows &= pl.col("index") > pl.col("index").shift() + 1
-        free = _ENDED.cum_max().over("case") if idle else _ENDED
+        free = _ENDED
+        ends_earlier = follows & (_ENDED.shift() > _ENDED).fill_null(True)
+        if idle and events.select(ends_earlier.any()).collect().item():  # The running maximum is slow.
+            free = _ENDED.cum_max().over("case")
         source, span = pl.col("activity").shift(), (_BEGUN - free.shift()).clip(0) / 1e6
-        waits = events.select(follows=follows, source=source, target="activity", span=span).filter("follows")
-        return _tally(waits, "source", "target") if as_tally else _measure(waits, "source", "target")
+        waits = events.select("case", follows=follows, source=source, target="activity", span=span)
+        return waits.filter("follows").drop("follows")
 
     def working(self, *, as_tally: bool = False) -> pl.DataFrame | None:
         """Return the figures of `waiting` for each `activity`'s work, less its suspensions; None without starts."""

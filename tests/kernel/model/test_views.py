@@ -30,7 +30,8 @@ def test_variants_show_their_cases_and_their_shares():
         "Share, %": ["57.1", "28.6", "14.3"],
         "Trace": ["a → b", "(no events)", "b"],
     }
-    assert seen.csv(variants).row(0, named=True) == {"cases": 4, "share": 4 / 7, "activities": '["a", "b"]'}
+    first = {"cases": 4, "share": 4 / 7, "activities": '["a", "b"]', "open": 0}
+    assert seen.csv(variants).row(0, named=True) == first | {"condition": f"variant = {variants.codes[0]}"}
 
 
 def test_a_net_shows_its_places_its_tokens_and_its_weights():

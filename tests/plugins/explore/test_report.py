@@ -7,7 +7,7 @@ import workbench as wb
 from sample_logs import ORDERS, TEXTBOOK, timed_log
 from workbench.view.json import blocks_as_json
 
-LEFT_OUT = {"paths", "periods", "handovers"}
+LEFT_OUT = {"paths", "arrows", "by_activity", "periods", "handovers"}
 
 
 def without_ids(blocks):
@@ -18,15 +18,16 @@ def without_ids(blocks):
 def test_a_report_shows_what_each_analyser_shows(calendar):
     log = timed_log(ORDERS)
     report, slow = wb.report(log, **calendar), wb.bottlenecks(log, **calendar)
+    lengths, progress = wb.durations(log, **calendar), wb.in_progress(log)
     parts = {
         "Overview": [wb.summary(log)],
         "The process": [wb.dfg(log), wb.variants(log)],
         "Time": [replace(slow, findings=()), wb.dfg(log, by="median", **calendar)],
-        "Cases": [wb.durations(log, **calendar), wb.in_progress(log), wb.dotted_chart(log)],
+        "Cases": [replace(lengths, findings=()), progress, wb.dotted_chart(log)],
         "Resources": [wb.resources(log, **calendar), wb.handovers(log)],
     }
     first = "4 cases take 3 different ways through 3 activities; the commonest has 50% of them."
-    expected = [wb.Heading("Process report"), *map(wb.Note, [first, *slow.findings])]
+    expected = [wb.Heading("Process report"), *map(wb.Note, [first, *lengths.findings, *slow.findings])]
     for heading, results in parts.items():
         expected.append(wb.Heading(heading))
         for block in (block for result in results for block in result.view()):
@@ -54,17 +55,13 @@ def test_a_screen_gets_ten_rows_of_a_long_table_and_a_file_all():
     )
     assert seen.table(report, excerpt.id)["Duration, hours"] == [str(hours) for hours in range(13, 3, -1)]
     assert seen.block(report, "durations_cases").folded
-    assert (seen.csv(report).columns, seen.csv(report).height) == (["activity", "events", "cases"], 12)
+    assert (seen.csv(report).columns, seen.csv(report).height) == (
+        ["activity", "events", "cases", "condition"],
+        12,
+    )
     rows = [len(sheet) - 1 for sheet in seen.sheets(report).values()]
-    assert rows == [
-        12,
-        12,
-        12,
-        0,
-        12,
-        12,
-        1,
-    ]  # Activities, variants, steps, rework, work, cases and resources.
+    # Activities, health, variants; steps, rework, repeats, work; cases, three of the backlog; resources.
+    assert rows == [12, 12, 12, 12, 0, 0, 12, 12, 0, 0, 0, 1]
 
 
 def test_a_share_that_is_not_quite_all_does_not_read_as_all():

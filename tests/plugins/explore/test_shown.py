@@ -44,7 +44,7 @@ def test_summary_shows_its_counts_its_span_and_the_events_of_each_period():
         "Events": ["8", "6", "4"],
         "Cases": ["7", "6", "3"],
     }
-    assert seen.csv(result).to_dicts()[0] == {"activity": "c", "events": 8, "cases": 7}
+    assert seen.csv(result).to_dicts()[0] == {"activity": "c", "events": 8, "cases": 7, "condition": "has c"}
     [bars] = seen.layers(result, "timeline")
     hours = [1, 2, 3, 4, 6, 8, 12, 21, 24, 29, 32, 47]
     assert (bars["x"], bars["x2"]) == (drawn_times(*hours), drawn_times(*(hour + 1 for hour in hours)))
@@ -73,6 +73,7 @@ def test_bottlenecks_show_each_wait_and_each_work_with_its_share():
         "Median, hours": ["3.5", "3", "2", "1.5", "2", "5", "4"],
         "Total, hours": list(map(str, totals)),
         "Share, %": ["22.5", "21.1", "16.9", "14.1", "12.7", "7", "5.6"],
+        "Cases": ["3", "3", "3", "4", "4", "1", "1"],
     }
     [bars] = seen.layers(result, "shares")
     assert (bars["x"], bars["y"], bars["color"]) == (approx([total / 71 for total in totals]), steps, kinds)
@@ -82,13 +83,21 @@ def test_bottlenecks_show_each_wait_and_each_work_with_its_share():
     assert encoding["color"]["scale"] == {"domain": ["wait", "work"], "range": [theme.AMBER, theme.BLUE]}
     names = {"step": '["b", "c"]', "kind": "wait", "source": "b", "activity": "c", "count": 3}
     times = {"median": 3 * HOUR, "mean": 5 * HOUR, "total": 15 * HOUR, "share": approx(15 / 71)}
-    assert seen.csv(result).row(1, named=True) == names | times
+    assert seen.csv(result).row(1, named=True) == names | times | {
+        "cases": 3,
+        "condition": "b directly followed by c",
+    }
     assert [block.text for block in result.view() if isinstance(block, wb.Note)] == [
         "Work on 'b' takes 4 h on average (median 3.5 h, 4 times): 23% of all time.",
         "Between 'b' and 'c', cases wait 5 h on average (median 3 h, 3 times): 21% of all time.",
         "Between 'a' and 'b', cases wait 4 h on average (median 2 h, 3 times): 17% of all time.",
-        "'b' is repeated in 1 of 4 cases, most often at once. A loop usually takes 8 h, and all of them 8 h.",
     ]
+    assert seen.table(result, "repeats") == {
+        "Activity": ["b"],
+        "Kind": ["continued"],
+        "Cases": ["1"],
+        "Repeats": ["1"],
+    }
 
 
 def test_bottlenecks_without_starts_have_no_work_and_the_same_columns():
@@ -103,19 +112,21 @@ def test_rework_shows_its_cases_its_repeats_and_the_times_of_its_loops():
         3: Cut 0 0 A\n4: Cut 0 0 A\n5: Cut 0 0 A"""
     result = wb.bottlenecks(timed_log(log))
     assert seen.table(result, "rework") == {
-        "Activity": ["Cut", "Check"],
-        "After": ["Check", "Cut"],
-        "Cases": ["2", "1"],
-        "Repeats": ["3", "1"],
-        "Median, hours": ["4", "2"],
-        "Total, hours": ["21", "2"],
+        "Activity": ["Cut"],
+        "After": ["Check"],
+        "Cases": ["2"],
+        "Repeats": ["3"],
+        "Median, hours": ["4"],
+        "Total, hours": ["21"],
+        "Share, %": ["100"],
     }
     assert (
         result.findings[0]
         == "Between 'Cut' and 'Wash', cases wait 14 h on average (median 14 h, once): 67% of all time."
     )
     assert result.findings[3] == (
-        "'Cut' is repeated in 2 of 5 cases, most often after 'Check'. A loop usually takes 4 h, and all of them 21 h."
+        "Rework: 2 of 5 cases go back to 'Cut', most often after 'Check'. "
+        "A loop usually takes 4 h, and all of them 21 h: 100% of all time."
     )
 
 
@@ -140,7 +151,7 @@ def test_durations_list_the_slowest_cases_first():
         "Duration, hours": ["45", "11", "9", "6"],
         "Events": ["4", "3", "2", "3"],
     }
-    assert seen.csv(result).columns == ["case", "start", "end", "duration", "events"]
+    assert seen.csv(result).columns == ["case", "start", "end", "duration", "events", "open", "age"]
     assert seen.csv(result)["duration"].to_list() == [45 * HOUR, 11 * HOUR, 9 * HOUR, 6 * HOUR]
     assert seen.block(result, "cases").roles["case"] == "case"
 
@@ -221,7 +232,7 @@ def test_in_progress_shows_each_period():
         heading: list(map(str, counts)) for heading, counts in zip(headings, columns.values(), strict=True)
     }
     assert seen.table(result, "periods") == {"From": shown_times(*days), **cells}
-    assert seen.csv(result).drop("from").to_dict(as_series=False) == columns
+    assert seen.csv(result).select(*columns).to_dict(as_series=False) == columns
     [area] = seen.layers(result, "most")
     assert (area["x"], area["y"], area["titles"]["y"]) == (drawn_times(*days), columns["most"], "Cases")
     assert seen.block(result, "most").title == "Most cases in progress, by day"
@@ -258,7 +269,8 @@ def test_only_the_commonest_activities_have_a_colour_and_merged_dots_count_their
 
 
 def test_resources_show_how_busy_each_was():
-    result = wb.resources(LOG)
+    """Nobody works from 12 to 17. Cy is there from the first midnight until the next, the others until 47 o'clock."""
+    result, calendar = wb.resources(LOG), "Mon-Tue 0-12 17-24"
     assert seen.facts(result) == {"Resources": "3"}
     assert seen.table(result, "resources") == {
         "Resource": ["Ann", "Bob", "Cy"],
@@ -267,12 +279,20 @@ def test_resources_show_how_busy_each_was():
         "Activities": ["2", "2", "3"],
         "Work, hours": ["14", "12", "9"],
         "Busy, hours": ["12", "11", "8"],
-        "Utilisation, %": ["25.5", "23.4", "17"],
+        "Utilisation, %": ["32.4", "29.7", "42.1"],
+        "Available, hours": ["37", "37", "19"],
     }
-    assert seen.csv(result).row(0) == ("Ann", 5, 3, 2, 14 * HOUR, 12 * HOUR, approx(12 / 47))
+    assert seen.table(result, "calendars") == {"Resource": ["Ann", "Bob", "Cy"], "Calendar": [calendar] * 3}
+    assert result.findings == (
+        f"Of 3 resources, 'Ann' works the most: 12 h, or 32% of the time that it is available ({calendar}). "
+        "Together they are busy for 33% of theirs.",
+        "'Cy' has the least time to spare: it is busy for 42% of its time.",
+    )
+    times = (14 * HOUR, 12 * HOUR, approx(12 / 37), 37 * HOUR, 0)
+    assert seen.csv(result).row(0) == ("Ann", 5, 3, 2, *times, calendar, "resource = Ann")
     [bars] = seen.layers(result, "load")
-    assert (bars["x"], bars["y"]) == (approx([12 / 47, 11 / 47, 8 / 47]), ["Ann", "Bob", "Cy"])
-    assert bars["titles"]["x"] == "Busy, share of all time"
+    assert (bars["x"], bars["y"]) == (approx([12 / 37, 11 / 37, 8 / 19]), ["Ann", "Bob", "Cy"])
+    assert bars["titles"]["x"] == "Busy, share of the time available"
     assert seen.block(result, "load").spec["encoding"]["x"]["axis"] == {"format": "%"}
     assert seen.table(wb.resources(timed_log(ORDERS, DAY)), "resources")["Busy, hours"] == [
         "288",
@@ -302,11 +322,12 @@ def test_handovers_are_arrows_with_their_counts():
     rows = [("Ann", "Bob", 2), ("Bob", "Ann", 2), ("Cy", "Bob", 2), ("Ann", "Cy", 1), ("Bob", "Cy", 1)]
     network = seen.block(result, "network")
     assert arrows_of(network) == {(source, target): (str(count), count / 2) for source, target, count in rows}
-    assert (network.caption, seen.csv(result).rows()) == ("", rows)
+    assert (network.caption, seen.csv(result)["source", "target", "count"].rows()) == ("", rows)
     assert seen.table(result, "handovers") == {
         "Source": ["Ann", "Bob", "Cy", "Ann", "Bob"],
         "Target": ["Bob", "Ann", "Bob", "Cy", "Cy"],
         "Count": list("22211"),
+        "Cases": list("22211"),
     }
     chain = pl.DataFrame({"case": "1", "activity": "a", "resource": [f"r{number}" for number in range(41)]})
     network = seen.block(wb.handovers(chain), "network")
@@ -352,8 +373,8 @@ def test_every_quantile_and_every_loop_in_working_hours_is_shown_in_hours():
         "9 in 10 within": "540 h",
         "Longest": "540 h",
     }
-    slow = wb.bottlenecks(log, hours="0-12")
-    assert slow.findings[-1].endswith("A loop usually takes 96 h, and all of them 96 h.")
+    slow = wb.bottlenecks(timed_log("1: a 0 1 Ann, b 2 3 Bob, a 8 9 Ann", DAY), hours="0-12")
+    assert "A loop usually takes 96 h, and all of them 96 h:" in slow.findings[-1]
     assert seen.table(slow, "rework")["Median, hours"] == ["96"]
 
 
@@ -369,7 +390,7 @@ def test_a_suspension_is_no_work_and_no_second_event():
     log = pl.DataFrame(
         {"case": "1", "activity": "a", "resource": "Ann", "lifecycle": steps, "timestamp": times}
     )
-    assert seen.csv(wb.resources(log)).rows() == [("Ann", 1, 1, 1, 7 * HOUR, 7 * HOUR, approx(0.7))]
+    assert seen.csv(wb.resources(log)).row(0)[:7] == ("Ann", 1, 1, 1, 7 * HOUR, 7 * HOUR, approx(0.7))
     assert seen.facts(wb.bottlenecks(log))["Working"] == "7 h"
     assert seen.csv(wb.durations(log))["duration", "events"].rows() == [(10 * HOUR, 1)]
     timeline = wb.timeline(log)

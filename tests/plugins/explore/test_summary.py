@@ -8,7 +8,7 @@ def test_a_log_without_times_has_counts_and_no_span():
     summary = wb.summary(TEXTBOOK).to_dict()
     keys = ("events", "cases", "activities", "variants", "first", "last")
     assert [summary[key] for key in keys] == [23, 6, 5, 3, None, None]
-    assert {"activity": "b", "events": 5, "cases": 5} in summary["frequencies"]
+    assert {"activity": "b", "events": 5, "cases": 5, "condition": "has b"} in summary["frequencies"]
 
 
 def test_the_span_runs_from_the_first_start_to_the_last_end():
@@ -24,8 +24,5 @@ def test_the_span_runs_from_the_first_start_to_the_last_end():
 
 
 def test_variants_come_most_frequent_first():
-    assert wb.variants("[<a>, <b,a>^2, <>^3, <a>^3]").to_dict()["variants"] == [
-        {"activities": ["a"], "cases": 4},
-        {"activities": [], "cases": 3},
-        {"activities": ["b", "a"], "cases": 2},
-    ]
+    variants = wb.variants("[<a>, <b,a>^2, <>^3, <a>^3]").to_dict()["variants"]
+    assert [(row["activities"], row["cases"]) for row in variants] == [(["a"], 4), ([], 3), (["b", "a"], 2)]

@@ -18,6 +18,11 @@ SEEDS = range(8)
 HOUR = timedelta(hours=1)
 
 
+def finished_log(seed):
+    log = random_timed_log(seed)
+    return log.ended_by(log.activities)
+
+
 def rows_by_case(log):
     return {case: rows.to_dicts() for (case,), rows in log.to_polars().group_by("case", maintain_order=True)}
 
@@ -76,7 +81,7 @@ def test_a_dashed_arrow_has_the_time_through_the_hidden_activities():
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_bottlenecks_count_the_hours_in_which_nothing_runs_and_each_repeat(seed):
-    log = random_timed_log(seed)
+    log = finished_log(seed)
     idle, repeats = 0, Counter()
     for rows in rows_by_case(log).values():
         idle += len(hours_in(span_of(rows)) - hours_in(*((row["start"], row["timestamp"]) for row in rows)))
@@ -85,12 +90,13 @@ def test_bottlenecks_count_the_hours_in_which_nothing_runs_and_each_repeat(seed)
     assert result.waiting == 3600 * idle
     assert result.steps["share"].sum() == approx(1)
     assert result.steps["total"].is_sorted(descending=True)
-    assert dict(result.rework["activity", "repeats"].iter_rows()) == repeats
+    assert result.rework.is_empty()  # Activities in random order have no stages.
+    assert dict(result.repeats["activity", "repeats"].iter_rows()) == repeats
 
 
 @pytest.mark.parametrize("seed", SEEDS)
 def test_cases_have_their_durations_and_are_in_progress_for_those(seed):
-    log = random_timed_log(seed)
+    log = finished_log(seed)
     spans = {case: span_of(rows) for case, rows in rows_by_case(log).items()}
     seconds = {case: (end - start).total_seconds() for case, (start, end) in spans.items()}
     durations = wb.durations(log)

@@ -1,0 +1,307 @@
+"""The health of a log's data: what is duplicated, tied, implausible or missing."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import date
+from typing import Any, cast
+
+import numpy as np
+import polars as pl
+
+import workbench as wb
+from workbench import conditions
+from workbench.toolkit import format_duration, format_figure, listing
+from workbench_explore import rhythm
+from workbench_explore.selecting import ListedCases, condition_of
+from workbench_explore.stopped import stopped_cases
+
+HEALTH: dict[str, Any] = {
+    "check": pl.String,
+    "count": pl.Int64,
+    "of": pl.Int64,
+    "finding": pl.String,
+    "cases": pl.Int64,
+    "condition": pl.String,
+}
+CHECKS = (
+    "duplicates",
+    "ties",
+    "ends_before_starts",
+    "left_open",
+    "never_ended",
+    "stray_times",
+    "long_cases",
+    "gaps",
+    "missing_times",
+    "missing_resources",
+    "dates_only",
+    "stopped_cases",
+)
+NOTABLE_TIES = 0.01
+"""The share of neighbouring events from which their ties are a finding."""
+MIDNIGHTS = 0.1
+"""The share of times at midnight that chance does not explain."""
+FAR_LONGER = 8
+"""How many times the usual length is implausible: that of 4 in 5 events of an activity, or of 19 in 20 cases."""
+LONG_CASE = 180 * 86_400
+HOUR = 3_600
+
+Log = wb.EventLog | wb.PartitionedLog
+_START, _END = pl.col("start"), pl.col("timestamp")
+_FOLLOWS = pl.col("case") == pl.col("case").shift()
+
+
+@dataclass(frozen=True)
+class Check:
+    count: int = 0
+    of: int = 0
+    finding: str | None = None
+    cases: int = 0
+    condition: str = "none"
+
+
+def check_health(log: Log) -> pl.DataFrame:
+    """Return a row for each of the `CHECKS`. One that the log lacks the columns for has looked at nothing."""
+    columns, events = log.map(lambda part: part.events.columns)[0], log.size[1]
+    checks: dict[str, Check] = {}
+    if "resource" in columns:
+        finding = "{count} of {of} events have no resource, and count in nobody's load."
+        unnamed = "has event with (resource is missing)"
+        checks["missing_resources"] = _on_events(log, pl.col("resource").is_null(), events, finding, unnamed)
+    if "timestamp" in columns:
+        checks |= _on_times(log, has_starts="start" in columns)
+    if "timestamp" in columns and "start" in columns:
+        checks |= _on_work(log)
+    rows = [{"check": name, **vars(checks.get(name, Check()))} for name in CHECKS]
+    return pl.DataFrame(rows, HEALTH)
+
+
+def _on_times(log: Log, has_starts: bool) -> dict[str, Check]:
+    time, events = pl.coalesce(_END, _START) if has_starts else _END, log.size[1]
+    pairs = events - sum(log.map(lambda part: int(np.count_nonzero(part.lengths))))
+    missing = "has event with (timestamp is missing" + (" and start is missing)" if has_starts else ")")
+    tied = "distinct(timestamp) < count(timestamp)" if has_starts else f"{conditions.word(log, 'wait')} = 0s"
+    checks = {
+        "duplicates": _on_events(
+            log, _is_duplicate, events, "{count} of {of} events are exact copies of another, and count twice."
+        ),
+        "ties": _on_events(
+            log,
+            _FOLLOWS & (_END.shift() == _END),
+            pairs,
+            "{count} of {of} neighbouring events ({share}) have equal times, so the times do not tell their order.",
+            tied,
+            notable=NOTABLE_TIES,
+        ),
+        "missing_times": _on_events(
+            log,
+            time.is_null(),
+            events,
+            "{count} of {of} events have no time, and count in no duration.",
+            missing,
+        ),
+    }
+    moments = pl.concat(log.map(lambda part: _moments(part, time)))
+    if moments.height:
+        checks |= _on_days(log, moments, time)
+        checks["long_cases"] = _long_cases(log)
+        checks["stopped_cases"] = _stopped(log)
+    return checks
+
+
+def _on_days(log: Log, moments: pl.DataFrame, time: pl.Expr) -> dict[str, Check]:
+    days = moments.group_by("day").agg(pl.sum("events")).sort("day")
+    timed, (first, last), zone = int(days["events"].sum()), rhythm.usual_span(days), log.timezone
+    usual, local = days["day"].filter(days["day"].is_between(first, last)), time.dt.convert_time_zone(zone)
+    checks = {"stray_times": Check(of=timed), "dates_only": Check(of=timed), "gaps": _gaps(usual)}
+    if len(usual) < days.height:
+        sides = [local] + (
+            [_START.dt.convert_time_zone(zone)] if time.meta.root_names() != ["timestamp"] else []
+        )
+        is_stray = pl.any_horizontal(~side.dt.date().is_between(first, last) for side in sides)
+        finding = f"{{count}} of {{of}} events lie far outside the others' span, {first} to {last}. Is a year mistyped?"
+        checks["stray_times"] = _on_events(
+            log, is_stray, timed, finding, f"timestamp < {first} or timestamp > {last}"
+        )
+    midnights = moments.filter("is_midnight")
+    if midnights["events"].sum() > max(MIDNIGHTS * timed, 1):
+        finding = "{count} of {of} events ({share}) have a date but no time of day, so waits are whole days."
+        is_midnight = time.is_in(midnights["time"].implode())
+        checks["dates_only"] = _on_events(log, is_midnight, timed, finding, "hour(timestamp) = 0")
+    return checks
+
+
+def _on_work(log: Log) -> dict[str, Check]:
+    hours = (_END - _START).dt.total_seconds(fractional=True) / HOUR
+    by_activity = [pl.col("activity").cast(pl.String), _rounded_up(hours).alias("length")]
+    tally = pl.concat(log.map(lambda part: part.events.group_by(by_activity).len())).drop_nulls()
+    usual = tally.sort("length").group_by("activity").agg(_quantile(0.8))
+    limits = {activity: FAR_LONGER * length for activity, length in usual.iter_rows()}
+    timed, events = int(tally["len"].sum()), log.size[1]
+
+    def is_left_open(part: wb.EventLog) -> pl.Series:
+        limit = pl.Series([limits.get(name) for name in part.activities], dtype=pl.Float64)
+        return part.events.select(hours > limit.gather(part.events["activity"].to_physical())).to_series()
+
+    return {
+        "ends_before_starts": _on_events(
+            log,
+            _END < _START,
+            timed,
+            "{count} of {of} events end before they start, and count as taking no time.",
+            "has event with (timestamp < start)",
+        ),
+        "left_open": _on_events(
+            log,
+            is_left_open,
+            timed,
+            "{count} of {of} events last over 8 hours, and many times as long as their activity usually does. "
+            "They may have been left open.",
+            f"{conditions.word(log, 'work')} > {FAR_LONGER}h",
+        ),
+        "never_ended": _on_events(
+            log,
+            lambda part: part.is_running & ~part.is_open.gather(part.events["case"]),
+            events,
+            "{count} of {of} events were started and never ended, though their case is not open.",
+        ),
+    }
+
+
+def _long_cases(log: Log) -> Check:
+    tally = pl.concat(log.map(lambda part: _spans(part).group_by(_rounded_up(pl.col("length"))).len()))
+    limit = max(LONG_CASE, FAR_LONGER * tally.sort("length").select(_quantile(0.95)).item())
+    cases = int(tally["len"].sum())
+    if tally.select(pl.max("length")).item() <= limit:
+        return Check(of=cases)
+    finding = (
+        f"{{count}} of {{of}} cases span over {format_duration(limit)}, far longer than nearly all others."
+    )
+    guess = f"{conditions.word(log, 'duration')} > {conditions.length(limit)}"
+    return _checked(
+        log, lambda part: _spans(part).filter(pl.col("length") > limit)["case"], cases, finding, guess
+    )
+
+
+def _gaps(days: pl.Series) -> Check:
+    gaps, span = rhythm.gaps(days), (cast(date, days[-1]) - cast(date, days[0])).days + 1
+    if not gaps:
+        return Check(of=span)
+    count = sum((last - first).days + 1 for first, last in gaps)
+    first, last = max(gaps, key=lambda gap: gap[1] - gap[0])
+    finding = f"Nothing is recorded from {first} to {last}, though such days usually have events."
+    if len(gaps) > 1:
+        finding += f" This is the longest of {len(gaps)} gaps, with {count:,} days in all."
+    return Check(count, span, finding)
+
+
+def _stopped(log: Log) -> Check:
+    stopped, cases = stopped_cases(log), log.size[0]
+    if not stopped.cases:
+        return Check(of=cases)
+    finding = (
+        f"{stopped.cases:,} of {cases:,} cases stopped long ago where most others go on, after "
+        f"{listing(stopped.activities, 3)}. They count as finished; the reader's option `ends` says what ends a case."
+    )
+    return Check(stopped.cases, cases, finding, stopped.cases, stopped.condition)
+
+
+def _on_events(
+    log: Log,
+    test: pl.Expr | Callable[[wb.EventLog], pl.Series],
+    of: int,
+    finding: str,
+    guess: str = "",
+    notable: float = 0,
+) -> Check:
+    """Return the check that counts the events which pass a test."""
+
+    def cases(part: wb.EventLog) -> pl.Series:
+        passes = part.events.select(test).to_series() if isinstance(test, pl.Expr) else test(part)
+        return part.events["case"].filter(passes)
+
+    return _checked(log, cases, of, finding, guess, notable)
+
+
+def _checked(
+    log: Log, cases: Callable[[wb.EventLog], pl.Series], of: int, finding: str, guess: str, notable: float = 0
+) -> Check:
+    """Return the check that counts some rows, given by their cases. Those are listed unless the `guess` fits."""
+
+    def tally(part: wb.EventLog) -> tuple[int, int]:
+        rows = cases(part)
+        return len(rows), rows.set_sorted().n_unique()
+
+    count, concerned = map(sum, zip(*log.map(tally), strict=True))
+    if not count:
+        return Check(of=of)
+    if concerned == log.size[0]:
+        condition = conditions.word(log, "all")
+    elif guess and _selects(log, guess, cases):
+        condition = guess
+    else:
+        condition = condition_of(log.map(lambda part: ListedCases.of(part, cases(part))))
+    words = finding.format(count=f"{count:,}", of=f"{of:,}", share=format_figure(count / of, "share"))
+    return Check(count, of, words if count >= notable * of else None, concerned, condition)
+
+
+def _selects(log: Log, text: str, cases: Callable[[wb.EventLog], pl.Series]) -> bool:
+    """Tell whether a condition selects just the cases of some rows. A partition may lack the times that it needs."""
+
+    def fits(part: wb.EventLog) -> bool:
+        if part.cases.is_empty():
+            return True
+        return condition.verdict(part).holds.arg_true().equals(cases(part).set_sorted().unique())
+
+    try:
+        condition = conditions.read_condition(log, text)
+        return all(log.map(fits))
+    except wb.InputError:
+        return False
+
+
+def _is_duplicate(log: wb.EventLog) -> pl.Series:
+    """Copies stand among events with equal times, so only those are compared."""
+    times = [pl.col(name) for name in ("start", "timestamp") if name in log.events.columns]
+    is_tied = _FOLLOWS & pl.any_horizontal(time == time.shift() for time in times)
+    rows = log.events.select((is_tied | is_tied.shift(-1)).arg_true()).to_series()
+    copies = rows.filter(~log.events[rows].hash_rows().is_first_distinct())
+    return pl.repeat(False, log.events.height, eager=True).scatter(copies, True)
+
+
+def _moments(log: wb.EventLog, time: pl.Expr) -> pl.DataFrame:
+    """Return each distinct `time` with its `events`, its `day` and whether it `is_midnight`.
+
+    A start that is far from its end may be the mistyped one, so it is there too.
+    """
+    times = log.events.group_by(time=time).len("events")
+    if "start" in log.events.columns:
+        far = log.events.filter((_END - _START).abs().dt.total_days() > rhythm.MIN_DISTANCE)
+        times = times.vstack(far.select(time=_START, events=pl.lit(0, pl.UInt32)))
+    local = pl.col("time").dt.convert_time_zone(log.timezone).dt.replace_time_zone(None).alias("local")
+    times = times.drop_nulls().with_columns(local, pl.col("events").cast(pl.Int64))
+    return times.with_columns(
+        day=pl.col("local").dt.date(), is_midnight=pl.col("local").dt.time().cast(pl.Int64) == 0
+    )
+
+
+def _spans(log: wb.EventLog) -> pl.DataFrame:
+    """Return each timed `case` with the `length` from its first time to its last, in seconds."""
+    times = [pl.col(name).dt.epoch("us") for name in ("start", "timestamp") if name in log.events.columns]
+    sides = log.events.select(first=pl.min_horizontal(times), last=pl.max_horizontal(times)).cast(pl.Float64)
+    cases = np.flatnonzero(log.lengths)
+    rows = (np.cumsum(log.lengths) - log.lengths)[cases]
+    lengths = np.fmax.reduceat(sides["last"].to_numpy(), rows) - np.fmin.reduceat(
+        sides["first"].to_numpy(), rows
+    )
+    return pl.DataFrame({"case": cases.astype(np.uint32), "length": lengths / 1e6}).drop_nans()
+
+
+def _rounded_up(length: pl.Expr) -> pl.Expr:
+    """Return the next power of two from 1 on, so that partitions can add up their counts of each."""
+    return pl.lit(2.0).pow(length.clip(1).log(2).ceil()).alias("length")
+
+
+def _quantile(share: float) -> pl.Expr:
+    """Return the `length` that this share stays within, from the count (`len`) of each in rising order."""
+    return pl.col("length").filter(pl.col("len").cum_sum() >= share * pl.sum("len")).first()
