@@ -104,7 +104,8 @@ def _node(node: Node) -> dict[str, object]:
 def _edge(edge: Edge) -> dict[str, object]:
     look: dict[str, object] = {"style": "dashed" if edge.dashed else "solid"}
     if edge.label:
-        look["label"] = " " * (2 + round(edge.weight or 0)) + f"{edge.label} "  # Clear of a wide arrowhead.
+        margin = " " * (2 + round(edge.weight or 0))  # Clear of a wide arrowhead.
+        look["label"] = "\n".join(f"{margin}{line} " for line in edge.label.split("\n"))
     if edge.weight is not None:
         look["penwidth"] = round(0.8 + 4.2 * edge.weight, 2)
         look["color"] = theme.blend(theme.GREY, theme.BLUE, edge.weight)

@@ -20,7 +20,8 @@ from workbench_diagnose.causes.features import (
     start_features,
 )
 from workbench_diagnose.causes.hindsight import COPY, EFFECT, Hindsight, best_split, is_effect
-from workbench_diagnose.causes.search import cases_of, find_rules
+from workbench_diagnose.causes.parts import cases_of
+from workbench_diagnose.causes.search import find_rules
 from workbench_diagnose.causes.steps import (
     BRANCH,
     LATE,

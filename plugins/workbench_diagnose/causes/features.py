@@ -205,8 +205,7 @@ def first_of_cases(log: wb.EventLog, rows: Numbers) -> Numbers:
 
 def at(values: pl.Series, rows: Numbers) -> pl.Series:
     """Return the values in some rows, and null for NONE."""
-    positions = pl.Series(rows)
-    return values.gather(positions.set(positions < 0, None))
+    return values.gather(pl.Series(rows).cast(pl.UInt32, strict=False))
 
 
 def start_features(log: wb.EventLog, starts: pl.Series) -> Iterator[Feature]:

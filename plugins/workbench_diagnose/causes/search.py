@@ -3,9 +3,8 @@
 This is subgroup discovery by sequential covering: each rule is sought among the cases that earlier ones left.
 """
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from math import log
 
 import numpy as np
@@ -17,71 +16,50 @@ from workbench_diagnose.causes.chance import (
     counts,
     drawn,
     evidence,
-    log_choose,
     odds_ratio,
 )
-from workbench_diagnose.causes.features import MIN_CASES, Feature
+from workbench_diagnose.causes.features import Feature
+from workbench_diagnose.causes.parts import Part, Rule, best_part, cases_of, comparable, rough_parts
 
-MAX_RULES, MAX_PARTS, MAX_LISTED = 5, 3, 6
+MAX_RULES, MAX_PARTS = 5, 3
 MIN_ODDS_RATIO = 1.5
 """In a large log even a trifle is beyond chance, so a rule and each of its parts must raise the odds by this."""
 MIN_GAIN = 0.12
 """The share of a rule's evidence that each part must bring, to be worth reading."""
-PAIR_CASES, PAIR_PARTS, PAIR_SEEDS = 3_000, 900, 6
-"""On how many cases all pairs of how many rough parts are tried, and how many of the best are then fitted."""
-
-
-@dataclass(frozen=True)
-class Part:
-    """Some classes of one feature."""
-
-    feature: Feature
-    classes: tuple[int, ...]
-    cost: float = 0.0
-    """The evidence that it must bring: about the logarithm of the number of parts like it."""
-
-    @cached_property
-    def cases(self) -> Mask:
-        is_chosen = np.zeros(self.feature.size, bool)
-        is_chosen[list(self.classes)] = True
-        return is_chosen.take(self.feature.codes)
-
-
-Rule = tuple[Part, ...]
-"""The cases that are in all of some parts."""
-
-
-def cases_of(rule: Rule, among: Mask) -> Mask:
-    for part in rule:
-        among = among & part.cases
-    return among
+MIN_WORTH, CLEAR = 3, 20
+"""By how much a rule's evidence must exceed what the best of so many has by chance, and what leaves no doubt."""
+FOLDS = 5
+PAIR_CASES, PAIR_SEEDS = 3_000, 5
+"""On how many cases all pairs of rough parts are tried, and how many of the best are then fitted."""
 
 
 def find_rules(features: Sequence[Feature], hits: Mask, risk: float, most: int = MAX_RULES) -> list[Rule]:
     """Return the rules that raise the rate of hits, strongest first. `risk` is the chance of any where none does."""
     rules: list[Rule] = []
-    left, half = (
-        np.ones(len(hits), bool),
-        drawn(hits, int(hits.sum()) // 2) | drawn(~hits, int((~hits).sum()) // 2),
-    )
-    rough = _rough_parts(features)
-    for _ in range(most if rough else 0):
-        # Each half searches in turn, and the other one judges.
-        trials = [
-            (rule, Search(features, hits, left & ~side))
-            for side in (half, ~half)
-            for rule in Search(features, hits, left & side).proposals(rough)
-        ]
-        confirmed = [rule for rule, unseen in trials if unseen.chance(rule) < risk / len(trials)]
-        whole = Search(features, hits, left)
-        fitted = sorted(filter(None, map(whole.fitted, confirmed)), key=whole.worth, reverse=True)
-        if not fitted:
+    search = Search(features, rough_parts(features), hits, np.ones(len(hits), bool))
+    for _ in range(most if search.rough else 0):
+        rule = search.best()
+        if not rule or search.worth(rule) < MIN_WORTH or not _is_confirmed(search, risk):
             break
-        rule = whole.grown(fitted[0])
-        if not _restates(rule, rules, left):
+        if not _restates(rule, rules, search.among):
             rules.append(rule)
-        left = left & ~cases_of(rule, left)
+        search = replace(search, among=search.among & ~cases_of(rule, search.among))
     return rules
+
+
+def _is_confirmed(search: "Search", risk: float) -> bool:
+    """Tell whether what a search finds without some cases holds on those: cross-validation, until that is clear."""
+    order = np.random.default_rng(0).permutation(len(search.hits))
+    folds = np.empty(len(order), int)
+    folds[order[np.argsort(search.hits[order], kind="stable")]] = np.arange(len(order)) % FOLDS
+    picked, judged = np.zeros_like(search.among), np.zeros_like(search.among)
+    for fold in range(FOLDS):
+        if rule := replace(search, among=search.among & (folds != fold)).best(strictly=False):
+            unseen = comparable(rule, search.among & (folds == fold))
+            picked, judged = picked | cases_of(rule, unseen), judged | unseen
+            if chance_of_hits(*counts(picked, search.hits, judged)) < risk / FOLDS:
+                return True
+    return False
 
 
 def _restates(rule: Rule, earlier: Sequence[Rule], left: Mask) -> bool:
@@ -109,25 +87,27 @@ class Search:
     """
 
     features: Sequence[Feature]
+    rough: Sequence[Part]
+    """A few broad parts of each feature, of which all pairs are tried."""
     hits: Mask
     among: Mask
 
-    def chance(self, rule: Rule) -> float:
-        return chance_of_hits(*self._counts(rule))
+    def best(self, *, strictly: bool = True) -> Rule:
+        """Return the rule that is worth most. `strictly`, each of its parts must beat chance as well."""
+        singles = [(part,) for feature in self.features if (part := self._best_part((), feature))]
+        if not singles:
+            return ()
+        single = max(singles, key=self.worth)
+        rules = [single, *map(self._refitted, self._best_pairs())]
+        if not strictly:
+            best = max(rules, key=self.worth)
+            return best if self.worth(best) > CLEAR else self.grown(best)
+        fitted = max(filter(None, map(self.fitted, rules)), key=self.worth, default=())
+        return fitted and self.grown(fitted)
 
     def worth(self, rule: Rule) -> float:
         """Return a rule's evidence less what its parts cost."""
         return float(evidence(*self._counts(rule))) - sum(map(self._price, rule))
-
-    def proposals(self, rough: Sequence[Part]) -> list[Rule]:
-        """Return the best rule of one part, and the two best of all."""
-        singles = [(part,) for feature in self.features if (part := self._best_part((), feature))]
-        if not singles:
-            return []
-        single = max(singles, key=self.worth)
-        rules = sorted({*map(self._refitted, self._best_pairs(rough)), single}, key=self._rank)
-        best = sorted({self.grown(rules[0]), self.grown(single), *rules[:2]}, key=self._rank)
-        return list(dict.fromkeys([single, *best[:2]]))
 
     def fitted(self, rule: Rule) -> Rule:
         """Return a rule with the best limits and values, and without the parts that do not earn their place."""
@@ -145,30 +125,24 @@ class Search:
             used = [part.feature for part in rule]
             parts = (self._best_part(rule, feature) for feature in self.features if feature not in used)
             longer = max(((*rule, part) for part in parts if part), key=self.worth, default=rule)
-            if longer is rule or self.worth(longer := self.fitted(longer)) <= self.worth(rule) + 1:
+            if (
+                longer is rule
+                or self.worth(longer := self.fitted(longer)) <= self.worth(rule) + MIN_WORTH / 2
+            ):
                 break
             rule = longer
         return rule
 
-    def _rank(self, rule: Rule) -> tuple[float, list[tuple[str, tuple[int, ...]]]]:
-        return -self.worth(rule), [(part.feature.measure, part.classes) for part in rule]
-
     def _price(self, part: Part) -> float:
-        return part.cost + log(len(self.features) + 10)
-
-    def _comparable(self, rule: Rule) -> Mask:
-        among = self.among
-        for part in rule:
-            among = among & part.feature.is_present
-        return among
+        return part.cost + log(len(self.features) + 10) + 0.5
 
     def _counts(self, rule: Rule) -> tuple[int, int, int, int]:
-        among = self._comparable(rule)
+        among = comparable(rule, self.among)
         return counts(cases_of(rule, among), self.hits, among)
 
     def _margin(self, rule: Rule, part: Part) -> float:
         """Return by how much a rule beats the one without a part, beyond what is asked of that."""
-        among = self._comparable(rule)
+        among = comparable(rule, self.among)
         parent = cases_of(_without(rule, part), among)
         within = counts(part.cases, self.hits, parent)
         if odds_ratio(*within) < MIN_ODDS_RATIO:
@@ -186,27 +160,14 @@ class Search:
 
     def _best_part(self, others: Rule, feature: Feature) -> Part | None:
         """Return the classes of a feature that best complete a rule."""
-        among = self._comparable(others) & feature.is_present
+        among = comparable(others, self.among) & feature.is_present
         hits, cases = feature.tally(self.hits, np.flatnonzero(cases_of(others, among)))
         totals = int(np.count_nonzero(among & self.hits)), int(np.count_nonzero(among))
-        if np.count_nonzero(cases) < 2:
-            return None
-        if feature.kind in ("level", "range"):
-            low, high, costs = _intervals(feature)
-            hits, cases = np.cumsum(hits), np.cumsum(cases)
-            best = int(
-                np.argmax(evidence(hits[high] - hits[low - 1], cases[high] - cases[low - 1], *totals) - costs)
-            )
-            return Part(feature, tuple(range(low[best], high[best] + 1)), float(costs[best]))
-        sets = list(_sets(feature, hits, cases))
-        if not sets:
-            return None
-        sums = np.array([(hits[classes].sum(), cases[classes].sum(), cost) for classes, cost in sets]).T
-        classes, cost = sets[int(np.argmax(evidence(sums[0], sums[1], *totals) - sums[2]))]
-        return Part(feature, tuple(sorted(classes.tolist())), cost)
+        return best_part(feature, hits, cases, totals)
 
-    def _best_pairs(self, rough: Sequence[Part]) -> list[Rule]:
+    def _best_pairs(self) -> list[Rule]:
         """Return the best pairs of rough parts. All are tried, since neither part need show anything alone."""
+        rough = self.rough
         sides = (
             drawn(self.among & self.hits, PAIR_CASES // 2),
             drawn(self.among & ~self.hits, PAIR_CASES // 2),
@@ -242,65 +203,3 @@ class Search:
 
 def _without(rule: Rule, part: Part) -> Rule:
     return tuple(other for other in rule if other is not part)
-
-
-def _intervals(feature: Feature) -> tuple[Numbers, Numbers, Numbers]:
-    """Return the first class, the last class and the cost of each threshold and band. Round limits cost less."""
-    low, high, costs = _plain_intervals(feature.size - 1)
-    if feature.kind == "range":
-        digits = [
-            len(f"{abs(limit):e}".split("e")[0].replace(".", "").rstrip("0")) for limit in feature.labels
-        ]
-        odd = 0.5 * np.maximum(np.array([0, *digits, 0]) - 1, 0)
-        costs = costs + odd[low - 1] + odd[high]
-    return low, high, costs
-
-
-@cache
-def _plain_intervals(classes: int) -> tuple[Numbers, Numbers, Numbers]:
-    low, high = np.triu_indices(classes)
-    limits = (low > 0).astype(int) + (high < classes - 1)
-    low, high, limits = low[limits > 0], high[limits > 0], limits[limits > 0]
-    # Neighbouring limits select nearly the same cases, so many of them count as a few.
-    return low + 1, high + 1, limits * log(min(classes, 12))
-
-
-def _sets(feature: Feature, hits: Numbers, cases: Numbers) -> Iterator[tuple[Numbers, float]]:
-    """Yield the sets of values worth trying, with their costs: a few of the highest rates, or all but a few."""
-    if feature.kind == "step":
-        yield from ((np.array([code]), log(2)) for code in (1, 2) if feature.labels[code - 1])
-        return
-    rate, named = hits.sum() / cases.sum(), len(feature.labels)
-    # A rate that rests on few cases is drawn towards the common one.
-    order = 1 + np.argsort(-((hits + MIN_CASES * rate) / (cases + MIN_CASES))[1:-1], kind="stable")
-    order = order[cases[order] > 0]
-    for size in range(1, min(MAX_LISTED, len(order)) + 1):
-        yield order[:size], log_choose(named, size)
-    for size in range(1, min(MAX_LISTED, len(order) - 2) + 1):
-        is_kept = np.arange(feature.size) > 0
-        is_kept[order[-size:]] = False
-        yield np.flatnonzero(is_kept), log_choose(named, size) + 0.1
-
-
-def _rough_parts(features: Sequence[Feature]) -> list[Part]:
-    """Return a few broad parts of each feature. Where that makes too many, each feature gives fewer."""
-    parts = []
-    for feature in features:
-        every = tuple(range(1, feature.size))
-        if feature.kind == "step":
-            choices: list[tuple[int, ...]] = [(code,) for code in every if feature.labels[code - 1]]
-        elif feature.kind == "category":
-            choices = [(code,) for code in every[:-1][:16]]
-            choices += [every[: code - 1] + every[code:] for code in every[:2] if len(every) > 3]
-        else:
-            shares = (
-                np.cumsum(np.bincount(feature.codes, minlength=feature.size)[1:]) / feature.is_present.sum()
-            )
-            cut = [int(np.abs(shares - sixths / 6).argmin()) + 1 for sixths in range(6)]
-            choices = [
-                side for sixths in (3, 2, 4, 1, 5) for side in (every[cut[sixths] :], every[: cut[sixths]])
-            ]
-            choices[2:2] = [every[cut[low] : cut[low + 2]] for low in (2, 1, 3)]
-        useful = [classes for classes in dict.fromkeys(choices) if 0 < len(classes) < len(every)]
-        parts += [Part(feature, classes) for classes in useful[: max(PAIR_PARTS // len(features), 2)]]
-    return parts

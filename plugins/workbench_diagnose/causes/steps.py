@@ -36,9 +36,9 @@ class Step:
 def steps_of(line: Timeline) -> list[Step]:
     """Return the steps that enough cases have, the commonest first."""
     steps = []
-    sizes = np.bincount(line.activity_of, minlength=len(line.log.activities))
+    sizes = np.bincount(line.activity_of, minlength=len(line.activities))
     for code in np.argsort(-sizes, kind="stable")[:MAX_ACTIVITIES]:
-        rows, name = np.flatnonzero(line.activity_of == code), line.log.activities[code]
+        rows, name = np.flatnonzero(line.activity_of == code), line.activities[code]
         first = first_of_cases(line.log, rows)
         second = first_of_cases(line.log, rows[rows != first[line.case_of[rows]]])
         steps += [Step(name, first), Step(name, second, is_repeat=True)]

@@ -21,6 +21,10 @@ class Timeline:
     log: wb.EventLog
 
     @cached_property
+    def activities(self) -> tuple[str, ...]:
+        return self.log.activities
+
+    @cached_property
     def case_of(self) -> Numbers:
         return self.log.events["case"].to_numpy()
 

@@ -28,10 +28,10 @@ class Aspects:
 
     @property
     def _width(self) -> int:
-        return max(len(self.sample.line.log.activities), 1)
+        return max(len(self.sample.line.activities), 1)
 
     def key(self, source: str, target: str) -> int:
-        names = self.sample.line.log.activities
+        names = self.sample.line.activities
         return names.index(source) * self._width + names.index(target)
 
     def names(self, kind: Kind, key: int) -> tuple[str, ...]:
@@ -39,7 +39,7 @@ class Aspects:
         if kind == "resource":
             return (self.resources[key],)
         codes = divmod(key, self._width) if kind in ("path", "wait") else (key,)
-        return tuple(self.sample.line.log.activities[code] for code in codes)
+        return tuple(self.sample.line.activities[code] for code in codes)
 
     @cached_property
     def timing(self) -> wb.Timing | None:

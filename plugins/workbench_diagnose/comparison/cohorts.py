@@ -9,7 +9,7 @@ import numpy as np
 
 import workbench as wb
 from workbench import conditions
-from workbench_diagnose.causes.chance import Mask, Numbers, drawn
+from workbench_diagnose.causes.chance import Mask, Numbers
 from workbench_diagnose.causes.features import part_of
 from workbench_diagnose.causes.timeline import Timeline
 
@@ -84,7 +84,7 @@ class Sample:
     def of(cls, log: wb.EventLog, first: Mask, second: Mask) -> "Sample":
         return cls(Timeline(part_of(log, first | second)), first[first | second])
 
-    @property
+    @cached_property
     def sizes(self) -> tuple[int, int]:
         return int(self.is_first.sum()), int((~self.is_first).sum())
 
@@ -106,14 +106,13 @@ class Sample:
         )
 
 
-def watched_alike(log: wb.EventLog, first: Mask, second: Mask) -> Sample:
-    """Return a sample in which neither cohort is further along just for having started earlier.
+def watched_alike(sample: Sample, has_open: bool) -> Sample:
+    """Return the sample such that neither cohort is further along just for having started earlier.
 
     The cases of each cohort are ranked by the time from their start until now, and of two with the same rank both
     are watched for the shorter time. Where the process is the same, all that is seen of the two is then alike.
     """
-    sample = Sample.of(log, drawn(first, TESTED_CASES), drawn(second, TESTED_CASES))
-    line, is_first = sample.line, sample.is_first
+    line, log, is_first = sample.line, sample.line.log, sample.is_first
     if log.now is None or not line.has_times:
         return Sample.of(line.log, is_first & ~line.is_open, ~is_first & ~line.is_open)
     ages = log.now.timestamp() - line.case_start
@@ -124,7 +123,7 @@ def watched_alike(log: wb.EventLog, first: Mask, second: Mask) -> Sample:
             own = own[np.argsort(ages[own], kind="stable")]
             matched = other[((np.arange(len(own)) + 0.5) / len(own) * len(other)).astype(int)]
             watched[own] = line.case_start[own] + np.minimum(ages[own], matched) + 1e-3
-    if log.is_open.any():
+    if has_open:
         return replace(sample, watched=watched)
     # A log without open cases may have been exported without them, so that of recent cases it has the quick ones only.
     in_time = ~(line.case_end > watched)

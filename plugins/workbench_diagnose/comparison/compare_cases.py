@@ -48,17 +48,11 @@ class CaseComparison(wb.Result):
 
     @property
     def findings(self) -> tuple[str, ...]:
-        first, second = (
-            f"{name} is the {cases:,} case(s) where {shorten(condition, 90, placeholder=' …')}"
-            for name, cases, condition in self.cohorts["cohort", "cases", "condition"].iter_rows()
-        )
-        if self.cohorts["condition"][1] == f"not ({self.cohorts['condition'][0]})":
-            second = f"B is the other {self.cohorts['cases'][1]:,}"
         # An activity and the only path to it have the same figures.
         distinct = self.differences.filter(pl.struct(pl.col("a", "b").round_sig_figs(2)).is_first_distinct())
         largest = distinct["sentence"].head(MAX_FINDINGS).to_list()
         return (
-            f"{first}, and {second}.",
+            _introduction(self.cohorts),
             *(largest or ["Nothing else sets them apart by more than chance would."]),
         )
 
@@ -112,14 +106,15 @@ def compare_cases(
         holidays: Dates that do not count.
 
     >>> compare_cases("[<a,b,x,z>^40, <a,b,z>^10, <a,c,x,z>^10, <a,c,z>^40]", where="has b").findings[0]
-    'A is the 50 case(s) where has b, and B is the other 50.'
+    'A is the 50 cases where has b, and B is the other 50.'
     """
     cohorts = read_cohorts(log, where, against, hours, holidays)
     resources = pl.Series(dtype=pl.String)
     if "resource" in log.events.columns:
         resources = log.stretches()["resource"].drop_nulls().unique().cast(pl.String).sort()
     whole = Aspects(Sample.of(log, *cohorts.cases), resources, hours, holidays)
-    alike = Aspects(watched_alike(log, *cohorts.cases), resources, hours, holidays)
+    sample = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
+    alike = Aspects(watched_alike(sample, log.is_open.any()), resources, hours, holidays)
     named = {name for condition in cohorts.given for name in condition.attributes}
     tests = _news(differing(alike, named), alike, cohorts)
 
@@ -140,14 +135,25 @@ def compare_cases(
     differences = list(reporter.differences(tests[:MAX_DIFFERENCES]))
     if len(tests) > MAX_DIFFERENCES:
         notes += (f"These are the largest of {len(tests):,} differences.",)
-    drawn_cases = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
+    table = _cohort_table(whole, cohorts)
     return CaseComparison(
-        _cohort_table(whole, cohorts),
+        table,
         _difference_table(differences, cohorts),
-        joint_map(reporter, drawn_cases, differences),
+        joint_map(reporter, sample, differences, _introduction(table)),
         bool(hours or holidays),
         notes=notes,
     )
+
+
+def _introduction(cohorts: pl.DataFrame) -> str:
+    (first, second), sizes = cohorts["condition"], cohorts["cases"]
+    own, other = (
+        f"{cases:,} case{'' if cases == 1 else 's'} where {shorten(text, 90, placeholder=' …')}"
+        for text, cases in zip((first, second), sizes, strict=True)
+    )
+    if second == f"not ({first})":
+        other = f"other {sizes[1]:,}"
+    return f"A is the {own}, and B is the {other}."
 
 
 def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Test]:
@@ -156,7 +162,7 @@ def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Tes
     named = {name for condition in cohorts.given for name in condition.activities}
     # Of a named activity that only one cohort has, every path and every end says the same again.
     one_sided = named - {
-        line.log.activities[key] for key, cases in aspects.counts("activity").items() if min(cases)
+        line.activities[key] for key, cases in aspects.counts("activity").items() if min(cases)
     }
 
     @cache

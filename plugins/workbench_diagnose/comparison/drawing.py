@@ -10,9 +10,10 @@ from workbench.toolkit import format_figure
 from workbench_diagnose.comparison.aspects import Kind
 from workbench_diagnose.comparison.cohorts import Sample
 from workbench_diagnose.comparison.differences import Difference, Reporter
-from workbench_discovery import dfg
+from workbench_discovery import DirectlyFollowsGraph, dfg
 
 FIRST, SECOND = theme.BLUE, theme.CATEGORIES[1]
+RARE = 0.01
 MAX_ADDED = 6
 """How many paths are drawn for their difference though they are too rare for a map of both cohorts."""
 LEGEND = (
@@ -22,11 +23,13 @@ LEGEND = (
 Path = tuple[str | None, str | None]
 
 
-def joint_map(reporter: Reporter, sample: Sample, differences: Sequence[Difference]) -> wb.Graph:
+def joint_map(
+    reporter: Reporter, sample: Sample, differences: Sequence[Difference], cohorts: str
+) -> wb.Graph:
     """Return a map with the figures of both cohorts, on which the differences are in colour."""
-    graph = dfg(_balanced(sample))
+    graph = dfg(variants := _balanced(sample))
     names = list(graph.shown_activities)
-    dashed = {(path.source, path.target): path.indirect for path in graph.shown_paths}
+    dashed = _main_paths(graph, dfg(variants, paths=0))
     on_boxes: dict[str, list[Difference]] = {}
     on_arrows: dict[Path, list[Difference]] = {}
     for difference in differences:
@@ -39,7 +42,7 @@ def joint_map(reporter: Reporter, sample: Sample, differences: Sequence[Differen
             ).append(difference)
     dashed |= dict.fromkeys([path for path in on_arrows if dashed.get(path, True)][:MAX_ADDED], False)
 
-    activities = sample.line.log.activities
+    activities = sample.line.activities
     nodes = [wb.Node("Start", "start"), wb.Node("End", "end")]
     for name in names:
         label, colour = _look(
@@ -60,7 +63,7 @@ def joint_map(reporter: Reporter, sample: Sample, differences: Sequence[Differen
         )
         label, colour = _look(reporter, shares, on_arrows.get((source, target), ()))
         edges.append(wb.Edge(*ends, label, 0.7 * max(shares), colour=colour))
-    caption = LEGEND
+    caption = f"{cohorts} {LEGEND}"
     if len(names) < len(graph.activities):
         caption += f" It has {len(names):,} of {len(graph.activities):,} activities; a dashed arrow passes through others."
     return wb.Graph(
@@ -68,12 +71,19 @@ def joint_map(reporter: Reporter, sample: Sample, differences: Sequence[Differen
     )
 
 
+def _main_paths(graph: DirectlyFollowsGraph, skeleton: DirectlyFollowsGraph) -> dict[Path, bool]:
+    """Return whether each arrow is dashed. Twice the figures need room, so a rare one stays only to keep a way open."""
+    common = [path for path in graph.shown_paths if path.count >= RARE * sum(graph.starts.values())]
+    dashed_first = sorted([*common, *skeleton.shown_paths], key=lambda path: not path.indirect)
+    return {(path.source, path.target): path.indirect for path in dashed_first}
+
+
 def _balanced(sample: Sample) -> wb.Variants:
     """Return the variants of both cohorts, weighted so that a small one has as much say in the map as a large one."""
     line, (first, second) = sample.line, sample.sizes
     weights = np.where(sample.is_first, round(max(second / first, 1)), round(max(first / second, 1)))
     used = np.flatnonzero(np.bincount(line.activity_of))
-    names = [line.log.activities[code] for code in used]
+    names = [line.activities[code] for code in used]
     steps = np.searchsorted(used, line.activity_of).astype(np.int32)
     return wb.Variants.from_traces(names, steps, line.log.lengths, weights, weights * line.is_open)
 
