@@ -14,7 +14,7 @@ from workbench import conditions
 from workbench.toolkit import merged_notes
 from workbench_diagnose.measures.case_values import Log, has_times, is_of_cases_in_effect, is_of_events
 from workbench_diagnose.measures.groups import Question, Statistic, tables_of
-from workbench_diagnose.measures.keys import Key, is_about_attributes, read_key
+from workbench_diagnose.measures.keys import Key, as_numbers, is_about_attributes, read_key
 from workbench_diagnose.measures.naming import read_named, text_of
 from workbench_diagnose.measures.quantities import Quantity, cost_of, each_case, quantity_of
 from workbench_diagnose.measures.result import Breakdown
@@ -98,27 +98,25 @@ def _read(
                 )
         return keys
 
-    word = formula.strip().lower() if isinstance(formula, str) else "cases" if formula is None else None
+    word = "cases" if formula is None else formula.strip().lower() if isinstance(formula, str) else None
     if rates:
         if word not in ("duration", "cost", "cases", ""):
             raise wb.InputError("With `rates` the measure is the cost. Leave out one of the two.")
         keys = keys_for(of_events=True)
         return cost_of(log, rates, hours, holidays, any(key.per_event for key in keys)), keys
-    is_word = conditions.word(log, word or "cases") == (word or "cases")
-    if (
-        formula is None
-        or word == ""
-        or (is_word and (word == "cases" or (word == "duration" and not has_times(log))))
-    ):
-        return each_case(), keys_for(of_events=False)
-    if word == "cost" and is_word:
+    if word == "cost" and conditions.word(log, word) == word:
         raise wb.InputError(
             "The cost needs `rates` for an hour of work, such as 'Ann = 80', or '50' for all."
         )
+    if formula is None or word in ("", "cases") or (word == "duration" and not has_times(log)):
+        return each_case(), keys_for(of_events=False)
+    if word == "duration":  # The default must not depend on what a file calls its columns.
+        formula = f"duration: {conditions.word(log, word)}"
 
     name, formula, measure = read_named(
         formula, lambda text: conditions.read_measure(log, text, hours, holidays)
     )
+    measure = as_numbers(log, formula, measure)
     per_event = is_of_events(measure)
     keys = keys_for(per_event)
     if per_event and is_about_attributes(measure) and not any(key.per_event for key in keys):

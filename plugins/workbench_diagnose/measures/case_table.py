@@ -12,6 +12,7 @@ import workbench as wb
 from workbench import conditions
 from workbench.toolkit import duration_role, duration_unit, format_duration
 from workbench_diagnose.measures.case_values import first_rows, first_values, is_constant, spread
+from workbench_diagnose.measures.keys import FEW_CODES
 from workbench_diagnose.measures.naming import read_named, text_of
 
 KNOWN_AT_START = 0.9
@@ -55,9 +56,17 @@ class CaseTable(wb.Result):
 
 @wb.conversion
 def table_of_cases(cases: CaseTable) -> pl.DataFrame:
-    table = wb.columns.WithHindsight(cases.table)
+    table = wb.columns.WithHindsight([cases.table["case"], *map(_as_numbers, cases.table.drop("case"))])
     table.hindsight = cases.hindsight
     return table
+
+
+def _as_numbers(column: pl.Series) -> pl.Series:
+    """Many files hold their amounts as text, which a model would take for hundreds of categories."""
+    if column.dtype != pl.String or column.n_unique() <= FEW_CODES:
+        return column
+    numbers = column.cast(pl.Float64, strict=False)
+    return numbers if numbers.count() == column.count() else column
 
 
 @dataclass(frozen=True, eq=False)

@@ -43,7 +43,9 @@ def interval(share: Share) -> tuple[float, float]:
         spread = Z * sqrt(max(rate * (1 - rate), 0) / size + (Z / size) ** 2 / 4)
         return (rate + Z**2 / size / 2 + sign * spread) / (1 + Z**2 / size)
 
-    return max(bound(least, -1), 0), min(bound(least + share.undecided, 1), 1)
+    return bound(least, -1) if share.value > 0 else 0.0, bound(
+        least + share.undecided, 1
+    ) if share.value < 1 else 1.0
 
 
 def differs(group: Share, whole: Share, groups: int) -> Direction | None:

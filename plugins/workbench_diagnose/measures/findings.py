@@ -19,6 +19,8 @@ Row = Mapping[str, Any]
 
 MAX_NAMED = 3
 """How many of the higher groups are named, and how many of the lower."""
+MIN_GAP = 0.05
+"""A group that is nearly the whole log differs from the rest, but too little from the overall figure to be named."""
 
 
 def findings_of(result: "Breakdown") -> Iterator[str]:
@@ -60,7 +62,7 @@ def _overall(result: "Breakdown") -> str:
     if result.statistic == "total":
         return f"{text} That is so far: {pending:,} of them are still open."
     if result.role in DURATIONS:
-        return f"{text} That allows for the {pending:,} that are still open."
+        return f"{text} It also allows for the {pending:,} that are still open."
     text += f" For another {pending:,} it is not yet known"
     if result.statistic == "rate" and pending > MAX_UNDECIDED * (pending + row["measured"]):
         low, high = ((row["met"] + more) / (row["measured"] + pending) for more in (0, pending))
@@ -71,9 +73,11 @@ def _overall(result: "Breakdown") -> str:
 def _differences(result: "Breakdown", overall: float) -> Iterator[str]:
     groups = result.groups
     unnamed = differing = groups["differs"].count()
+    scale = min(overall, 1 - overall) if result.statistic == "rate" else abs(overall)
+    is_notable = ((pl.col("value") - overall).abs() > MIN_GAP * scale).fill_null(True)
     for direction, bound in (("higher", "low"), ("lower", "high")):
         # By the near end of the interval, so that a sure difference comes before a small group's larger one.
-        rows = groups.filter(differs=direction).sort(
+        rows = groups.filter(is_notable, differs=direction).sort(
             pl.coalesce(bound, "value"), descending=direction == "higher", maintain_order=True
         )
         for row in rows.head(MAX_NAMED).iter_rows(named=True):
@@ -84,8 +88,8 @@ def _differences(result: "Breakdown", overall: float) -> Iterator[str]:
             yield f"For {_label(result, row)} it is {word}: {_against(result, row, overall)}."
     if unnamed:
         yield f"In all, {differing:,} of the {groups.height:,} groups differ by more than chance explains."
-    if not differing and groups["value"].count() > 1:
-        yield f"None of the {groups.height:,} groups differs from the others by more than chance explains."
+    if not differing and (compared := groups["value"].count()) > 1:
+        yield f"None of the {compared:,} groups differs from the others by more than chance explains."
 
 
 def _against(result: "Breakdown", row: Row, overall: float) -> str:
@@ -95,7 +99,8 @@ def _against(result: "Breakdown", row: Row, overall: float) -> str:
     bounds = [] if None in (row["low"], row["high"]) else [row["low"], row["high"]]
     own, usual, *likely = _figures([row["value"], overall, *bounds], result.role)
     sureness = f"; likely {' to '.join(likely)}" if len(set(likely)) == 2 else ""
-    return f"{own} against {usual} overall ({_size(result, row)}{sureness})"
+    still_open = f", and {row['pending']:,} still open" if row["pending"] else ""
+    return f"{own} against {usual} overall ({_size(result, row)}{still_open}{sureness})"
 
 
 def _figures(values: Sequence[float], role: wb.Role) -> list[str]:
@@ -111,8 +116,7 @@ def _size(result: "Breakdown", row: Row) -> str:
     """Return on how many cases or events a row's figure rests."""
     if result.unit == "event":
         return _counted(row["events"], "event")
-    counts_open = result.statistic == "total" or result.role in DURATIONS
-    return _counted(row["measured"] + (row["pending"] if counts_open else 0), "case")
+    return _counted(row["measured"] + (row["pending"] if result.statistic == "total" else 0), "case")
 
 
 def _label(result: "Breakdown", row: Row) -> str:

@@ -48,7 +48,7 @@ def tables_of(question: Question, groups: Tally, whole: Tally) -> tuple[pl.DataF
     overall = _row(question, (), counts, everything)
     samples = [(row, sample) for row, sample in groups.groups() if sample or not question.quantity.per_event]
     compare = _comparison(question, everything, overall, sum(sample is not None for _, sample in samples))
-    rows = []
+    rows: list[Row] = []
     for counts, sample in samples:
         row = _row(question, question.keys, counts, sample)
         rows.append(
@@ -124,7 +124,7 @@ def _comparison(
 
 def _order(question: Question, counts: Row) -> tuple[Any, ...]:
     """Numbers and periods keep their order. Other groups come largest first."""
-    size = counts["total"] if question.statistic == "total" else counts.get("events", counts["cases"])
+    size = counts["total"] if question.statistic == "total" else _size(counts)
     places = [
         (1, 0) if value is None else (0, key.rank(value))
         for key, value in zip(question.keys, (counts["group"], counts["subgroup"]), strict=False)
@@ -133,3 +133,7 @@ def _order(question: Question, counts: Row) -> tuple[Any, ...]:
     if len(places) == 1 and len(question.keys) == 2 and question.keys[1].rank:
         return str(counts["group"]), *places
     return *places, -round(size or 0, 6)
+
+
+def _size(counts: Row) -> int:
+    return int(next(counts[name] for name in ("events", "measured", "cases") if name in counts))

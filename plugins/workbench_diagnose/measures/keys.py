@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from datetime import date
 from typing import Any
@@ -70,6 +71,12 @@ def read_key(
         period = suitable_period(log, lambda part: measure.values(part).series)
         key = read_key(log, f"{period}({subject})", None, (), bands=bands, of_events=of_events)
         return replace(key, title=f"{period} of {title}")
+    if (
+        measure.kind == "text"
+        and measure.column != "case"
+        and (bands or (bands is None and _are_many(log, measure)))
+    ):
+        measure = as_numbers(log, formula, measure)
     if subject == "resource" and any(log.map(lambda part: part.has_suspensions)):
         subject = "(resource)"  # Without the brackets, all who worked a stretch of an event would count.
     # An attribute that has one value in each case describes the case. What was done and by whom stays with its event.
@@ -102,6 +109,14 @@ def subject_of(formula: wb.Formula, measure: conditions.Measure) -> str:
     if formula in (measure.column, measure.column.removeprefix("case:")):
         return conditions.quote(formula)
     return f"({formula})" if re.search(r"(?i)\b(with|where|during|except)\b", formula) else formula
+
+
+def as_numbers(log: Log, formula: wb.Formula, measure: conditions.Measure) -> conditions.Measure:
+    """Return a measure of text as one of numbers if it holds nothing else, as the amounts in many files do."""
+    if measure.kind == "text" and isinstance(formula, str) and is_about_attributes(measure):
+        with suppress(wb.InputError):
+            return conditions.read_measure(log, f"{subject_of(formula, measure)} * 1")
+    return measure
 
 
 def is_about_attributes(measure: conditions.Measure) -> bool:
@@ -175,12 +190,20 @@ def _tallied(log: Log, values: Callable[[wb.EventLog], pl.Series]) -> pl.DataFra
     return pl.concat(parts, how="vertical_relaxed").group_by("value").sum().sort("value")
 
 
+def _are_many(log: Log, measure: conditions.Measure) -> bool:
+    """Tell whether an attribute has more values than a code would."""
+    if not is_about_attributes(measure):
+        return False
+    some = log.map(lambda part: measure.values(part).series.unique().head(FEW_CODES + 1))
+    return pl.concat(some).n_unique() > FEW_CODES
+
+
 def _are_few(log: Log, numbers: Callable[[wb.EventLog], pl.Series]) -> bool:
     """Whole numbers of which a few make up nearly all are codes or small counts, which bands would only blur."""
     if max(log.map(lambda part: numbers(part).drop_nulls().n_unique())) > FEW_CODES:
         return False
     tally = _tallied(log, numbers)
-    is_concentrated = tally["count"].top_k(10).sum() >= 0.95 * tally["count"].sum()
+    is_concentrated = tally["count"].top_k(10).sum() >= 0.95 * int(tally["count"].sum())
     return tally.height <= FEW_NUMBERS or (is_concentrated and wb.columns.is_whole(tally["value"]))
 
 

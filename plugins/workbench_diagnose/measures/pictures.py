@@ -7,6 +7,7 @@ import polars as pl
 import workbench as wb
 from workbench import charts, theme
 from workbench.toolkit import duration_unit
+from workbench_diagnose.measures.estimates import MIN_FOR_INTERVAL
 from workbench_diagnose.measures.keys import MISSING
 from workbench_diagnose.measures.periods import first_day
 from workbench_diagnose.measures.quantities import DURATIONS
@@ -43,8 +44,19 @@ def _scaled(result: "Breakdown", rows: pl.DataFrame) -> tuple[pl.DataFrame, str,
 def _by_group(result: "Breakdown") -> charts.Spec:
     rows = result.groups.drop_nulls("value")
     size = pl.col("total") if result.statistic == "total" else pl.coalesce("events", "measured", "cases")
-    title = f"The {MAX_ROWS} largest of {rows.height:,} groups" if rows.height > MAX_ROWS else ""
-    rows = rows.filter(size.rank("ordinal", descending=True) <= MAX_ROWS)
+    # One freak case in a group of its own would set the scale for all.
+    is_large = size >= MIN_FOR_INTERVAL
+    if (
+        result.statistic not in ("total", "count")
+        and not result.is_ordered
+        and rows.filter(is_large).height > 1
+    ):
+        rows = rows.filter(is_large)
+    rows, groups = (
+        rows.filter(size.rank("ordinal", descending=True) <= MAX_ROWS),
+        result.groups["value"].count(),
+    )
+    title = f"The {rows.height} largest of {groups:,} groups" if rows.height < groups else ""
     if not result.is_ordered:
         rows = rows.sort("value", descending=True, maintain_order=True)
     verdict = pl.col("differs").str.to_titlecase().fill_null("Within chance")

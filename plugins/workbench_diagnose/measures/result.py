@@ -13,7 +13,8 @@ from workbench_diagnose.measures.pictures import chart_of
 
 _WORDS = {"p90": "90th percentile", "rate": "share", "count": "cases"}
 _ROLES: dict[str, wb.Role] = {"group": "text", "subgroup": "text", "differs": "text", "activities": "trace"}
-_ROLES |= dict.fromkeys(("cases", "events", *STANDINGS), "count") | {"share": "share"}
+_ROLES |= dict.fromkeys(("cases", "events", *STANDINGS), "count")
+_ROLES["share"] = "share"
 _CONDITIONS = ("condition", *(f"{name}_condition" for name in STANDINGS))
 _HEADINGS = {"low": "Likely from", "high": "To", "share": "Of all", "activities": "Trace", "met": "Yes"}
 

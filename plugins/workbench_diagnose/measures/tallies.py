@@ -76,44 +76,75 @@ def tally(log: Log, quantity: Quantity, keys: Sequence[Key], with_ids: bool) -> 
 def _tally(
     log: wb.EventLog, quantity: Quantity, rows: pl.DataFrame, keys: Sequence[Key], with_ids: bool
 ) -> Tally:
-    case = log.events["case"]
-    cases = pl.int_range(log.cases.height, dtype=pl.UInt32, eager=True).to_frame("case")
-    of_events: dict[str, pl.Series] = {}
+    of_cases = pl.int_range(log.cases.height, dtype=pl.UInt32, eager=True).to_frame("case")
+    of_cases = of_cases.with_columns(pl.lit(0, pl.UInt8).alias(name) for name in _BY[len(keys) :])
+    of_events = log.events.select("case")
     for name, key in zip(_BY, keys, strict=False):
         if key.per_event:
-            of_events[name] = key.values(log)
+            of_events = of_events.with_columns(key.values(log).alias(name))
         else:
-            cases = cases.with_columns(key.values(log).alias(name))
-    cases = cases.with_columns(pl.lit(0, pl.UInt8).alias(name) for name in _BY[len(keys) :])
-    members = _members(cases, case, of_events, quantity.per_event).with_columns(cases=True)
-    if with_ids:
-        members = members.with_columns(id=log.cases["case"].gather(members["case"]))
+            of_cases = of_cases.with_columns(key.values(log).alias(name))
 
     if quantity.per_event:
-        rows = cases[case].with_columns(**of_events).hstack(rows).drop_nulls("value")
-        by_case = rows.group_by(*_BY, "case").agg(pl.sum("total"), events=pl.len().cast(pl.Int64))
-        sums = by_case.group_by(_BY).agg(pl.sum("total", "events"), squares=(pl.col("events") ** 2).sum())
-        counts = count_cases(members, _BY, ["cases"], with_ids).join(sums, _BY, "left", nulls_equal=True)
+        groups, members, rows = _events_in_groups(of_cases, of_events, rows)
+        by_case = _pairs(rows).group_by("number")
+        sums = by_case.agg(pl.sum("events"), squares=pl.col("events").dot("events"))
+        groups = groups.join(sums, "number", "left")
     else:
-        rows = members.hstack(rows[members["case"]] if of_events else rows)
-        sums = rows.group_by(_BY).agg(pl.sum("total"))
-        counts = count_cases(rows, _BY, ["cases", *quantity.selections], with_ids)
-        counts = counts.join(sums, _BY, nulls_equal=True)
-    _require_few(counts.height)
-    values = rows.drop_nulls("value").group_by(*_BY, "value", "is_open").agg(count=pl.len().cast(pl.Int64))
-    return Tally(counts, values)
+        groups, members = _numbered(_cases_in_groups(of_cases, of_events))
+        members = rows = members.hstack(rows[members["case"]])
+    members = members.with_columns(cases=True)
+    if with_ids:
+        members = members.with_columns(id=log.cases["case"].gather(members["case"]))
+    counts = count_cases(members, ["number"], ["cases", *quantity.selections], with_ids)
+    totals = rows.group_by("number").agg(pl.sum("total"))
+    values = (
+        rows.drop_nulls("value").group_by("number", "value", "is_open").agg(count=pl.len().cast(pl.Int64))
+    )
+    return Tally(
+        groups.join(counts, "number").join(totals, "number", "left").drop("number"),
+        groups.select("number", *_BY).join(values, "number").drop("number"),
+    )
 
 
-def _members(
-    cases: pl.DataFrame, case: pl.Series, of_events: dict[str, pl.Series], groups_events: bool
-) -> pl.DataFrame:
+def _numbered(rows: pl.DataFrame) -> tuple[pl.DataFrame, pl.DataFrame]:
+    """Return the distinct groups of some rows, each with a `number`, and each row's `case` with that number."""
+    groups = rows.select(_BY).unique().with_row_index("number")
+    _require_few(groups.height)
+    return groups, rows.join(groups, _BY, "left", nulls_equal=True, maintain_order="left").select(
+        "case", "number"
+    )
+
+
+def _cases_in_groups(of_cases: pl.DataFrame, of_events: pl.DataFrame) -> pl.DataFrame:
     """Return each case once for each group that it is in. Its value is missing only if all its events lack one."""
-    if not of_events:
-        return cases
-    pairs = pl.DataFrame({"case": case, **of_events})
-    if not groups_events:
-        pairs = pairs.filter(pl.any_horizontal(pl.col(list(of_events)).is_not_null()))
-    return cases.join(pairs.unique(), "case", "inner" if groups_events else "left")
+    if of_events.width == 1:
+        return of_cases
+    has_value = pl.any_horizontal(pl.exclude("case").is_not_null())
+    return of_cases.join(of_events.filter(has_value).unique(), "case", "left")
+
+
+def _events_in_groups(
+    of_cases: pl.DataFrame, of_events: pl.DataFrame, rows: pl.DataFrame
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Return the numbered groups, the cases that are in each, and the events' rows that have a value, with their group."""
+    if of_events.width == 1:
+        groups, members = _numbered(of_cases)
+        events = members[of_events["case"]]
+    else:
+        groups, events = _numbered(of_events.hstack(of_cases.drop("case")[of_events["case"]]))
+        members = _pairs(events)
+    return groups, members, events.hstack(rows).drop_nulls("value")
+
+
+def _pairs(events: pl.DataFrame) -> pl.DataFrame:
+    """Return how many `events` each case has in each group. They are nearly sorted, so sorting beats hashing."""
+    runs = (events["case"].cast(pl.Int64) * MAX_GROUPS + events["number"]).sort().rle().struct.unnest()
+    case, number = (
+        (pl.col("value") // MAX_GROUPS).cast(pl.UInt32),
+        (pl.col("value") % MAX_GROUPS).cast(pl.UInt32),
+    )
+    return runs.select(case=case, number=number, events=pl.col("len").cast(pl.Int64))
 
 
 def _rounded(exact: Tally) -> Tally:

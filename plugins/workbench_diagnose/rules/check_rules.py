@@ -65,8 +65,8 @@ def check_rules(
     started = conditions.read_measure(log, "started()") if has_times(log) else None
     if started and not period:
         period = suitable_period(log, lambda part: started.values(part).series)
-    word = conditions.word(log, period) if started and period else ""
-    periods, most = conditions.read_measure(log, word) if word else None, MAX_LISTED // len(read)
+    periods = conditions.read_measure(log, conditions.word(log, period)) if started and period else None
+    most = MAX_LISTED // len(read)
 
     def check(part: wb.EventLog) -> list[Standings]:
         cases, found = _cases(part, started, periods), []
@@ -76,33 +76,31 @@ def check_rules(
         return found
 
     standings = [Standings.merged(parts, most) for parts in zip(*log.map(check), strict=True)]
-    totals, trend, cases = [], [], []
-    for rule, standing in zip(read, standings, strict=True):
-        total = _total(rule, standing)
-        totals.append(total)
-        trend += _trend(rule, standing, total, word)
-        cases.append(
-            standing.cases.select(
-                pl.lit(rule.name).alias("name"), "case", "status", "start", "open", "overdue", "due"
-            )
-        )
-    table, listing = pl.DataFrame(totals, _RULES), pl.concat(cases)
+    totals, trend, cases = _tables(read, standings, periods.text if periods else "")
     notes = [*log.open_notes]
     if hours or holidays:
         notes += merged_notes(log.map(lambda part: wb.Timing.of(part, hours, holidays).notes))
-    if listing.height < table["broken"].sum() + table["pending"].sum():
+    if cases.height < (totals["broken"] + totals["pending"]).sum():
         notes.append(
             f"Only the {most:,} most pressing cases of a rule are listed. Its conditions select them all."
         )
-    in_working_hours = bool(hours) or any(re.search(r"(?i)\bduring\b", rule.text) for rule in read)
+    in_working_hours = any(re.search(r'(?i)\bduring\s+"', rule.condition.text) for rule in read)
     return RuleCheck(
-        table,
-        pl.DataFrame(trend, _TREND),
-        listing,
-        (word and period) or "",
-        in_working_hours,
-        notes=tuple(notes),
+        totals, trend, cases, periods.period if periods else "", in_working_hours, notes=tuple(notes)
     )
+
+
+def _tables(
+    rules: Sequence[Rule], standings: Sequence[Standings], period: str
+) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
+    """Return the rules' counts, their trend, and the cases that broke them or are pending."""
+    totals, trend, cases = [], list[Row](), []
+    for rule, standing in zip(rules, standings, strict=True):
+        totals.append(_total(rule, standing))
+        trend += _trend(rule, standing, totals[-1], period)
+        columns = "case", "status", "start", "open", "overdue", "due"
+        cases.append(standing.cases.select(pl.lit(rule.name).alias("name"), *columns))
+    return pl.DataFrame(totals, _RULES), pl.DataFrame(trend, _TREND), pl.concat(cases)
 
 
 def _written(rules: Sequence[wb.Formula], rule_file: pl.DataFrame | wb.File | None) -> list[WrittenRule]:

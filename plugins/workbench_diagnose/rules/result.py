@@ -14,10 +14,11 @@ from workbench_diagnose.rules.standings import STANDINGS
 
 MAX_NAMED, MAX_LINES, MAX_IN_JSON = 8, 8, 100
 _ROLES: dict[str, wb.Role] = dict.fromkeys(("rule", "name", "period", "status", "open", "differs"), "text")
-_ROLES |= dict.fromkeys(STANDINGS, "count") | dict.fromkeys(("share", "low", "high"), "share")
+_ROLES |= dict.fromkeys(STANDINGS, "count")
+_ROLES |= dict.fromkeys(("share", "low", "high"), "share")
 _ROLES |= {f"{name}_condition": "condition" for name in STANDINGS}
 _ROLES |= {"case": "case", "start": "time", "due": "time"}
-_HEADINGS = {"name": "Rule", "rule": "As written", "share": "Broken", "low": "From", "high": "To"}
+_HEADINGS = {"name": "Rule", "rule": "As written", "share": "Broken", "low": "Likely from", "high": "To"}
 
 
 @wb.stored("workbench_diagnose.RuleCheck")

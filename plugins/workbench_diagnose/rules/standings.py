@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from datetime import date
+from functools import partial
 
 import polars as pl
 
@@ -30,7 +31,7 @@ class Rule:
             written.formula, lambda text: conditions.read_condition(log, text, hours, holidays)
         )
         for part in _on_events(condition):
-            if any(log.map(lambda partition, part=part: _is_unclear(partition, part))):  # type: ignore[misc]
+            if any(log.map(partial(_is_unclear, condition=part))):
                 raise wb.InputError(_two_spellings(formula, part is condition))
         return cls(written.name or name or text_of(formula), text_of(formula), condition)
 
@@ -80,8 +81,14 @@ class Standings:
 
 def _most_pressing(cases: pl.DataFrame, most: int) -> pl.DataFrame:
     """What can still be saved comes first, by when it is due; then what was broken, by how much."""
-    order = pl.col("status") != "pending", "due", -pl.col("overdue"), "position"
-    return cases.sort(order, nulls_last=True).head(most)
+    is_pending = pl.col("status") == "pending"
+    urgency = pl.when(is_pending).then(pl.col("due").dt.epoch("us") / 1e6).otherwise(-pl.col("overdue"))
+    # Many have nothing but their position to go by, and sorting by one number is far quicker than by three.
+    ranked, others = cases.filter(urgency.is_not_null()), cases.filter(urgency.is_null()).sort("position")
+    ranked = ranked.sort("position").sort(urgency, maintain_order=True)
+    return pl.concat(
+        [rows.filter(is_pending == first) for first in (True, False) for rows in (ranked, others)]
+    ).head(most)
 
 
 def _on_events(condition: conditions.Condition) -> Iterator[conditions.Condition]:
