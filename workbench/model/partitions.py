@@ -224,6 +224,11 @@ class PartitionedLog(Result):
 
     content: ClassVar[Callable[[Any], Mapping[str, Any]]] = EventLog.content
 
+    @cached_property
+    def cached_view(self) -> list[Block]:
+        """In Python 3.11 all results share the lock of `Result.cached_view`, which workers in this process need too."""
+        return self.view()
+
     def view(self) -> list[Block]:
         return [Facts({name.capitalize(): count for name, count in self.content().items()})]
 
