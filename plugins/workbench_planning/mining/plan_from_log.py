@@ -54,7 +54,7 @@ def plan_from_log(
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
-    running, work_notes = _check_work(log)
+    work_notes = _check_work(log)
     timing = Timing.of(log, hours, holidays)
     stretches = timing.stretches.drop_nulls("start")
     orders, order_notes = _orders(log, product, quantity)
@@ -69,7 +69,7 @@ def plan_from_log(
         )
 
     work = _work(stretches)
-    usage = _usage(work, orders, running)
+    usage = _usage(work, orders, log.is_open | log.cases_with(log.is_running))
     openness = _openness(timing, bounds)
     resources = _resources(work, timing.clock(bounds).to_numpy(), openness, capacity_quantile)
     priced, price_notes = _priced(products["product"], prices)
@@ -90,7 +90,15 @@ def plan_from_log(
     figures = {**plan.figures, "capacity": plan["capacity"] * openness}
 
     capacity_notes = _capacity_notes(resources, period, capacity_quantile)
-    notes = (*timing.notes, *work_notes, *order_notes, *capacity_notes, *price_notes, *plan.notes)
+    notes = (
+        *timing.notes,
+        *log.open_notes,
+        *work_notes,
+        *order_notes,
+        *capacity_notes,
+        *price_notes,
+        *plan.notes,
+    )
     evidence = {
         "products": products.select("cases"),
         "resources": resources["cases", "overlap"],
@@ -99,8 +107,8 @@ def plan_from_log(
     return dataclasses.replace(plan, figures=figures, usage=usage, evidence=evidence, notes=notes)
 
 
-def _check_work(log: EventLog) -> tuple[pl.Series, Notes]:
-    """Return the cases whose work still runs. A log that does not say who worked for how long is refused."""
+def _check_work(log: EventLog) -> Notes:
+    """Return a note on the events that show no work. A log that does not say who worked for how long is refused."""
     rows, start, end = log.stretches(), pl.col("start"), pl.col("timestamp")
     if "start" not in rows.columns or rows.filter(end > start).is_empty():
         raise InputError(
@@ -111,15 +119,9 @@ def _check_work(log: EventLog) -> tuple[pl.Series, Notes]:
         raise InputError(
             "The log does not say which resource did the work. Name that column with the reader's option 'resource'."
         )
-    is_running = start.is_not_null() & end.is_null()
-    if (
-        transition := log.roles.get("transition")
-    ) in rows.columns:  # A start that nothing completed stands alone.
-        is_running |= start.is_null() & (pl.col(transition).cast(pl.String).str.to_lowercase() == "start")
-    running = rows.filter(is_running)["case"]
     if unknown := rows.height - rows.filter(end >= start, _RESOURCE.is_not_null()).height:
-        return running, (f"{unknown:,} event(s) have no resource or no duration, and add no hours.",)
-    return running, ()
+        return (f"{unknown:,} event(s) have no resource or no duration, and add no hours.",)
+    return ()
 
 
 def _periods(stretches: pl.DataFrame, period: str, timezone: str) -> tuple[pl.Series, pl.Series]:
@@ -155,11 +157,11 @@ def _work(stretches: pl.DataFrame) -> pl.DataFrame:
     return work
 
 
-def _usage(work: pl.DataFrame, orders: pl.DataFrame, running: pl.Series) -> pl.DataFrame:
+def _usage(work: pl.DataFrame, orders: pl.DataFrame, unfinished: pl.Series) -> pl.DataFrame:
     """Return the hours per unit of each product on each resource, and the cases that show them."""
-    # A case with work that still runs has not shown all its hours, so it counts only where no other has the product.
-    is_running = pl.col("case").is_in(running.implode())
-    known = orders.filter(~is_running | is_running.all().over("product"))
+    # An unfinished case has not shown all its hours, so it counts only where no other has the product.
+    orders = orders.with_columns(unfinished=unfinished.gather(orders["case"]))
+    known = orders.filter(~pl.col("unfinished") | pl.all("unfinished").over("product"))
     return (
         work.join(known, "case")
         .group_by("product", "resource")

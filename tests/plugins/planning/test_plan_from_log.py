@@ -118,7 +118,7 @@ def test_a_suspension_adds_no_hours():
 def test_a_case_that_still_runs_counts_in_the_demand_but_not_in_the_hours_per_unit():
     rows = [
         ("3", "a", january(9), january(9, 1), "Oven", "X", 1),
-        ("3", "b", january(10), None, "Oven", "X", 1),
+        ("3", "a", january(10), None, "Oven", "X", 1),
     ]
     log = SMALL.vstack(pl.DataFrame(rows, SMALL.schema, orient="row"))
     plan = wb.plan_from_log(log, product="part", quantity="n")
@@ -169,6 +169,7 @@ def test_a_log_that_cannot_tell_is_refused_with_the_reason(log, options, said):
 @pytest.mark.slow
 def test_a_real_shops_usage_gives_back_its_hours_and_its_bottlenecks_hold(data):
     log = wb.read_log(data / "logs/production.xlsx")
+    log = log.ended_by(log.activities)  # With no order open, every hour is one of a finished order.
     plan = wb.plan_from_log(log, product="Part Desc.", quantity="Work Order  Qty", growth=3)
     units = dict(zip(plan.products, plan["max_demand"].sum(axis=1) / 3, strict=True))
     mined = plan.usage.group_by("resource").agg(
@@ -283,3 +284,17 @@ def test_a_case_with_a_start_that_nothing_completed_does_not_lower_the_hours_per
     log = pl.DataFrame(rows, ["case", "lifecycle", "timestamp"], orient="row")
     log = log.with_columns(activity=pl.lit("Turn"), resource=pl.lit("Lathe"))
     assert wb.plan_from_log(log).usage["hours"].item() == 20
+
+
+def test_an_open_order_counts_in_the_demand_and_shows_its_hours_only_where_no_finished_one_does():
+    rows = [
+        ("1", "Turn", january(1), january(1, 2), "Lathe", "X"),
+        ("1", "Polish", january(2), january(2, 3), "Lathe", "X"),
+        ("2", "Turn", january(3), january(3, 2), "Lathe", "X"),
+        ("3", "Turn", january(4), january(4, 1), "Lathe", "Y"),
+    ]
+    table = pl.DataFrame(rows, ["case", "activity", "start", "end", "resource", "part"], orient="row")
+    plan = wb.plan_from_log(wb.read_log(table, ends="Polish"), product="part")
+    assert plan.usage.rows() == [("X", "Lathe", 5, 1), ("Y", "Lathe", 1, 1)]
+    assert plan["max_demand"].tolist() == [[2], [1]]
+    assert any(note.startswith("2 case(s) are open") for note in plan.notes)
