@@ -1,6 +1,7 @@
 """pm4py's logs, nets and trees as ours. Its frames are pandas frames, which are read anyway."""
 
 from abc import ABC
+from datetime import date, datetime
 from typing import Any, ClassVar, Literal
 
 import workbench as wb
@@ -41,18 +42,25 @@ class Pm4pyNet(Pm4pyClass):
 
 @wb.conversion
 def log_of_pm4py(
-    log: Pm4pyLog, *, lifecycle: Literal["pair", "keep"] = "pair", timezone: str | None = None
+    log: Pm4pyLog,
+    *,
+    lifecycle: Literal["pair", "keep"] = "pair",
+    timezone: str | None = None,
+    ends: tuple[wb.Activity, ...] = (),
+    now: str | datetime | date | None = None,
 ) -> wb.EventLog:
     """Return pm4py's log by way of XES, which keeps empty traces, the order of events and the log's attributes.
 
     Args:
         lifecycle: 'pair' makes one event of a start and its completion; 'keep' makes every row an event.
         timezone: The log's zone, such as Europe/Berlin. By default it is that of its times.
+        ends: A case is open until it has one of these activities. By default open cases are recognised.
+        now: The date or time as of which open cases have their age; later events are left out. By default the last.
     """
     with quiet_pm4py() as pm4py:
         _, xes = pm4py.serialize(log)
     file = wb.File("pm4py's log.xes", xes)
-    return wb.read_log(file, lifecycle=lifecycle, timezone=timezone or _zone_name(log))
+    return wb.read_log(file, lifecycle=lifecycle, timezone=timezone or _zone_name(log), ends=ends, now=now)
 
 
 def _zone_name(log: Any) -> str | None:

@@ -6,7 +6,7 @@ from time import monotonic
 from typing import Any, cast
 
 import workbench as wb
-from workbench.toolkit import require_few_activities
+from workbench.toolkit import finished_cases, require_few_activities
 from workbench_pm4py.from_pm4py import converted_net
 from workbench_pm4py.library import quiet_pm4py
 from workbench_pm4py.to_pm4py import log_of_traces
@@ -33,14 +33,16 @@ def heuristics(
     """Discover a net with pm4py's heuristics miner. It bears noise well, but its net is often not sound.
 
     Args:
-        log: An event log.
+        log: An event log. Only its finished cases count.
         dependency: How one-sided the order of two activities must be for an arrow.
         parallel: How often two branches must follow each other to be parallel.
         loops: How frequent a loop of two activities must be.
         time_limit: The seconds after which it gives up.
     """
+    log, notes = finished_cases(log)
     _require_within(log, "heuristics", MAX_HEURISTICS_ACTIVITIES)
-    return _mined(log, "heuristics", [dependency, parallel, loops], time_limit)
+    net = _mined(log, "heuristics", [dependency, parallel, loops], time_limit)
+    return replace(net, notes=net.notes + notes)
 
 
 @wb.analyser
@@ -49,16 +51,18 @@ def ilp(log: wb.Variants, *, noise: wb.Share = 0.0, time_limit: wb.Seconds = 60.
     """Discover a net with pm4py's ILP miner, which solves an integer program for each place.
 
     Args:
-        log: An event log.
-        noise: How much rare behaviour to leave out. At 0 every case fits.
+        log: An event log. Only its finished cases count.
+        noise: How much rare behaviour to leave out. At 0 every finished case fits.
         time_limit: The seconds after which it gives up.
     """
+    log, notes = finished_cases(log)
     _require_within(log, "ilp", MAX_ILP_ACTIVITIES)
     if _has_more_prefixes(log, MAX_ILP_PREFIXES):
         raise wb.InputError(
             f"The log has over {MAX_ILP_PREFIXES:,} distinct prefixes, the ILP miner's limit. Filter it by coverage."
         )
-    return _mined(log, "ilp", [1 - noise], time_limit)
+    net = _mined(log, "ilp", [1 - noise], time_limit)
+    return replace(net, notes=net.notes + notes)
 
 
 def _require_within(log: wb.Variants, miner: str, most_activities: int) -> None:

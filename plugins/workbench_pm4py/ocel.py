@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, replace
+from datetime import date, datetime
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, ClassVar
@@ -83,13 +84,20 @@ def _table(frame: Any) -> pl.DataFrame:
 
 @wb.conversion
 def log_of_objects(
-    log: ObjectLog, *, object_type: str | None = None, timezone: str | None = None
+    log: ObjectLog,
+    *,
+    object_type: str | None = None,
+    timezone: str | None = None,
+    ends: tuple[wb.Activity, ...] = (),
+    now: str | datetime | date | None = None,
 ) -> wb.EventLog:
     """Return the log in which each object of one type is a case, with every event that concerns it.
 
     Args:
         object_type: In an OCEL file, the type of the objects that are the cases.
         timezone: The log's zone, such as Europe/Berlin. By default it is that of the file's offsets.
+        ends: A case is open until it has one of these activities. By default open cases are recognised.
+        now: The date or time as of which open cases have their age; later events are left out. By default the last.
     """
     types = log.objects["ocel:type"].unique().sort().to_list()
     if object_type is None and len(types) > 1:
@@ -114,10 +122,12 @@ def log_of_objects(
         start="",
         transition="",
         timezone=timezone,
+        ends=ends,
+        now=now,
     )
     kept = rows["ocel:eid"].n_unique()
     note = (
-        f"Each '{chosen}' is a case, but for {objects.height - flat.cases.height:,} without events. "
+        f"Each '{chosen}' is a case, but for {objects.height - rows['ocel:oid'].n_unique():,} without events. "
         f"{log.events.height - kept:,} events concern none and are left out; "
         f"{rows.height - kept:,} are copies of one that concerns several."
     )

@@ -185,3 +185,17 @@ def test_an_ocel_file_has_the_zone_of_its_offsets_or_of_the_option(offset, timez
     path = write("orders.json", json.dumps(OCEL).replace("T08:00:00Z", f"T08:00:00{offset}"))
     log = wb.read_log(path, object_type="order", timezone=timezone)
     assert log.local(log.events)["timestamp"][0].isoformat() == "2025-01-01T08:00:00+09:00"
+
+
+def test_ends_and_now_apply_to_pm4pys_logs_and_to_ocel_files(write):
+    options = {"ends": "Ship", "now": "2025-03-10"}
+    ours = wb.read_log(wb.sample("machine_shop"), **options)
+    theirs = wb.read_log(to_pm4py(wb.sample("machine_shop"), legacy=True), **options)
+    assert theirs.is_open.to_list() == ours.is_open.to_list()
+    assert 0 < ours.is_open.sum() < ours.cases.height
+
+    path = write("orders.json", json.dumps(OCEL))
+    items = wb.read_log(path, object_type="item")
+    last = items.events["activity"][-1]
+    expected = wb.filter(items, without=last).cases.height
+    assert wb.read_log(path, object_type="item", ends=last).is_open.sum() == expected

@@ -108,3 +108,10 @@ def test_ctrl_c_ends_the_miner_and_its_process(write):
         process.send_signal(signal.SIGINT)
         assert "KeyboardInterrupt" in process.communicate(timeout=60)[1]
     assert not miner.is_running()
+
+
+@pytest.mark.parametrize("miner", ["heuristics", pytest.param("ilp", marks=pytest.mark.slow)])
+def test_an_open_case_does_not_teach_a_miner_that_cases_may_end_there(miner):
+    net = getattr(wb, miner)(wb.read_log("[<a,b,c>^5, <a,b>^5]", ends="c"))
+    assert (wb.align("[<a,b,c>]", net).deviations, wb.align("[<a,b>]", net).deviations) == (0, 1)
+    assert any("5 finished case(s)" in note for note in net.notes)
