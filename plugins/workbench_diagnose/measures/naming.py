@@ -28,9 +28,8 @@ def read_named(formula: wb.Formula, read: Callable[[wb.Formula], T]) -> tuple[st
 
 
 def text_of(formula: wb.Formula) -> str:
-    """Return what a formula is called where it has no name."""
-    return (
-        formula.strip()
-        if isinstance(formula, str)
-        else formula.meta.output_name(raise_if_undetermined=False) or "expression"
-    )
+    """Return what a formula is called where it has no name: its text, or a polars expression's alias."""
+    if isinstance(formula, str):
+        return formula.strip()
+    name = formula.meta.output_name(raise_if_undetermined=False)
+    return name if name and name not in formula.meta.root_names() else str(formula)

@@ -28,14 +28,14 @@ class Quantity:
     notes: wb.Notes = ()
 
     def rows(self, log: wb.EventLog) -> pl.DataFrame:
-        """Return each `value` that counts, whether it `is_open` and can grow, and what it adds to a `total`.
+        """Return each `value` that counts, whether it `is_open` or `left_out`, and what it adds to a `total`.
 
         For cases also whether each is `measured`, is `pending`, and has `met` a condition.
         """
         values = self.values(log)
         rows = values.series.cast(pl.Float64).to_frame("so_far")
         if self.per_event:
-            return rows.select(value="so_far", is_open=False, total="so_far")
+            return rows.select(value="so_far", is_open=False, total="so_far", left_out=False)
         is_final = pl.lit(True if values.final is None else values.final)
         # Only a length of time is sure to grow until its case ends, as Kaplan-Meier assumes. A count may stay.
         grows = self.role in DURATIONS and values.at_least is not None
@@ -46,6 +46,8 @@ class Quantity:
             total=pl.coalesce("so_far", reached),
             measured=is_final & pl.col("so_far").is_not_null(),
             pending=~is_final,
+            # Where the time has not begun to run, nothing is being withheld.
+            left_out=~is_final & reached.is_null() & (pl.col("so_far").is_not_null() | (not grows)),
             met=(is_final & (pl.col("so_far") == 1)).fill_null(False),
         )
 

@@ -49,7 +49,7 @@ class Tally:
             size = int(counts[own].sum())
             # Kish's effective size: a case's events count as one observation at worst.
             independence = size / row["squares"] if "squares" in row else 1.0
-            left_out = row.get("pending", 0) - int(counts[own] @ is_open[own])
+            left_out = row["left_out"]
             yield (
                 row,
                 Sample(values[own], is_open[own], counts[own], independence, left_out / (size + left_out)),
@@ -97,7 +97,7 @@ def _tally(
     if with_ids:
         members = members.with_columns(id=log.cases["case"].gather(members["case"]))
     counts = count_cases(members, ["number"], ["cases", *quantity.selections], with_ids)
-    totals = rows.group_by("number").agg(pl.sum("total"))
+    totals = rows.group_by("number").agg(pl.sum("total", "left_out"))
     values = (
         rows.drop_nulls("value").group_by("number", "value", "is_open").agg(count=pl.len().cast(pl.Int64))
     )
@@ -127,7 +127,7 @@ def _cases_in_groups(of_cases: pl.DataFrame, of_events: pl.DataFrame) -> pl.Data
 def _events_in_groups(
     of_cases: pl.DataFrame, of_events: pl.DataFrame, rows: pl.DataFrame
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
-    """Return the numbered groups, the cases that are in each, and the events' rows that have a value, with their group."""
+    """Return the numbered groups, the cases in each, and the rows that have a value, with their groups."""
     if of_events.width == 1:
         groups, members = _numbered(of_cases)
         events = members[of_events["case"]]

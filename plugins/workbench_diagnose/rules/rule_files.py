@@ -40,7 +40,10 @@ def _in_file(file: wb.File) -> Iterator[WrittenRule]:
     if file.size > MAX_FILE_BYTES:
         raise wb.InputError(f"{file.name} is too large to be a list of rules. Is it the log?")
     if file.suffix in (*_TABLES, *_WORKBOOKS):
-        yield from _in_table(wb.read_table(file), file.name, first_row=2)
+        # In a single column, the '|' of the rules could pass for the separator.
+        is_one_column = file.suffix == ".csv" and _RULES.fullmatch(file.text().partition("\n")[0])
+        table = wb.read_table(file, separator=",", header=True) if is_one_column else wb.read_table(file)
+        yield from _in_table(table, file.name, first_row=2)
         return
     for number, line in enumerate(file.text().split("\n"), 1):
         if text := _COMMENT.sub(lambda match: match[1] or "", line).strip():

@@ -203,3 +203,18 @@ def test_a_log_without_cases_has_no_groups(measure):
 def test_the_default_is_the_cases_duration_even_where_a_column_is_called_so():
     log = orders([2, 4], duration=[7, 9])
     assert (wb.breakdown(log).value, wb.breakdown(log, measure='"duration"').value) == (3 * DAY, 8)
+
+
+def test_open_cases_whose_time_has_not_begun_do_not_hold_a_period_back():
+    log = timed_log("done: a 0 0 Ann, b 1 1 Ann, z 3 3 Ann \n early: a 2 2 Ann").ended_by(["z"])
+    assert column(wb.breakdown(log, measure="time from b to z", by="month"), "value") == {"2024-01": 2 * HOUR}
+
+
+def test_suspended_work_costs_the_rate_of_whoever_did_each_stretch():
+    steps = [("start", 0, "Ann"), ("suspend", 1, "Ann"), ("resume", 5, "Bob"), ("complete", 7, "Bob")]
+    rows = [("1", "a", step, MONDAY + timedelta(hours=hour), who) for step, hour, who in steps]
+    log = wb.read_log(
+        pl.DataFrame(rows, ["case", "activity", "lifecycle", "timestamp", "resource"], orient="row")
+    )
+    (group,) = wb.breakdown(log, rates=["Ann = 100", "Bob = 10"], by="resource").to_dict()["groups"]
+    assert (group["value"], wb.filter(log, where=group["condition"]).cases.height) == (120, 1)

@@ -148,3 +148,8 @@ def test_rules_can_be_uploaded(serving, tmp_path):
         ("order", 1),
         ("has a | b", 0),
     ]
+
+
+def test_a_bar_in_a_single_column_of_rules_is_no_separator(log, write):
+    path = write("rules.csv", "Rule\nhas b | c\nhas a | c\nnever b | c\n")
+    assert wb.check_rules(log, path).rules["met"].to_list() == [3, 6, 1]
