@@ -1,7 +1,5 @@
 """The health of a log's data: what is duplicated, tied, implausible or missing."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from datetime import date
 from typing import Any, cast
 
@@ -10,9 +8,9 @@ import polars as pl
 
 import workbench as wb
 from workbench import conditions
-from workbench.toolkit import format_duration, format_figure, listing
+from workbench.toolkit import format_duration, listing
 from workbench_explore import rhythm
-from workbench_explore.selecting import ListedCases, condition_of
+from workbench_explore.checks import Check, Log, check_events, check_rows
 from workbench_explore.stopped import stopped_cases
 
 HEALTH: dict[str, Any] = {
@@ -42,22 +40,12 @@ NOTABLE_TIES = 0.01
 MIDNIGHTS = 0.1
 """The share of times at midnight that chance does not explain."""
 FAR_LONGER = 8
-"""How many times the usual length is implausible: that of 4 in 5 events of an activity, or of 19 in 20 cases."""
+"""How many times the usual length is implausible: that of 2 in 3 events of an activity, or of 19 in 20 cases."""
 LONG_CASE = 180 * 86_400
 HOUR = 3_600
 
-Log = wb.EventLog | wb.PartitionedLog
 _START, _END = pl.col("start"), pl.col("timestamp")
 _FOLLOWS = pl.col("case") == pl.col("case").shift()
-
-
-@dataclass(frozen=True)
-class Check:
-    count: int = 0
-    of: int = 0
-    finding: str | None = None
-    cases: int = 0
-    condition: str = "none"
 
 
 def check_health(log: Log) -> pl.DataFrame:
@@ -67,7 +55,9 @@ def check_health(log: Log) -> pl.DataFrame:
     if "resource" in columns:
         finding = "{count} of {of} events have no resource, and count in nobody's load."
         unnamed = "has event with (resource is missing)"
-        checks["missing_resources"] = _on_events(log, pl.col("resource").is_null(), events, finding, unnamed)
+        checks["missing_resources"] = check_events(
+            log, pl.col("resource").is_null(), events, finding, unnamed
+        )
     if "timestamp" in columns:
         checks |= _on_times(log, has_starts="start" in columns)
     if "timestamp" in columns and "start" in columns:
@@ -82,10 +72,10 @@ def _on_times(log: Log, has_starts: bool) -> dict[str, Check]:
     missing = "has event with (timestamp is missing" + (" and start is missing)" if has_starts else ")")
     tied = "distinct(timestamp) < count(timestamp)" if has_starts else f"{conditions.word(log, 'wait')} = 0s"
     checks = {
-        "duplicates": _on_events(
+        "duplicates": check_events(
             log, _is_duplicate, events, "{count} of {of} events are exact copies of another, and count twice."
         ),
-        "ties": _on_events(
+        "ties": check_events(
             log,
             _FOLLOWS & (_END.shift() == _END),
             pairs,
@@ -93,7 +83,7 @@ def _on_times(log: Log, has_starts: bool) -> dict[str, Check]:
             tied,
             notable=NOTABLE_TIES,
         ),
-        "missing_times": _on_events(
+        "missing_times": check_events(
             log,
             time.is_null(),
             events,
@@ -120,22 +110,32 @@ def _on_days(log: Log, moments: pl.DataFrame, time: pl.Expr) -> dict[str, Check]
         )
         is_stray = pl.any_horizontal(~side.dt.date().is_between(first, last) for side in sides)
         finding = f"{{count}} of {{of}} events lie far outside the others' span, {first} to {last}. Is a year mistyped?"
-        checks["stray_times"] = _on_events(
+        checks["stray_times"] = check_events(
             log, is_stray, timed, finding, f"timestamp < {first} or timestamp > {last}"
         )
-    midnights = moments.filter("is_midnight")
-    if midnights["events"].sum() > max(MIDNIGHTS * timed, 1):
+    midnights = moments.filter(time_of_day=0)
+    if _stands_out(int(midnights["events"].sum()), moments):
         finding = "{count} of {of} events ({share}) have a date but no time of day, so waits are whole days."
         is_midnight = time.is_in(midnights["time"].implode())
-        checks["dates_only"] = _on_events(log, is_midnight, timed, finding, "hour(timestamp) = 0")
+        checks["dates_only"] = check_events(log, is_midnight, timed, finding, "hour(timestamp) = 0")
     return checks
+
+
+def _stands_out(at_midnight: int, moments: pl.DataFrame) -> bool:
+    """Tell whether more events are at midnight than chance or a timetable explains."""
+    if at_midnight <= max(MIDNIGHTS * moments["events"].sum(), 1):
+        return False
+    # Midnights that were written in another season's offset lie an hour away.
+    by_day = moments.filter(pl.col("time_of_day").is_between(HOUR * 1e9, 23 * HOUR * 1e9, closed="none"))
+    others = by_day.group_by("time_of_day").agg(pl.sum("events"))
+    return not (2 * others["events"] >= at_midnight).any()
 
 
 def _on_work(log: Log) -> dict[str, Check]:
     hours = (_END - _START).dt.total_seconds(fractional=True) / HOUR
     by_activity = [pl.col("activity").cast(pl.String), _rounded_up(hours).alias("length")]
     tally = pl.concat(log.map(lambda part: part.events.group_by(by_activity).len())).drop_nulls()
-    usual = tally.sort("length").group_by("activity").agg(_quantile(0.8))
+    usual = tally.sort("length").group_by("activity").agg(_quantile(2 / 3))
     limits = {activity: FAR_LONGER * length for activity, length in usual.iter_rows()}
     timed, events = int(tally["len"].sum()), log.size[1]
 
@@ -144,14 +144,14 @@ def _on_work(log: Log) -> dict[str, Check]:
         return part.events.select(hours > limit.gather(part.events["activity"].to_physical())).to_series()
 
     return {
-        "ends_before_starts": _on_events(
+        "ends_before_starts": check_events(
             log,
             _END < _START,
             timed,
             "{count} of {of} events end before they start, and count as taking no time.",
             "has event with (timestamp < start)",
         ),
-        "left_open": _on_events(
+        "left_open": check_events(
             log,
             is_left_open,
             timed,
@@ -159,7 +159,7 @@ def _on_work(log: Log) -> dict[str, Check]:
             "They may have been left open.",
             f"{conditions.word(log, 'work')} > {FAR_LONGER}h",
         ),
-        "never_ended": _on_events(
+        "never_ended": check_events(
             log,
             lambda part: part.is_running & ~part.is_open.gather(part.events["case"]),
             events,
@@ -178,7 +178,7 @@ def _long_cases(log: Log) -> Check:
         f"{{count}} of {{of}} cases span over {format_duration(limit)}, far longer than nearly all others."
     )
     guess = f"{conditions.word(log, 'duration')} > {conditions.length(limit)}"
-    return _checked(
+    return check_rows(
         log, lambda part: _spans(part).filter(pl.col("length") > limit)["case"], cases, finding, guess
     )
 
@@ -206,60 +206,6 @@ def _stopped(log: Log) -> Check:
     return Check(stopped.cases, cases, finding, stopped.cases, stopped.condition)
 
 
-def _on_events(
-    log: Log,
-    test: pl.Expr | Callable[[wb.EventLog], pl.Series],
-    of: int,
-    finding: str,
-    guess: str = "",
-    notable: float = 0,
-) -> Check:
-    """Return the check that counts the events which pass a test."""
-
-    def cases(part: wb.EventLog) -> pl.Series:
-        passes = part.events.select(test).to_series() if isinstance(test, pl.Expr) else test(part)
-        return part.events["case"].filter(passes)
-
-    return _checked(log, cases, of, finding, guess, notable)
-
-
-def _checked(
-    log: Log, cases: Callable[[wb.EventLog], pl.Series], of: int, finding: str, guess: str, notable: float = 0
-) -> Check:
-    """Return the check that counts some rows, given by their cases. Those are listed unless the `guess` fits."""
-
-    def tally(part: wb.EventLog) -> tuple[int, int]:
-        rows = cases(part)
-        return len(rows), rows.set_sorted().n_unique()
-
-    count, concerned = map(sum, zip(*log.map(tally), strict=True))
-    if not count:
-        return Check(of=of)
-    if concerned == log.size[0]:
-        condition = conditions.word(log, "all")
-    elif guess and _selects(log, guess, cases):
-        condition = guess
-    else:
-        condition = condition_of(log.map(lambda part: ListedCases.of(part, cases(part))))
-    words = finding.format(count=f"{count:,}", of=f"{of:,}", share=format_figure(count / of, "share"))
-    return Check(count, of, words if count >= notable * of else None, concerned, condition)
-
-
-def _selects(log: Log, text: str, cases: Callable[[wb.EventLog], pl.Series]) -> bool:
-    """Tell whether a condition selects just the cases of some rows. A partition may lack the times that it needs."""
-
-    def fits(part: wb.EventLog) -> bool:
-        if part.cases.is_empty():
-            return True
-        return condition.verdict(part).holds.arg_true().equals(cases(part).set_sorted().unique())
-
-    try:
-        condition = conditions.read_condition(log, text)
-        return all(log.map(fits))
-    except wb.InputError:
-        return False
-
-
 def _is_duplicate(log: wb.EventLog) -> pl.Series:
     """Copies stand among events with equal times, so only those are compared."""
     times = [pl.col(name) for name in ("start", "timestamp") if name in log.events.columns]
@@ -270,7 +216,7 @@ def _is_duplicate(log: wb.EventLog) -> pl.Series:
 
 
 def _moments(log: wb.EventLog, time: pl.Expr) -> pl.DataFrame:
-    """Return each distinct `time` with its `events`, its `day` and whether it `is_midnight`.
+    """Return each distinct `time` with its `events`, its `day` and its `time_of_day`.
 
     A start that is far from its end may be the mistyped one, so it is there too.
     """
@@ -281,7 +227,7 @@ def _moments(log: wb.EventLog, time: pl.Expr) -> pl.DataFrame:
     local = pl.col("time").dt.convert_time_zone(log.timezone).dt.replace_time_zone(None).alias("local")
     times = times.drop_nulls().with_columns(local, pl.col("events").cast(pl.Int64))
     return times.with_columns(
-        day=pl.col("local").dt.date(), is_midnight=pl.col("local").dt.time().cast(pl.Int64) == 0
+        day=pl.col("local").dt.date(), time_of_day=pl.col("local").dt.time().cast(pl.Int64)
     )
 
 

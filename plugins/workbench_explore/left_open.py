@@ -9,6 +9,7 @@ import polars as pl
 import workbench as wb
 from workbench.toolkit import format_duration, format_figure
 from workbench_explore.availability import (
+    DAY,
     DAY_SLOTS,
     HOUR,
     SLOT,
@@ -24,6 +25,8 @@ MIN_EVENTS, MIN_OWN_EVENTS = 20, 50
 NEARLY_ALL, OFTEN = 0.85, 1 / 3
 MIN_NIGHTS = 5
 """How many overnight events show that one resource runs an activity unattended, though others do not."""
+MIN_RUNS = 3
+"""How many equally long runs show a fixed programme."""
 STRETCH = 3
 """Work can take this many times as long as it does in 19 of 20 events that end on their day."""
 NOTABLE = 0.01
@@ -80,10 +83,11 @@ def _cut(stretches: pl.DataFrame, timing: wb.Timing, has_hours: bool) -> tuple[p
     it was forgotten, and counts for as long as its activity usually takes.
     """
     attended = _attended_hours(stretches)
-    timed = stretches.filter(_LENGTH > 0)
+    timed = stretches.filter(_LENGTH > 0).sort("from")
     calendar, begin, end = timed["calendar", "from", "to"]
     timed = timed.with_columns(
         attended=attended.clock(calendar, end) - attended.clock(calendar, begin),
+        is_interrupted=(pl.col("from").shift(-1).over("owner") < pl.col("to")).fill_null(False),
         ends_at_night=~attended.is_working(calendar, end - 1) & ~attended.is_working(calendar, end),
     ).with_columns(is_overnight=_LENGTH - pl.col("attended") >= NIGHT)
 
@@ -120,14 +124,19 @@ def _attended_hours(stretches: pl.DataFrame) -> WeeklyCalendars:
 
 
 def _unattended(timed: pl.DataFrame, by: list[str], min_nights: int) -> pl.DataFrame:
-    """Return the groups whose work truly goes on at night: nearly all of it takes that long, or it often ends then."""
+    """Return the groups whose work truly goes on at night."""
     overnight = pl.col("is_overnight")
+    lengths, nights = _LENGTH.filter(overnight), overnight.sum()
     # What ends at the same time each night was closed by a system, so each time of day counts once.
     night_ends = (pl.col("to") // SLOT % DAY_SLOTS).filter(overnight & pl.col("ends_at_night")).n_unique()
-    goes_on = (overnight.mean() > NEARLY_ALL) | (
-        night_ends >= (OFTEN * overnight.sum()).clip(1, DAY_SLOTS // 3)
+    ends_at_night = night_ends >= (OFTEN * nights).clip(1, DAY_SLOTS // 3)
+    # A fixed programme of more than a day keeps its resource from other work through hours in which it is there.
+    occupies = ~pl.col("is_interrupted") & (pl.col("attended") >= NIGHT // 2) & (_LENGTH > DAY)
+    is_programme = (
+        (nights >= MIN_RUNS) & occupies.filter(overnight).all() & (lengths.min() > NEARLY_ALL * lengths.max())
     )
-    return timed.group_by(by).agg(goes_on=goes_on & (overnight.sum() >= min_nights)).filter("goes_on")
+    goes_on = (overnight.mean() > NEARLY_ALL) | ends_at_night | is_programme
+    return timed.group_by(by).agg(goes_on=goes_on & (nights >= min_nights)).filter("goes_on")
 
 
 def _within(stretches: pl.DataFrame, calendars: WeeklyCalendars) -> pl.DataFrame:

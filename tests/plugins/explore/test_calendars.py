@@ -116,7 +116,12 @@ def test_a_furnace_and_a_machine_of_three_shifts_work_through_the_night():
     assert (mined["Mill"], mined["Furnace"][0]) == ([now * HOUR, 1], 12 * 30 * HOUR)
 
 
-@pytest.mark.slow
+def test_a_furnaces_long_programme_is_work_beside_its_short_ones():
+    runs = {day: 3 if day % 168 else 30 for day in workdays(6) if day % 168 != 24}
+    furnace = [(f"f{day}", "Heat", day + 9, day + 9 + hours, "Furnace") for day, hours in runs.items()]
+    assert load([*office(), *furnace], "work", "left_open")["Furnace"] == [sum(runs.values()) * HOUR, 0]
+
+
 def test_half_of_a_banks_recorded_work_was_left_open(data):
     log = wb.read_log(data / "logs" / "bpic2012.xes.gz")
     result = wb.bottlenecks(log)

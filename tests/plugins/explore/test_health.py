@@ -85,6 +85,10 @@ def test_dates_without_times_are_told():
     assert amiss(log) == {"dates_only": (120, set(log.cases["case"]))}
 
 
+def test_a_timetable_that_includes_midnight_has_times():
+    assert amiss(log_of((run, "a", 6 * run, 6 * run + 6, "Oven") for run in range(40))) == {}
+
+
 def test_cases_that_stopped_long_ago_are_told_until_ends_settles_it():
     rows = [row for row in office() if row[0] not in (3, 8, 20) or row[1] in "ab"]
     assert amiss(log_of(rows)) == {"stopped_cases": (3, {"3", "8", "20"})}
