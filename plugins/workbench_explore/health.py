@@ -123,7 +123,7 @@ def _on_days(log: Log, moments: pl.DataFrame, time: pl.Expr) -> dict[str, Check]
 
 def _stands_out(at_midnight: int, moments: pl.DataFrame) -> bool:
     """Tell whether more events are at midnight than chance or a timetable explains."""
-    if at_midnight <= max(MIDNIGHTS * moments["events"].sum(), 1):
+    if at_midnight <= max(MIDNIGHTS * int(moments["events"].sum()), 1):
         return False
     # Midnights that were written in another season's offset lie an hour away.
     by_day = moments.filter(pl.col("time_of_day").is_between(HOUR * 1e9, 23 * HOUR * 1e9, closed="none"))
