@@ -102,9 +102,13 @@ class Bins:
         return np.asarray(np.clip((middles - begin) / np.maximum(end - begin, 1e-9), 0, 1))
 
     def variances(self, fitted: Floats) -> Floats:
-        """Return the variance of one independent case about each of some means."""
-        share = np.clip(fitted, 0.5 / self.edges[-1], 1 - 0.5 / self.edges[-1])
-        return self.dispersion * share * (1 - share)
+        """Return the variance of one independent case about each of some means.
+
+        It is at least a tenth of that of all cases. Otherwise the one bin that a step from none to all falls in would
+        look like dependence.
+        """
+        overall = self.mean(0, int(self.edges[-1]))
+        return self.dispersion * np.maximum(fitted * (1 - fitted), overall * (1 - overall) / 10)
 
     def dependence(self, spans: list[Span]) -> float:
         """Return how many times more long stretches vary about these changes than those of independent cases would.

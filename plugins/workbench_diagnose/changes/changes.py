@@ -10,8 +10,8 @@ from workbench_diagnose.changes.shifts import Shift, least_gain, shifts_of
 from workbench_diagnose.changes.signals import Recipe
 from workbench_diagnose.changes.timeline import Timeline
 
-ALWAYS_LISTED, MAX_LISTED = 8, 24
-"""Between these numbers, a change is listed if it weighs half as much as the heaviest."""
+ALWAYS_LISTED, MAX_LISTED = 4, 28
+"""Between these ranks, the weight that it takes to be listed rises from nothing to that of the heaviest."""
 SHAPELESS = 100
 """With less evidence than this, a sudden change cannot be told from a gradual one."""
 UNDER_WAY = 200
@@ -81,11 +81,11 @@ def _is_part(part: Change, whole: Change, slack: float) -> bool:
         return False
     if abs(own.position - other.position) <= slack:
         return True
-    if any(shift.signal is own.signal for shift in whole.shifts):
+    if not other.is_gradual and any(shift.signal is own.signal for shift in whole.shifts):
         return False
     covers = own.earliest - slack <= other.position <= own.latest + slack
     is_within = other.earliest <= own.position <= other.latest
-    if own.signal.kind == "duration" or part.evidence < SHAPELESS:
+    if own.signal.kind == "duration" or own.evidence < SHAPELESS:
         return covers or is_within
     lengths = [max(shift.latest - shift.earliest, slack) for shift in (own, other)]
     if covers and (not own.is_gradual or lengths[0] < 8 * lengths[1]):
@@ -95,5 +95,8 @@ def _is_part(part: Change, whole: Change, slack: float) -> bool:
 
 def worth_listing(changes: list[Change]) -> list[Change]:
     """Return the heaviest of the changes, which come heaviest first, so that the list stays short enough to read."""
-    weights = np.array([change.weight for change in changes])
-    return changes[: max(ALWAYS_LISTED, min(MAX_LISTED, int((weights >= weights.max(initial=0) / 2).sum())))]
+    return [
+        change
+        for rank, change in enumerate(changes, 1)
+        if change.weight >= changes[0].weight * (rank - ALWAYS_LISTED) / (MAX_LISTED - ALWAYS_LISTED)
+    ]

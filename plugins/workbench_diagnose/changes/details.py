@@ -15,8 +15,8 @@ from workbench_diagnose.changes.timeline import Timeline
 MAX_DETAILS = 5
 MAX_POINTS, MIN_POINT = 80, 15
 """How many points a figure's course has, and how many cases each stands for."""
-PLAINER = 1.25
-"""That an activity came or went says more than the paths that came or went with it, so it goes first on near ties."""
+PLAINER = 1.2
+"""On near ties an activity goes before the paths that came or went with it, and the exception before the rule."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,10 +24,17 @@ class Detail:
     signal: Signal
     before: float
     after: float
+    weight: float
 
     @property
     def is_time(self) -> bool:
         return self.signal.kind in ("wait", "work", "duration")
+
+    def adds_to(self, main: "Detail") -> bool:
+        """Tell whether it is of the other sort than the main detail, and heavy enough to be told with it."""
+        return (
+            self.is_time != main.is_time and self.weight >= main.weight / 4 and self.signal.kind != "duration"
+        )
 
     def __str__(self) -> str:
         before, after = (format_figure(value, self.signal.role) for value in (self.before, self.after))
@@ -41,26 +48,29 @@ def details_of(change: Change, sides: tuple[int, int, int]) -> list[Detail]:
     """
 
     def weight(shift: Shift) -> float:
-        is_plain = shift.signal.kind == "activity"
-        return shift.weight * (PLAINER if is_plain else 1) * (1.01 if shift.rises else 1)
+        if shift.signal.kind != "activity":
+            return shift.weight
+        return float(shift.weight * PLAINER ** (2 - shift.signal.scores.mean()))
 
     details: dict[Signal, Detail] = {}
     for shift in sorted(change.shifts, key=weight, reverse=True):
         first, cut, stop = np.searchsorted(shift.signal.positions, sides).tolist()
         if is_large(shift.signal, first, cut, stop):
-            detail = Detail(shift.signal, shift.signal.figure(first, cut), shift.signal.figure(cut, stop))
+            detail = Detail(
+                shift.signal, shift.signal.figure(first, cut), shift.signal.figure(cut, stop), shift.weight
+            )
             if (detail.after > detail.before) == shift.rises:
                 details.setdefault(shift.signal, detail)
     clearest = change.shifts[0]
-    heaviest, *rest = list(details.values()) or [Detail(clearest.signal, clearest.before, clearest.after)]
-    other = [detail for detail in rest if detail.is_time != heaviest.is_time][:1]
+    heaviest, *rest = list(details.values()) or [Detail(clearest.signal, clearest.before, clearest.after, 0)]
+    other = [detail for detail in rest if detail.adds_to(heaviest)][:1]
     return list(dict.fromkeys([heaviest, *other, *rest]))[:MAX_DETAILS]
 
 
 def sentence(moment: str, details: list[Detail]) -> str:
     """Return what changed, in one or two figures."""
     first, *others = details
-    also = [f", and {other}" for other in others[:1] if other.is_time != first.is_time]
+    also = [f", and {other}" for other in others[:1] if other.adds_to(first)]
     return f"{moment}, {first}{''.join(also)}."
 
 

@@ -90,11 +90,15 @@ class Drift(wb.Result):
         y = charts.Axis("value", {"share": "Share", "estimate": "Value"}.get(unit, "Time"), unit)
         is_own = pl.col("change").is_in(self.details.filter(figure=figure)["change"].implode())
         own = self.changes.filter(is_own)
+        extent = self.courses.filter(
+            pl.col("position").is_in(self.courses["position"].sort()[[0, -1]].implode())
+        )
         return charts.panel(
+            charts.marks("rule", extent, x, opacity=0),  # Gives all panels one axis.
             charts.marks("rule", self.changes.filter(~is_own), x, colour=theme.GREY, strokeDash=[2, 3]),
             charts.marks("line", rows, x, y),
             charts.marks("rule", own, x, colour=theme.RED),
-            charts.marks("text", own, x, text="change", colour=theme.RED, y=6),
+            charts.marks("text", own, x, text="change", colour=theme.RED, dy=-48),
             height=110,
             title=figure,
         )
@@ -124,7 +128,8 @@ def drift(
     if watched and watched.kind == "time":
         raise wb.InputError("A point in time cannot be watched. Give a length, such as 'time from A to B'.")
     found: list[Change] = []
-    if len(timeline) >= MIN_CASES and log.events.height:
+    usable = int(timeline.is_usable.sum()) if log.events.height and len(timeline) > 1 else 0
+    if usable >= MIN_CASES:
         found = find_changes(
             timeline, measure_signals(timeline, watched) if watched else process_signals(timeline)
         )
@@ -137,9 +142,9 @@ def drift(
     ranks = [ranked.index(change) + 1 for change in listed]
     changes = _changes(timeline, listed, ranks, sides, details)
     leading = [own[0].signal for _, own in sorted(zip(ranks, details, strict=True), key=lambda pair: pair[0])]
-    timed = [detail.signal for own in details for detail in own[1:2] if detail.is_time != own[0].is_time]
+    timed = [detail.signal for own in details for detail in own[1:2] if detail.adds_to(own[0])]
     return Drift(
-        tuple(_findings(changes, len(timeline), watched is not None)),
+        tuple(_findings(changes, len(timeline), usable, watched is not None)),
         log.cases.height,
         changes,
         _details(details),
@@ -196,10 +201,10 @@ def _courses(timeline: Timeline, signals: list[Signal]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _findings(changes: pl.DataFrame, cases: int, has_measure: bool) -> Iterator[str]:
+def _findings(changes: pl.DataFrame, cases: int, usable: int, has_measure: bool) -> Iterator[str]:
     subject = "The measure" if has_measure else "The process"
-    if cases < MIN_CASES:
-        yield f"There are too few cases to tell a change from chance: {cases:,}, where it takes {MIN_CASES}."
+    if usable < MIN_CASES:
+        yield f"There are too few cases to tell a change from chance. It takes {MIN_CASES} whole ones."
     elif changes.is_empty():
         yield f"{subject} shows no lasting change beyond its usual ups and downs in {cases:,} cases."
     elif changes.height > 1:

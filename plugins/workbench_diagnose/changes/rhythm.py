@@ -4,37 +4,45 @@ import numpy as np
 
 from workbench.toolkit import Floats, Integers
 
-DAY = 86_400
-SLOTS = {DAY: 24, 7 * DAY: 56}
-"""Into how many parts each period is divided."""
+PERIODS = {24: 1, 7 * 24: 3}
+"""The hours of a day and of a week, each with the hours of one slot of its pattern."""
 MIN_AGREEMENT = 0.8
 """The correlation between the patterns of the odd and of the even periods at which there is a rhythm."""
 
 
-def without_rhythm(times: Floats, scores: Floats) -> Floats:
-    """Return scores from 0 to 1 less what is usual for their hour and weekday, by classical decomposition."""
-    for period, slots in SLOTS.items():
-        if times[-1] - times[0] < 1.5 * period:
-            break
-        hours = ((times - times[0]) // (period / slots)).astype(np.int64)
-        residuals = scores - _moving_mean(hours, scores, slots)
-        slot = hours % slots
-        halves = slot + slots * (hours // slots % 2)
-        counts = np.bincount(halves, minlength=2 * slots).reshape(2, slots)
-        sums = np.bincount(halves, residuals, 2 * slots).reshape(2, slots)
-        odd, even = sums / np.maximum(counts, 1)
-        weights = counts.min(axis=0)
-        agreement = weights @ (odd * even) - MIN_AGREEMENT * (weights @ (odd**2 + even**2)) / 2
-        if agreement > 0 and np.count_nonzero(weights) >= 4:
-            scores = scores - (sums.sum(axis=0) / np.maximum(counts.sum(axis=0), 1))[slot]
-            scores = (scores - scores.min()) / max(np.ptp(scores), 1e-9)
-    return scores
+def rhythm_of(times: Floats, scores: Floats) -> Floats | None:
+    """Return what each score owes to its hour and weekday, by classical decomposition; None if there is no rhythm."""
+    all_hours = ((times - times[0]) / 3600).astype(np.int64)
+    firsts = np.flatnonzero(np.append(True, all_hours[1:] != all_hours[:-1]))
+    hours, counts, sums = (
+        all_hours[firsts],
+        np.diff(firsts, append=len(times)),
+        np.add.reduceat(scores, firsts),
+    )
+    rhythm = np.zeros(len(hours))
+    for period, slot in PERIODS.items():
+        if hours[-1] >= 1.5 * period:
+            rhythm += _pattern(hours, counts, sums - counts * rhythm, period, slot)
+    return np.repeat(rhythm, counts) if rhythm.any() else None
 
 
-def _moving_mean(hours: Integers, scores: Floats, length: int) -> Floats:
-    """Return for each score the mean of the whole period around it; near an end, of the nearest whole one."""
-    firsts = np.flatnonzero(np.diff(hours, prepend=-1))
-    begins = np.clip(hours[firsts] - length // 2, 0, hours[-1] + 1 - length)
-    first, stop = np.searchsorted(hours, begins), np.searchsorted(hours, begins + length)
-    running = np.concatenate([[0], np.cumsum(scores)])
-    return np.repeat((running[stop] - running[first]) / (stop - first), np.diff(firsts, append=len(hours)))
+def _pattern(hours: Integers, counts: Integers, sums: Floats, period: int, slot: int) -> Floats:
+    """Return for each hour by how much its slot usually lies above the period around it, or 0 if that is unsteady."""
+    begins = np.clip(hours - period // 2, 0, hours[-1] + 1 - period)
+    first, stop = np.searchsorted(hours, begins), np.searchsorted(hours, begins + period)
+    running_sums, running_counts = (np.append(0, np.cumsum(values)) for values in (sums, counts))
+    around = (running_sums[stop] - running_sums[first]) / (running_counts[stop] - running_counts[first])
+
+    slots = hours % (2 * period) // slot
+    cases, excess = (
+        np.bincount(slots, values, 2 * period // slot).reshape(2, -1)
+        for values in (counts, sums - counts * around)
+    )
+    odd, even = excess / np.maximum(cases, 1)
+    weights = cases.min(axis=0)
+    if (
+        np.count_nonzero(weights) < 4
+        or weights @ (odd * even) <= MIN_AGREEMENT * weights @ (odd**2 + even**2) / 2
+    ):
+        return np.zeros(len(hours))
+    return np.asarray((excess.sum(axis=0) / np.maximum(cases.sum(axis=0), 1))[hours % period // slot])

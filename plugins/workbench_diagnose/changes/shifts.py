@@ -8,7 +8,7 @@ import numpy as np
 
 from workbench.toolkit import Floats
 from workbench_diagnose.changes.bins import MIN_SIDE, Bins, Span
-from workbench_diagnose.changes.rhythm import without_rhythm
+from workbench_diagnose.changes.rhythm import rhythm_of
 from workbench_diagnose.changes.signals import MIN_CASES, Signal
 from workbench_diagnose.changes.timeline import Timeline
 
@@ -22,10 +22,10 @@ MIN_RANK, MIN_RATIO = 0.04, 0.1
 """The least change of any other figure: of its mean rank from 0 to 1, and relative to its size."""
 SHAPE_GAIN = 12
 """By how much a gradual change must fit better than a sudden one."""
-DATE_GAIN = 7.35
-"""A change lies at a date whose gain is within this of the best, with a confidence of 95%."""
+MIN_RAMP = 6
+"""The bins over which a change must stretch to be gradual."""
 FIRM = 2.5
-"""How many times the usual gain it takes to tell a change from a queue, whose long spells are rare and so are underrated."""
+"""How many times the usual gain it takes to tell a change from a queue, whose rare long spells are underrated."""
 MAX_SHIFTS = 24
 """A figure that changes more often than this only varies."""
 MAX_DEPENDENCE = 300
@@ -65,17 +65,23 @@ def shifts_of(signal: Signal, timeline: Timeline, threshold: float) -> list[Shif
         return []
     times = timeline.times[signal.positions]
     bins = Bins.of(times, signal.scores)
-    if not bins.cuts(threshold):
+    if not (cuts := bins.cuts(threshold)):
         return []
-    if timeline.starts is not None:
-        scores = without_rhythm(times, signal.scores)
-        if np.ptp(scores) < 0.5:  # The rhythm was all that there is.
+    rhythm = None if timeline.starts is None else rhythm_of(times, signal.scores)
+    if rhythm is not None:
+        rest = signal.scores - rhythm
+        if np.ptp(rest) < 1e-6:
             return []
-        bins = Bins.of(times, scores)
+        bins = Bins.of(times, (rest - rest.min()) / np.ptp(rest))
     search = _Search(signal, timeline, times, bins, threshold, bins.restlessness())
-    spans = [(cut, cut) for cut in bins.cuts(threshold * search.restlessness)]
-    spans = search.pruned(search.smoothed(search.pruned(spans, allow_for_dependence=False)))
-    if spans and all(begin == end for begin, end in spans):  # What is left of a staircase may be a ramp.
+    if rhythm is not None or search.restlessness > 1:
+        cuts = bins.cuts(threshold * search.restlessness)
+    spans = [(cut, cut) for cut in cuts]
+    steps = search.pruned(spans, allow_for_dependence=False)
+    spans = search.pruned(search.smoothed(steps))
+    if len(spans) < len(steps) and all(
+        begin == end for begin, end in spans
+    ):  # What is left of a staircase may be a ramp.
         spans = search.pruned(search.smoothed(spans))
     if not spans or len(spans) > MAX_SHIFTS:
         return []
@@ -131,7 +137,10 @@ class _Search:
             failing = [int(gains.argmin())] if gains.min() < self.threshold * noise else []
             if not failing and allow_for_dependence:
                 dependence = self.bins.dependence(spans)
-                is_firm = (gains > FIRM * self.threshold * dependence) | (noise == 1)
+                is_firm = gains > FIRM * self.threshold * dependence
+                is_firm |= (
+                    noise == 1 and self.signal.kind != "duration"
+                )  # A sum of waits hides their dependence.
                 unsound = (at for at in gains.argsort() if not self._is_sound(sides[at], is_firm[at]))
                 failing = list(islice(unsound, 1))
             if not failing:
@@ -165,9 +174,15 @@ class _Search:
             own = slice(cuts[low], cuts[high + 1])
             ramp, misfit = self._best_ramp(own.start, own.stop)
             saved = bins.counts[own] @ (bins.means[own] - steps[own]) ** 2 - misfit
-            saved /= noise * bins.variances(steps[own]).mean()
+            saved /= bins.variances(steps[own]).mean()
+            # Where a ramp is right, what steps leave over looks like dependence.
+            if saved > SHAPE_GAIN and noise > 1:
+                saved /= min(noise, self.noise([*spans[:low], ramp, *spans[high:]]))
+            else:
+                saved /= noise
             if saved > SHAPE_GAIN * (1 if high - low == 1 else 1.5 - (high - low)):
-                return [ramp]
+                middle = sum(ramp) // 2
+                return [ramp if ramp[1] - ramp[0] >= MIN_RAMP else (middle, middle)]
             if high - low == 1:
                 return [spans[low]]
             longest = low + 1 + int(np.diff(cuts[low + 1 : high + 1]).argmax())
@@ -207,20 +222,15 @@ class _Search:
         is_early = self.times[cut] - self.timeline.times[0] < 3 * self.timeline.usual_duration
         if rise > 0 and is_early and not first and cut < len(self.times) / 5:
             return False
-        return is_firm or abs(rise) > 3 * (self.times[stop - 1] - self.times[first]) / sqrt(stop - first)
+        reach = 3 * (self.times[stop - 1] - self.times[first]) / sqrt(stop - first)
+        return is_firm or (abs(rise) > reach and self.signal.kind != "duration")
 
     def shift(self, span: Span, sides: Sides, noise: float) -> Shift:
         """Return a span as a shift. A sudden one is placed to the very case."""
         first, cut, stop = sides
         earliest, latest = (int(self.bins.edges[edge]) for edge in span)
         if earliest == latest:
-            cuts = first + 1 + np.flatnonzero(np.diff(self.times[first:stop]))
-            near = cuts[np.abs(cuts - cut) <= self.bins.counts.max()]
-            cut = int(near[self.bins.gains(first, near, stop).argmax()])
-            cuts = np.append(cuts[:: 1 + len(cuts) // 2000], cut)
-            gains = self.bins.gains(first, cuts, stop)
-            likely = cuts[gains >= gains[-1] - DATE_GAIN * noise]
-            earliest, latest = int(likely.min()), int(likely.max())
+            earliest, cut, latest = self._dated(sides, noise)
         positions, before, after = (
             self.signal.positions,
             self.signal.figure(first, cut),
@@ -242,6 +252,14 @@ class _Search:
             evidence=float(self.bins.gains(first, cut, stop)) / noise,
             weight=float(affected * self._importance(abs(after - before)) * sqrt(max(lasting, 0))),
         )
+
+    def _dated(self, sides: Sides, noise: float) -> list[int]:
+        """Return the cases before which a sudden change lies with a likelihood of 2.5%, 50% and 97.5%."""
+        first, _, stop = sides
+        cuts = first + 1 + np.flatnonzero(np.diff(self.times[first:stop]))
+        gains = self.bins.gains(first, cuts, stop)
+        likelihood = np.cumsum(np.exp((gains - gains.max()) / noise / 2))
+        return [int(cut) for cut in cuts[np.searchsorted(likelihood / likelihood[-1], [0.025, 0.5, 0.975])]]
 
     def _position(self, cut: int) -> int:
         """Return the first position in the timeline with the start of one of the signal's cases."""

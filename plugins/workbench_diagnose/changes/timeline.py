@@ -15,6 +15,8 @@ from workbench.toolkit import Floats, Integers
 TOLERANCE = 0.02
 """How far an end of the log may move a share, or a rank from 0 to 1, before the cases there are left out."""
 MIN_OPEN = 20
+MIN_STARTS = 4
+"""With fewer different starts, no stretch of time can be compared with another."""
 STRAY_EVENTS = 0.001
 """The share of events that may lie beyond the log's true end, such as mistyped dates."""
 
@@ -34,11 +36,16 @@ class Timeline:
     def of(cls, log: wb.EventLog, timing: wb.Timing | None) -> "Timeline":
         """Return the cases by their starts, without those that have none. If starts tell no order, the file does."""
         if timing is not None:
-            first = pl.min_horizontal("start", "end").min()
-            cases = timing.events.set_sorted("case").group_by("case").agg(start=first).drop_nulls()
-            if cases["start"].n_unique() > 1:
-                cases = cases.sort("start", "case")
-                return cls(log, timing, cases["case"].to_numpy().astype(np.int64), cases["start"])
+            begins = timing.events.select(pl.min_horizontal("start", "end")).to_series()
+            never = np.iinfo(np.int64).max
+            firsts = np.full(log.cases.height, never)
+            np.minimum.at(
+                firsts, log.events["case"].to_numpy(), begins.dt.epoch("us").fill_null(never).to_numpy()
+            )
+            cases = np.argsort(firsts, kind="stable")[: np.count_nonzero(firsts < never)]
+            if np.count_nonzero(np.diff(firsts[cases])) + 1 >= MIN_STARTS:
+                starts = pl.Series(firsts[cases]).cast(pl.Datetime("us", "UTC"))
+                return cls(log, timing, cases, starts.dt.convert_time_zone(log.timezone))
         return cls(log, timing, np.arange(log.cases.height), None)
 
     def __len__(self) -> int:
@@ -54,30 +61,47 @@ class Timeline:
         """The position of each event's case, or -1."""
         positions = np.full(self.log.cases.height, -1)
         positions[self.cases] = np.arange(len(self))
-        return positions[self.log.events["case"].to_numpy()]
+        return np.asarray(positions[self.log.events["case"].to_numpy()])
 
     @cached_property
     def event_ages(self) -> Floats:
         """How long after its case's start each event ended; 0 where that is unknown."""
         if self.timing is None or self.starts is None:
             return np.zeros(self.log.events.height)
-        return np.nan_to_num(_seconds(self.timing.events["end"]) - self.times[self.event_positions])
+        ages: Floats = _seconds(self.timing.events["end"]) - self.times[self.event_positions]
+        return np.where(np.isnan(ages), 0, ages)
 
     @cached_property
     def durations(self) -> Floats:
         """How long each case has lasted up to its last event."""
+        return self.latest(np.ones(self.log.events.height, bool))
+
+    def latest(self, events: NDArray[np.bool_]) -> Floats:
+        """Return how long after its start each case had the last of the chosen events; 0 if it has none."""
         longest = np.zeros(len(self) + 1)
-        np.maximum.at(longest, self.event_positions, self.event_ages)
+        np.maximum.at(longest, self.event_positions[events], self.event_ages[events])
         return longest[:-1]
+
+    @cached_property
+    def usable_events(self) -> Integers:
+        """The rows of the events of the usable cases, by position."""
+        cases = self.cases[self.is_usable]
+        lengths = self.log.lengths[cases]
+        shifts = np.cumsum(self.log.lengths)[cases] - np.cumsum(lengths)
+        return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
     @cached_property
     def usual_duration(self) -> float:
         return float(np.median(self.durations))
 
     @cached_property
+    def is_open(self) -> NDArray[np.bool_]:
+        return self.log.is_open.to_numpy()[self.cases]
+
+    @cached_property
     def was_cut(self) -> bool:
         """Whether many of its latest cases are open, so that it does not hold finished cases only."""
-        latest = self.log.is_open.to_numpy()[self.cases[self.times >= self.end - self.usual_duration]]
+        latest = self.is_open[self.times >= self.end - self.usual_duration]
         return bool(latest.sum() >= max(MIN_OPEN, len(latest) / 5))
 
     @cached_property
@@ -90,13 +114,13 @@ class Timeline:
     def is_usable(self) -> NDArray[np.bool_]:
         """Whether each case is one that the log would hold, and hold whole, had it started at any other time."""
         if self.starts is None:
-            usable = ~self.log.is_open.to_numpy() & (self.log.lengths > 0)
+            usable = ~self.is_open & (self.log.lengths > 0)
             return usable & ~self._is_cut_off()
         return ~self._is_fragment() & ~self._is_straggler()
 
     def _activities_at(self, rows: Integers) -> Integers:
         codes = self.log.events["activity"].to_physical().to_numpy()
-        return codes[rows[self.cases].clip(0, len(codes) - 1)].astype(np.int64)
+        return np.asarray(codes[rows[self.cases].clip(0, len(codes) - 1)], np.int64)
 
     def _is_fragment(self) -> NDArray[np.bool_]:
         """Tell the early cases that begin as later ones do not: they were under way when the log began."""
@@ -104,10 +128,10 @@ class Timeline:
         is_early = self.times < self.times[0] + np.quantile(self.durations, 1 - TOLERANCE)
         is_early[len(self) // 2 :] = False
         usual = np.bincount(first[~is_early], minlength=len(self.log.activities)) / (~is_early).sum()
-        return is_early & (usual[first] < TOLERANCE)
+        return np.asarray(is_early & (usual[first] < TOLERANCE))
 
     def _is_straggler(self) -> NDArray[np.bool_]:
-        """Tell the cases from before any case ended, if they are sparse: an export by closing date has only the slow."""
+        """Tell the cases from before any ended, if they are sparse: an export by closing date has only the slow."""
         opening = np.quantile(self.times + self.durations, TOLERANCE)
         is_early = self.times < opening
         span = min(opening - self.times[0], self.times[-1] - opening)
@@ -127,8 +151,10 @@ class Timeline:
         stops = np.bincount(last[is_last & stops_early])
         return is_last & bool(excess.max() > 5 and stops.max(initial=0) < 0.75 * stops.sum())
 
-    def settled(self, positions: Integers, scores: Floats, reach: Floats, is_share: bool) -> int:
-        """Return how many of a figure's cases started early enough for the log's end not to distort it.
+    def settled(
+        self, positions: Integers, scores: Floats, reach: Floats, is_share: bool
+    ) -> NDArray[np.bool_]:
+        """Tell which of a figure's cases started early enough for the log's end not to distort it.
 
         A log that was cut at some moment lacks what a late case would show after it. One that holds only finished cases
         lacks the slow among the late ones. Earlier cases tell how much time either takes to stop mattering.
@@ -140,7 +166,7 @@ class Timeline:
             is_share: Whether it takes a case to have something for its value to count.
         """
         if self.starts is None:
-            return len(positions)
+            return np.ones(len(positions), bool)
         needed = 0.0
         for part in np.array_split(np.arange(0, len(positions), 1 + len(positions) // 6000), 3):
             shown = reach[part][~np.isnan(reach[part])]
@@ -149,7 +175,9 @@ class Timeline:
                 needed = max(needed, np.sort(shown)[int((1 - unseen) * (len(shown) - 1))])
             if not self.was_cut:
                 needed = max(needed, _age_without_bias(self.durations[positions[part]], scores[part]))
-        return int(np.searchsorted(self.times[positions], self.end - needed, "right"))
+        ages = self.end - self.times[positions]
+        may_yet_show = self.is_open[positions] & (ages < 3 * needed) & np.isnan(reach)
+        return np.asarray((ages >= needed) & ~may_yet_show)
 
     def time_at(self, position: int) -> datetime | None:
         return None if self.starts is None else self.starts[position]
@@ -166,7 +194,8 @@ class Timeline:
     def _boundary(self, position: int) -> str:
         """A date is enough where the case is the first of its day."""
         assert self.starts is not None
-        previous, start = self.starts[position - 1], self.starts[position]
+        previous: datetime = self.starts[position - 1]
+        start: datetime = self.starts[position]
         if previous.date() < start.date():
             return wb.conditions.literal(start.date())
         return start.isoformat(
