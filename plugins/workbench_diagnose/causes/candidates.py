@@ -2,6 +2,7 @@
 
 from collections.abc import Collection, Iterator
 from dataclasses import dataclass, field, replace
+from itertools import islice
 
 import numpy as np
 
@@ -10,6 +11,7 @@ from workbench import conditions
 from workbench_diagnose.causes.chance import FALSE_ALARMS, Mask
 from workbench_diagnose.causes.features import (
     MIN_CASES,
+    NO_ATTRIBUTES,
     NONE,
     Attribute,
     Feature,
@@ -32,9 +34,10 @@ from workbench_diagnose.causes.steps import (
     is_needed,
     steps_of,
 )
-from workbench_diagnose.causes.timeline import Timeline, decided_by_events, decided_by_time
+from workbench_diagnose.causes.timeline import Timeline, decided_by_events, decided_by_time, turns_on_time
 
 OWN = "Is part of the outcome's condition"
+DATE = "Is a date or a length of time, which may not have been known in advance"
 MAX_AT_STEPS = 60
 """How many attributes are tried as they stood at a certain activity, such as who did it."""
 
@@ -68,48 +71,70 @@ def candidates(
         point = Step(after, first_of_cases(log, np.flatnonzero(log.is_among([after]).to_numpy())))
     history, branches = _history(line, hits, outcome, point)
     objections = {step: BRANCH if step in branches else history.objection(step) for step in history.steps}
-    named = outcome.activities if outcome else frozenset()
-    # An outcome that names nothing and is no matter of time, such as a list of variants, is made of the activities.
-    if point:
-        paths = list(history.steps_before(point))
-    elif outcome and not (history.is_timed or outcome.activities or outcome.attributes):
-        paths = []
-    else:
-        early = [step for step, objection in objections.items() if not objection]
-        needed = [step for step in early if not history.is_timed and is_needed(step, hits)]
-        found.set_aside |= {
-            (step.activity, "activity"): NEEDED for step in needed if step.activity not in {*named, *ignore}
-        }
-        paths = [history.feature(step) for step in early if step not in needed]
-    paths = [feature for feature in paths if feature.name not in {*named, *ignore} and np.ptp(feature.codes)]
-    for step, objection in objections.items():
-        if objection and not step.is_repeat and step.activity not in ignore and history.matters(step.cases):
-            found.set_aside[step.activity, "activity"] = OWN if step.activity in named else objection
-
     late_steps = [step.cases for step, objection in objections.items() if objection]
     hindsight = Hindsight(history, late_steps, is_choice=outcome is None)
-    usable = []
-    for attribute in attributes(log):
-        if outcome and attribute.column in outcome.attributes:
-            found.set_aside[attribute.name, "attribute"] = OWN
-        elif attribute.name not in ignore and attribute.column not in ignore:
-            usable.append(attribute)
-            if attribute.column != "resource":
-                _add_first_value(found, attribute, hindsight)
-    steps = [step for step in history.steps if not step.is_repeat and step.activity not in ignore]
+    # A late step may still be the one that cases were waiting for, which its resource then tells.
+    steps = [step for step, objection in objections.items() if objection in ("", LATE) and not step.is_repeat]
     steps = sorted(
-        (step for step in steps if objections[step] in ("", LATE)), key=lambda step: step.activity != after
+        (step for step in steps if step.activity not in ignore), key=lambda step: step.activity != after
     )
-    for _, (feature, objection) in zip(
-        range(MAX_AT_STEPS), _values_at_steps(usable, steps, hindsight), strict=False
-    ):
-        found.add(replace(feature, name=feature.measure) if objection else feature, objection)
+
+    _add_attributes(found, hindsight, steps, outcome.attributes if outcome else (), ignore)
     if "started" not in ignore:
         times = start_features(log, line.local(line.case_start))
         found.features += [feature for feature in times if feature.name not in ignore]
     _set_aside_effects(found, hits)
-    found.features += paths
+    objections = {step: objection for step, objection in objections.items() if step.activity not in ignore}
+    _add_activities(found, history, objections, outcome, point)
     return found
+
+
+def _add_attributes(
+    found: Candidates,
+    hindsight: Hindsight,
+    steps: list[Step],
+    named: Collection[str],
+    ignore: Collection[str],
+) -> None:
+    log, usable = hindsight.history.line.log, []
+    for column in (*log.cases, *log.events):
+        if column.dtype.is_temporal() and column.name not in (*NO_ATTRIBUTES, *ignore):
+            found.set_aside[column.name, "attribute"] = DATE
+    for attribute in attributes(log):
+        if attribute.column in named:
+            found.set_aside[attribute.name, "attribute"] = OWN
+        elif attribute.name not in ignore and attribute.column not in ignore:
+            if attribute.column != "resource":
+                _add_first_value(found, attribute, hindsight)
+            if found.set_aside.get((attribute.name, "attribute"), LATE) == LATE:
+                usable.append(attribute)
+    for feature, objection in islice(_values_at_steps(usable, steps, hindsight), MAX_AT_STEPS):
+        found.add(replace(feature, name=feature.measure) if objection else feature, objection)
+
+
+def _add_activities(
+    found: Candidates,
+    history: History,
+    objections: dict[Step, str],
+    outcome: conditions.Condition | None,
+    point: Step | None,
+) -> None:
+    named = outcome.activities if outcome else frozenset()
+    # An outcome that names nothing and is no matter of time, such as a list of variants, is made of the activities.
+    is_of_activities = outcome is not None and not (history.is_timed or named or outcome.attributes)
+    for step, objection in objections.items():
+        if step.activity in named or is_of_activities:
+            objection = OWN
+        elif not objection and outcome and not history.is_timed and is_needed(step, history.hits):
+            objection = NEEDED
+        if point and objection not in (OWN, NEEDED):
+            feature = history.before(step, point)
+        else:
+            feature = None if objection else history.feature(step)
+        if feature and np.ptp(feature.codes):
+            found.features.append(feature)
+        elif objection and outcome and not step.is_repeat and history.matters(step.cases):
+            found.set_aside[step.activity, "activity"] = objection
 
 
 def _history(
@@ -123,13 +148,15 @@ def _history(
     if outcome is None:
         return history, []
     deciding = np.minimum(deciding, decided_by_events(line, outcome))
-    history = replace(history, deciding=deciding, overdue=decided_by_time(line, outcome))
-    if history.is_timed:
-        return history, []  # A detour may well make all of its cases slow.
+    by_time = turns_on_time(line, outcome)
+    history = replace(history, overdue=decided_by_time(line, outcome, by_time), is_timed=bool(by_time.any()))
     branches = [
         step
         for step in history.steps
-        if is_branch(step, hits) and (step.rows > line.first)[step.cases].mean() > 0.5
+        if is_branch(step, hits)
+        and (step.rows > line.first)[step.cases].mean() > 0.5
+        # A detour may well make all of its cases late. A cancellation makes them miss a deadline in another way.
+        and (not history.is_timed or (hits & ~by_time & ~line.is_open)[step.cases].mean() > 0.5)
     ]
     for step in branches:
         deciding = np.where(step.cases, np.minimum(deciding, step.rows), deciding)

@@ -53,7 +53,8 @@ def explain(
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
 
-    >>> explain("[<a,b,d,x,z>^40, <a,b,d,y,z>^10, <a,c,d,x,z>^10, <a,c,d,y,z>^90]", outcome="has x").causes["condition"][0]
+    >>> log = "[<a,b,d,x,z>^40, <a,b,d,y,z>^10, <a,c,d,x,z>^10, <a,c,d,y,z>^90]"
+    >>> explain(log, outcome="has x").causes["condition"][0]
     'has b'
     """
     conditions.require_activities(log, [] if after is None else [after])

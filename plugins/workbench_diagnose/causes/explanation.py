@@ -83,7 +83,8 @@ class Explanation(wb.Result):
         for cause in self.causes.iter_rows(named=True):
             yield (
                 f"Where {cause['condition']}, {_percent(cause['rate'])} of {cause['decided']:,} cases have it, against "
-                f"{_percent(cause['other_rate'])} of the others. They are {_percent(cause['coverage'])} of all that have it."
+                f"{_percent(cause['other_rate'])} of the others. "
+                f"They are {_percent(cause['coverage'])} of all that have it."
             )
         if self.rate in (0, 1):
             yield "So there are no cases to compare them with."

@@ -18,7 +18,7 @@ MIN_CASES = 5
 """A value or an activity that fewer cases have shows nothing."""
 MAX_VALUES, MAX_LEVELS = 250, 48
 """Of how many values of a text each is a class, and into about how many classes numbers are cut."""
-_NO_ATTRIBUTES = ("case", "activity", "timestamp", "start", wb.EventLog.QUEUED, wb.EventLog.STRETCHES)
+NO_ATTRIBUTES = ("case", "activity", "timestamp", "start", wb.EventLog.QUEUED, wb.EventLog.STRETCHES)
 NONE = -1
 """The row of an event that a case lacks."""
 
@@ -80,7 +80,7 @@ class Feature:
         listed = sorted(label for code, label in enumerate(self.labels, 1) if code in classes)
         others = sorted(label for code, label in enumerate(self.labels, 1) if code not in classes)
         has_rare, with_rare = (self.codes == self.size - 1).any(), classes[-1] == self.size - 1
-        is_denied = with_rare if has_rare else len(listed) > 2 * len(others) + 1
+        is_denied = with_rare if has_rare else len(listed) > len(others) + 2
         if not is_denied:
             return conditions.equals(self.measure, listed)
         denial = f"{self.measure} != {' | '.join(map(conditions.literal, others))}"
@@ -157,7 +157,7 @@ def attributes(log: wb.EventLog) -> Iterator[Attribute]:
     """Yield the attributes of a log, with its resources."""
     case_of = log.events["case"].to_numpy()
     own = [(column, False) for column in log.cases if column.name != "case"]
-    own += [(column, True) for column in log.events if column.name not in _NO_ATTRIBUTES]
+    own += [(column, True) for column in log.events if column.name not in NO_ATTRIBUTES]
     for values, of_events in own:
         name = values.name
         if values.dtype.is_temporal() or wb.columns.is_opaque(values) or not values.count():

@@ -11,7 +11,7 @@ import numpy as np
 
 from workbench_diagnose.causes.chance import Mask, Numbers, correlation, counts, evidence
 from workbench_diagnose.causes.features import MIN_CASES, Feature, first_of_cases
-from workbench_diagnose.causes.steps import History
+from workbench_diagnose.causes.steps import History, exclude
 
 COPY = "Is nearly a copy of the outcome"
 ENDING = "Tells how or when a case ended"
@@ -24,11 +24,14 @@ _SURELY_LATER = re.compile(
     r"\b(final|outcome|actual|closed|closing|closure|ended|elapsed|resolution|end date|last phase)\b"
 )
 _PERHAPS_LATER = re.compile(
-    r"\b(status|result|reason|decision|verdict|label|end|duration|(lead|cycle|throughput) ?time|costs?|spent|paid"
-    r"|late|overdue|on time|delay(ed)?|breach(ed)?|violated|slow|resolved|completed|finished|escalat\w+|reminders?"
-    r"|reject\w*|declined|refused|cancel\w*|approved|accepted)\b"
+    r"\b(status|result|reason|decision|verdict|label|end|duration|costs?|spent|paid|late|overdue|met|[oi]n time"
+    r"|(total|lead|cycle|throughput|processing|handling|waiting) ?(time|hours|days)|days (open|to)|events|steps"
+    r"|delay(ed)?|breach(ed)?|violated|slow|resolved|completed|finished|escalat\w+|reminders?"
+    r"|reject\w*|declined|refused|cancell?ed|approved|accepted)\b"
 )
+_BEFOREHAND = re.compile(r"\b(planned|estimated?|expected|requested|initial|previous|customer|marital)\b")
 _FLAGS = {"true", "false", "yes", "no", "y", "n", "0", "1", "0.0", "1.0"}
+_BLANKS = {"", "-", "none", "n/a", "na", "nil", "null", "0.0"}
 
 
 def best_split(feature: Feature, hits: Mask) -> tuple[Mask, float]:
@@ -63,28 +66,54 @@ class Hindsight:
         if self.is_choice and not from_the_start:
             return ""
         chosen, likeness = best_split(feature, hits)
-        if not self.is_choice and likeness >= _most_likeness(feature, chosen):
+        if not self.is_choice and _is_copy(feature, chosen, likeness, hits):
             return COPY
-        present = feature.is_present
-        if len(feature.labels) > 1 and min(hits[present].sum(), (~hits)[present].sum()) == 0:
-            return ONE_SIDED if self.history.matters(present) else ""
-        following = self._following_length(feature)
-        if following >= 0.92:
+        if not self.is_choice and _is_one_sided(feature, hits):
+            return ONE_SIDED
+        finished = feature.is_present & ~self.history.line.is_open
+        if self._following_length(feature, finished) >= 0.92 or self._classes_durations(feature, finished):
             return LENGTH
         if not from_the_start:
             return ""
-        name = _words(feature.name)
-        values = " / ".join(_words(label) for label in feature.labels[:8] if isinstance(label, str))
-        if _SURELY_LATER.search(name) or (
-            _PERHAPS_LATER.search(f"{name} / {values}") and max(likeness, following) > 0.25
-        ):
+        if self._is_named_so(feature, likeness, finished):
             return NAMED
         return ENDING if self._tells_the_ending(feature) or self._tells_the_end_date(feature) else ""
 
-    def _following_length(self, feature: Feature) -> float:
-        """Return how closely numbers follow the duration or the number of events of the finished cases."""
+    def _is_named_so(self, feature: Feature, likeness: float, finished: Mask) -> bool:
+        """Tell whether the name says so, or the name or the values hint at it and the data bear that out."""
+        name, hits = _words(feature.name), self.history.hits
+        if _BEFOREHAND.search(name):
+            return False
+        if _SURELY_LATER.search(name):
+            return True
+        values = [_words(label) for label in feature.labels[:8] if isinstance(label, str)]
+        if not _PERHAPS_LATER.search(" / ".join([name, *values])):
+            return False
+        if feature.kind != "range":
+            return likeness > 0.25
+        # A cost that has accrued grows with the length of a case even among those with the same outcome.
+        return likeness > 0.8 or any(
+            self._following_length(feature, finished & side) > 0.25 for side in (hits, ~hits)
+        )
+
+    def _classes_durations(self, feature: Feature, finished: Mask) -> bool:
+        """Tell whether each of several classes has its own range of durations, and one ends where the next begins."""
+        used = np.flatnonzero(np.bincount(feature.codes[finished]) >= MIN_CASES)
+        if not 3 <= len(used) <= 30 or not self.history.is_timed:
+            return False
+        durations = self._lengths[0][0]
+        low, high = np.array(
+            sorted(
+                np.quantile(durations[finished & (feature.codes == code)], [0.02, 0.98]).tolist()
+                for code in used
+            )
+        ).T
+        gaps = low[1:] - high[:-1]
+        return bool((gaps > 0).all() and (gaps < 0.1 * (high[1:] - low[:-1])).any())
+
+    def _following_length(self, feature: Feature, among: Mask) -> float:
+        """Return how closely numbers follow the duration or the number of events of some cases."""
         line = self.history.line
-        among = feature.is_present & ~line.is_open
         if feature.numbers is None or among.sum() < 4 * MIN_CASES or len(feature.labels) < 2:
             return 0
         numbers = feature.numbers[among]
@@ -116,13 +145,19 @@ class Hindsight:
             is_late = (last >= 0) & ~self.history.is_before(last)
             ending = np.where(is_late, np.append(line.activity_of, 0)[last] + 2, 1)
             endings.append(np.where(line.is_open, 0, ending))
-        return [*endings, line.is_open, *self.late_steps[:20]]
+        return endings
 
     def _tells_the_ending(self, feature: Feature) -> bool:
+        """A kind of case may well settle which way it goes, so two named values must match its very last activity."""
         if feature.kind == "range" or len(feature.labels) > 30:
             return False
-        least = 0.93 if len(feature.labels) <= 2 else 0.85
-        return any(_agreement(feature.codes, ending) >= least for ending in self._endings)
+        is_pair = len(feature.labels) <= 2
+        endings = [self.history.line.is_open]
+        if not (self.is_choice and is_pair):
+            endings.append(self._endings[0])
+        if not self.is_choice and (_is_flag(feature) or not is_pair):
+            endings += [self._endings[1], *self.late_steps[:20]]
+        return any(_agreement(feature.codes, ending) >= (0.95 if is_pair else 0.85) for ending in endings)
 
     def _tells_the_end_date(self, feature: Feature) -> bool:
         """Tell whether the cases of a class end at about one time, and more so than they start at one."""
@@ -140,20 +175,35 @@ class Hindsight:
         return scatter(ends) < min(0.2 * ends.var(), 0.9 * scatter(line.case_start[among]))
 
 
-def _most_likeness(feature: Feature, chosen: Mask) -> float:
-    """Return from which likeness to the outcome an attribute counts as a copy.
+def _is_flag(feature: Feature) -> bool:
+    return {str(label).lower() for label in feature.labels} <= _FLAGS
 
-    A copy has one value for the cases without the outcome, or a zero or a gap on either side. One region among
-    several, or an amount above a limit, can be as alike and is none.
+
+def _is_copy(feature: Feature, chosen: Mask, likeness: float, hits: Mask) -> bool:
+    """Tell whether an attribute is the outcome but for a few errors.
+
+    A copy has one value for the cases without the outcome. One region among several, or an amount above a limit, can
+    be as like the outcome and is none.
     """
     is_used = np.bincount(feature.codes, minlength=feature.size) >= MIN_CASES
-    inside, outside = np.flatnonzero(chosen & is_used), np.flatnonzero(~chosen & is_used)
-    if len(inside) == len(outside) == 1 and feature.is_present.all():
-        return 0.85 if {str(label).lower() for label in feature.labels} <= _FLAGS else 0.9
-    is_blank = len(inside) == 1 and (
-        inside[0] == 0 or (feature.numbers is not None and feature.labels[0] == 0 == inside[0] - 1)
-    )
-    return 0.85 if len(outside) == 1 or is_blank else np.inf
+    if likeness < 0.75 or (is_used & ~chosen).sum() > 1:
+        return False
+    if (is_used & chosen).sum() > 1:
+        return likeness >= 0.85
+    is_wrong = chosen[feature.codes] != hits
+    errors = max(is_wrong[hits].mean(), is_wrong[~hits].mean())
+    return bool(errors <= (0.075 if _is_flag(feature) or len(feature.labels) == 1 else 0.04))
+
+
+def _is_one_sided(feature: Feature, hits: Mask) -> bool:
+    """Tell whether an attribute is missing, blank or 0 for nearly all cases with the outcome, or all without."""
+    is_blank = np.arange(feature.size) == 0
+    if feature.kind != "range" and len(feature.labels) > 2:
+        is_blank[1 : len(feature.labels) + 1] = [str(label).lower() in _BLANKS for label in feature.labels]
+    is_filled = ~is_blank[feature.codes]
+    if feature.kind == "range":
+        is_filled &= feature.numbers != 0
+    return exclude(is_filled, hits) or exclude(is_filled, ~hits)
 
 
 def is_effect(suspect: Mask, cause: Mask, hits: Mask) -> bool:

@@ -3,9 +3,9 @@
 from collections.abc import Collection
 from dataclasses import dataclass
 from datetime import date, timedelta
+from typing import cast
 
 import numpy as np
-import polars as pl
 
 import workbench as wb
 from workbench import conditions
@@ -31,7 +31,7 @@ class Base:
 
 def slowest_fifth(log: wb.EventLog, hours: str | None, holidays: Collection[date]) -> str:
     """Return the condition that a case lasts longer than a round length which about a fifth of them exceed."""
-    if (timing := wb.Timing.if_timed(log, hours, holidays)) is None:
+    if not log.events.height or (timing := wb.Timing.if_timed(log, hours, holidays)) is None:
         raise wb.InputError(
             "The log has no times to tell the slow cases by. Give an `outcome`, such as 'has Reject'."
         )
@@ -107,23 +107,28 @@ def _mature(line: Timeline, applies: Mask, known: Mask, *texts: str) -> Base:
     notes: wb.Notes = ()
     if pending := int((applies & ~known).sum()):
         notes = (f"{pending:,} open case(s) could still go either way, and count in no rate.",)
-    rows = np.flatnonzero(applies & ~np.isnan(line.case_start)) if pending else np.zeros(0, int)
-    if len(rows) >= MIN_CASES:
-        rows = rows[np.argsort(line.case_start[rows], kind="stable")]
-        # The cut is where the share of undecided cases rises clearly above that among the oldest.
-        tolerated = 0.05 + 1.5 * (~known[rows[: len(rows) // 5 + 1]]).mean()
-        last = rows[np.argmax(np.cumsum(tolerated - ~known[rows]))]
-        starts = line.local(line.case_start)
-        limit = starts[int(last)]
-        if (starts.max() - starts.min()) > timedelta(days=30) and limit.date() > starts.min().date():  # type: ignore[operator, union-attr]
-            limit = limit.date() - timedelta(days=1)
-            starts = starts.dt.date()
-        is_old = (starts <= pl.Series([limit])).fill_null(False).to_numpy()
+    if pending and (limit := _last_fair_start(line, applies, known)):
+        old = f"{conditions.word(line.log, 'started')} <= {conditions.literal(limit)}"
+        is_old = conditions.cases_where(line.log, old).to_numpy()
         if recent := int((cases & ~is_old).sum()):
-            cases = cases & is_old
-            texts += (f"{conditions.word(line.log, 'started')} <= {conditions.literal(limit)}",)
+            cases, texts = cases & is_old, (*texts, old)
             notes += (
                 f"Nor do {recent:,} decided case(s) that started after {limit:%Y-%m-%d}: "
                 "among such recent cases only the quick ones are decided, which would distort the rates.",
             )
     return Base(cases, conditions.all_of(*texts) if any(texts) else "", notes)
+
+
+def _last_fair_start(line: Timeline, applies: Mask, known: Mask) -> date | None:
+    """Return the day or the time after which the share of undecided cases rises clearly above that of the oldest."""
+    rows = np.flatnonzero(applies & ~np.isnan(line.case_start))
+    if len(rows) < MIN_CASES:
+        return None
+    rows = rows[np.argsort(line.case_start[rows], kind="stable")]
+    tolerated = 0.05 + 1.5 * (~known[rows[: len(rows) // 5 + 1]]).mean()
+    last = rows[np.argmax(np.cumsum(tolerated - ~known[rows]))]
+    if last == rows[-1]:
+        return None
+    earliest, limit = line.local(line.case_start[[rows[0], last]]).to_list()
+    is_long = limit - earliest > timedelta(days=30)
+    return cast(date, limit.date() - timedelta(days=1) if is_long else limit)

@@ -107,7 +107,7 @@ def _sets(feature: Feature, hits: Numbers, cases: Numbers) -> Iterator[tuple[Num
 def rough_parts(features: Sequence[Feature]) -> list[Part]:
     """Return a few broad parts of each feature. Where that makes too many, each feature gives fewer."""
     parts = []
-    for feature in features:
+    for feature in features[:MAX_ROUGH]:
         every = tuple(range(1, feature.size))
         if feature.kind == "step":
             choices: list[tuple[int, ...]] = [(code,) for code in every if feature.labels[code - 1]]

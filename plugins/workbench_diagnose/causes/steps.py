@@ -1,6 +1,5 @@
 """Which activities come early enough to explain an outcome, and which only show it."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -49,15 +48,15 @@ def steps_of(line: Timeline) -> list[Step]:
 
 def is_branch(step: Step, hits: Mask) -> bool:
     """Tell whether next to all cases of a step have the outcome, or next to none: 'Prepare refusal', or 'Accept'."""
-    return _exclude(step.cases, hits) or _exclude(step.cases, ~hits)
+    return exclude(step.cases, hits) or exclude(step.cases, ~hits)
 
 
 def is_needed(step: Step, hits: Mask) -> bool:
     """Tell whether next to no case has the outcome without a step."""
-    return _exclude(~step.cases, hits)
+    return exclude(~step.cases, hits)
 
 
-def _exclude(first: Mask, second: Mask) -> bool:
+def exclude(first: Mask, second: Mask) -> bool:
     """Tell whether two sets have next to no case in common, where chance would give them several."""
     expected = first.sum() * second.mean()
     return bool(expected >= MIN_CASES and (first & second).sum() <= 0.05 * expected)
@@ -74,11 +73,8 @@ class History:
     """The row of the event that decided it."""
     overdue: Numbers
     """The row of the first event that came after time had decided it."""
-
-    @cached_property
-    def is_timed(self) -> bool:
-        """Whether the outcome is a matter of time."""
-        return bool((self.overdue < self.line.stop).any())
+    is_timed: bool = False
+    """Whether the outcome is a matter of time."""
 
     def is_before(self, rows: Numbers, *, awaited: bool = False) -> Mask:
         """Tell for each case whether an event came before the decision or, if `awaited`, was at least next in line."""
@@ -101,7 +97,9 @@ class History:
             return LATE
         if not self.line.has_times or not self.matters(step.cases):
             return ""
-        if self._is_on_a_timer(step) or (self.is_timed and self._is_explained_by_age(step, is_loop)):
+        if not is_loop and self._is_on_a_timer(step):
+            return SYMPTOM
+        if self.is_timed and self._is_explained_by_age(step, is_loop):
             return SYMPTOM
         return ""
 
@@ -115,15 +113,13 @@ class History:
         labels = (f"has no {name}" if can_be_skipped else "", present)
         return Feature(step.activity, present, "step", labels, step.cases.astype(np.int16) + 1)
 
-    def steps_before(self, point: Step) -> Iterator[Feature]:
-        """Yield whether each case had each activity before another."""
-        for step in self.steps:
-            came_before = step.cases & (step.rows < point.rows)
-            if not step.is_repeat and MIN_CASES <= came_before.sum() < len(came_before):
-                text = f"{conditions.quote(step.activity)} before {conditions.quote(point.activity)}"
-                yield Feature(
-                    step.activity, text, "step", (f"not {text}", text), came_before.astype(np.int16) + 1
-                )
+    def before(self, step: Step, point: Step) -> Feature | None:
+        """Return whether each case had an activity before another. Of a repeat, no condition can say so."""
+        if step.is_repeat:
+            return None
+        text = f"{conditions.quote(step.activity)} before {conditions.quote(point.activity)}"
+        came_before = step.cases & (step.rows < point.rows)
+        return Feature(step.activity, text, "step", (f"not {text}", text), came_before.astype(np.int16) + 1)
 
     @cached_property
     def _milestones(self) -> list[Step]:

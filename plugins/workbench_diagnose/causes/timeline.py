@@ -76,7 +76,7 @@ class Timeline:
         if not self.has_times:
             return np.full(self.log.events.height, np.nan)
         times = pl.coalesce(name for name in columns if name in self.log.events.columns)
-        return self.log.events.select(times.dt.epoch("us")).to_series().to_numpy() / 1e6
+        return np.asarray(self.log.events.select(times.dt.epoch("us")).to_series().to_numpy() / 1e6)
 
     def _of_cases(self, pick: np.ufunc, times: Numbers) -> Numbers:
         picked, has_events = np.full(len(self.first), np.nan), self.stop > self.first
@@ -100,23 +100,22 @@ def decided_by_events(line: Timeline, condition: wb.conditions.Condition) -> Num
     return _earliest(line, ever & ~is_known(line.first) if ever.any() else ever, is_known)
 
 
-def decided_by_time(line: Timeline, condition: wb.conditions.Condition) -> Numbers:
-    """Return the row of each case's first event that came too late to change the condition, or else its `stop`.
+def turns_on_time(line: Timeline, condition: wb.conditions.Condition) -> Mask:
+    """Tell for each case whether the condition would say otherwise of it if it had taken no time."""
+    if not line.has_times:
+        return np.zeros(len(line.first), bool)
+    return np.asarray(_hurried(line, condition, line.first) != _hurried(line, condition, line.stop))
+
+
+def decided_by_time(line: Timeline, condition: wb.conditions.Condition, cases: Mask) -> Numbers:
+    """Return the row of the first event that came too late to change the condition for some cases, else `stop`.
 
     That is the first event at which it would be of no use to do all that remains at once.
     """
-    if not line.has_times:
+    if not cases.any():
         return line.stop
     as_it_went = _hurried(line, condition, line.stop)
-    at_once = _hurried(line, condition, line.first)
-    return _earliest(line, at_once != as_it_went, lambda last: _hurried(line, condition, last) == as_it_went)
-
-
-def depends_on_time(line: Timeline, condition: wb.conditions.Condition) -> bool:
-    """Tell whether a condition would select other cases if they had taken no time."""
-    if not line.has_times:
-        return False
-    return bool((_hurried(line, condition, line.first) != _hurried(line, condition, line.stop)).any())
+    return _earliest(line, cases, lambda last: _hurried(line, condition, last) == as_it_went)
 
 
 def _hurried(line: Timeline, condition: wb.conditions.Condition, last: Numbers) -> Mask:

@@ -13,7 +13,7 @@ import workbench as wb
 from workbench import conditions
 from workbench.toolkit import duration_role
 from workbench_diagnose.causes.chance import drawn
-from workbench_diagnose.causes.timeline import depends_on_time
+from workbench_diagnose.causes.timeline import turns_on_time
 from workbench_diagnose.comparison.aspects import Aspects
 from workbench_diagnose.comparison.cohorts import TESTED_CASES, Cohorts, Sample, read_cohorts, watched_alike
 from workbench_diagnose.comparison.differences import Difference, Reporter
@@ -129,7 +129,7 @@ def compare_cases(
     )
     if many_are_open:
         notes += (
-            "Shares, waits and work are those of both cohorts at the same age, so being unfinished makes no difference.",
+            "Many cases are open, so shares, waits and work are those of both cohorts at the same age.",
         )
     reporter = Reporter(whole, alike if many_are_open else whole)
     differences = list(reporter.differences(tests[:MAX_DIFFERENCES]))
@@ -167,7 +167,7 @@ def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Tes
 
     @cache
     def is_about_time() -> bool:
-        return any(depends_on_time(line, condition) for condition in cohorts.given)
+        return any(turns_on_time(line, condition).any() for condition in cohorts.given)
 
     def is_given(test: Test) -> bool:
         if test.kind == "duration":

@@ -96,7 +96,8 @@ class Reporter:
         self, subject: str, effect: float, measure: str, values: tuple[float | None, float | None]
     ) -> str:
         first, second = map(self.spelled, values)
-        return f"{subject} takes {'longer' if effect > 0 else 'less time'} in A: the {measure} is {first}, against {second} in B."
+        longer = "longer" if effect > 0 else "less time"
+        return f"{subject} takes {longer} in A: the {measure} is {first}, against {second} in B."
 
     def _of_attribute(self, test: Test) -> Difference:
         attribute, feature, sample = test.attribute, test.feature, self.whole.sample

@@ -65,7 +65,9 @@ def joint_map(
         edges.append(wb.Edge(*ends, label, 0.7 * max(shares), colour=colour))
     caption = f"{cohorts} {LEGEND}"
     if len(names) < len(graph.activities):
-        caption += f" It has {len(names):,} of {len(graph.activities):,} activities; a dashed arrow passes through others."
+        caption += (
+            f" It has {len(names):,} of {len(graph.activities):,} activities; dashed arrows skip others."
+        )
     return wb.Graph(
         "Both cohorts", nodes, edges, caption=caption, remedy="Hide some activities with a filter.", id="map"
     )

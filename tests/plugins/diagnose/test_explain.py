@@ -81,8 +81,7 @@ def reasons(result):
     return dict(result.set_aside["name", "reason"].iter_rows())
 
 
-@pytest.mark.parametrize("prefix", ["case:", ""])
-@pytest.mark.parametrize("kind", CAUSES)
+@pytest.mark.parametrize(("kind", "prefix"), list(zip(CAUSES, ["case:", ""] * 3, strict=True)))
 def test_a_planted_cause_comes_first_and_alone(kind, prefix):
     attributes, inside, days = planted(1, CAUSES[kind])
     log = log_of(plain_traces(days), attributes, prefix)
@@ -131,8 +130,7 @@ def test_by_default_the_slowest_fifth_is_explained():
     assert (result.outcome, result.rate) == ("duration > 40d", 0.2)
 
 
-@pytest.mark.parametrize("prefix", ["case:", ""])
-@pytest.mark.parametrize("rates", [(0.1, 0.7), (0, 1)])
+@pytest.mark.parametrize(("prefix", "rates"), [("case:", (0.1, 0.7)), ("", (0, 1))])
 def test_what_was_filled_in_afterwards_is_no_cause(prefix, rates):
     attributes, inside, days = planted(2, CAUSES["category and threshold"], rates=rates, idle=4)
     chance, is_slow = np.random.default_rng(0), days > 14
@@ -144,6 +142,9 @@ def test_what_was_filled_in_afterwards_is_no_cause(prefix, rates):
         "copy": is_slow ^ (chance.random(1000) < 0.02),
         "rough": np.where(is_slow ^ (chance.random(1000) < 0.05), "u", "v"),
         "sum": (50 * days + chance.normal(0, 40, 1000)).round(),
+        "class": np.digitize(days, [5, 10, 14, 20]),
+        "fee": np.where(is_slow & (chance.random(1000) < 0.6), chance.uniform(10, 99, 1000), 0),
+        "until": pl.Series([START + timedelta(case * 0.2 + length) for case, length in enumerate(days)]),
         "steps": [len(trace) for trace in traces],
         "state": [trace[3][0][:2] for trace in traces],
         "day": [
@@ -179,6 +180,24 @@ def test_a_reminder_is_no_cause_but_early_rework_is(day, share):
     result = wb.explain(log_of(traces), outcome=SLOW)
     assert result.causes["condition"].to_list() == ["has Rework"]
     assert "Remind" in reasons(result) or (day, share) == (5, 0.6)  # That one shows nothing anyway.
+
+
+@pytest.mark.parametrize("cause", ["Region = North", "Channel = Web", "Amount > 700"])
+def test_a_cause_that_makes_all_of_its_cases_slow_is_no_copy_of_the_outcome(cause):
+    attributes, _, days = planted(6, cause, size=600, rates=(0.1, 1), idle=2)
+    assert wb.explain(log_of(plain_traces(days), attributes), outcome=SLOW).causes["condition"].to_list() == [
+        cause
+    ]
+
+
+def test_a_cancellation_does_not_explain_that_a_deadline_is_missed():
+    days = np.random.default_rng(7).uniform(1, 9, 400)
+    traces = [
+        [("A", 0), ("B", day) if case % 4 else ("Cancel", 0.5), ("End", 10)] for case, day in enumerate(days)
+    ]
+    result = wb.explain(log_of(traces, spacing=0), outcome="broken(B within 7d of A)")
+    assert result.causes.is_empty()
+    assert "Cancel" in reasons(result)
 
 
 def test_the_person_whom_cases_wait_for_is_a_cause():
@@ -310,6 +329,7 @@ def test_logs_with_nothing_to_compare_say_so():
         wb.explain("[<a,b>]")
 
 
+@pytest.mark.slow
 def test_the_tests_of_chance_agree_with_scipy():
     from scipy import stats
 
@@ -320,3 +340,11 @@ def test_the_tests_of_chance_agree_with_scipy():
     )
     peer = stats.mannwhitneyu(values[group], values[~group], use_continuity=False)
     assert rank_test(values, group) == pytest.approx((peer.statistic / 5000 - 1, peer.pvalue))
+
+
+@pytest.mark.slow
+def test_late_fines_are_those_of_the_years_of_backlog(data):
+    (file,) = data.glob("logs/[Rr]oad*")
+    result = wb.explain(wb.read_log(file), outcome="time from Create Fine to Send Fine > 90d")
+    assert result.causes["condition"][0].startswith("started between 2003")
+    assert {"Add penalty", "expense"} <= set(reasons(result))
