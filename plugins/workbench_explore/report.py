@@ -8,13 +8,13 @@ from typing import Any
 from workbench import Block, EventLog, Heading, InputError, Note, Result, Table, analyser, stored
 from workbench.toolkit import format_figure
 from workbench_discovery import dfg
-from workbench_explore.bottlenecks import bottlenecks
-from workbench_explore.dotted_chart import dotted_chart
-from workbench_explore.durations import durations
-from workbench_explore.handovers import handovers
-from workbench_explore.in_progress import in_progress
-from workbench_explore.resources import resources
 from workbench_explore.summary import summary
+from workbench_explore.times.bottlenecks import bottlenecks
+from workbench_explore.times.dotted_chart import dotted_chart
+from workbench_explore.times.durations import durations
+from workbench_explore.times.in_progress import in_progress
+from workbench_explore.workload.handovers import handovers
+from workbench_explore.workload.resources import resources
 
 EXCERPT_ROWS = 10
 MAPS = ("dfg", "dfg_by_time")

@@ -8,7 +8,7 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, conditions
-from workbench_explore.health import HEALTH, check_health
+from workbench_explore.health.health import HEALTH, check_health
 from workbench_explore.periods import Periods, as_shown
 from workbench_explore.selecting import phrased
 from workbench_explore.upgrades import NO_TEXT, with_columns

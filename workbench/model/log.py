@@ -90,6 +90,10 @@ class EventLog(Result):
         """Each case's number of events."""
         return np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
 
+    @cached_property
+    def has_shared_ids(self) -> bool:
+        return self.cases["case"].n_unique() < self.cases.height
+
     @property
     def _times(self) -> list[str]:
         return [name for name in ("start", "timestamp") if name in self.events.columns]

@@ -10,7 +10,7 @@ from workbench.notes import Counted, merged_notes
 from workbench.toolkit.finished import finished_cases
 from workbench.toolkit.neighbours import Integers
 from workbench.toolkit.network import Network, seeded_torch
-from workbench.toolkit.results import content_without, format_figure, note_on, without_blank_tables
+from workbench.toolkit.results import content_without, counted, format_figure, note_on, without_blank_tables
 from workbench.view.blocks import saved_tables
 from workbench.view.formatting import duration_unit, format_duration, in_words
 
@@ -20,6 +20,7 @@ __all__ = [
     "Integers",
     "Network",
     "content_without",
+    "counted",
     "duration_role",
     "duration_unit",
     "finished_cases",

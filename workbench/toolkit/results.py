@@ -21,6 +21,15 @@ def format_figure(value: float, role: Role) -> str:
     return as_text(Figure(round(value, 2) if role == "share" and 0.1 <= value <= 0.99 else value, role))
 
 
+def counted(count: int, noun: str) -> str:
+    """Return a count with its noun.
+
+    >>> counted(1, "open case"), counted(1200, "event")
+    ('1 open case', '1,200 events')
+    """
+    return f"1 {noun}" if count == 1 else f"{count:,} {noun}s"
+
+
 def note_on(names: Iterable[object], words: str, most: int = 12) -> Notes:
     """Return a note that ends by listing the names, or none if there are none."""
     listed = listing(names, most)

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any
 import polars as pl
 
 import workbench as wb
-from workbench.toolkit import duration_unit, format_figure
+from workbench.toolkit import counted, duration_unit, format_figure
 from workbench_diagnose.measures.chance import MAX_UNDECIDED
 from workbench_diagnose.measures.keys import MISSING
 from workbench_diagnose.measures.quantities import DURATIONS
@@ -31,7 +31,7 @@ def findings_of(result: "Breakdown") -> Iterator[str]:
     if (adds_up or result.unit == "event") and groups["share"].count() > 1:
         row = groups.row(groups["total"].arg_max() or 0, named=True)
         amount = (
-            _counted(row["cases"], "case")
+            counted(row["cases"], "case")
             if result.statistic == "count"
             else format_figure(row["total"], result.role)
         )
@@ -40,15 +40,15 @@ def findings_of(result: "Breakdown") -> Iterator[str]:
     if result.by and result.value is not None and not adds_up:
         yield from _differences(result, result.value)
     if result.by and (early := groups.filter(pl.col("value").is_null(), pl.col("pending") > 0).height):
-        yield f"For {_counted(early, 'group')} it is too early to tell, since too many cases are still open."
+        yield f"For {counted(early, 'group')} it is too early to tell, since too many cases are still open."
 
 
 def _overall(result: "Breakdown") -> str:
     row = result.overall.row(0, named=True)
     value, pending = row["value"], row["pending"]
     if result.statistic == "count":
-        groups = f" in {_counted(result.groups.height, 'group')}" if result.by else ""
-        return f"The log has {_counted(row['cases'], 'case')}{groups}."
+        groups = f" in {counted(result.groups.height, 'group')}" if result.by else ""
+        return f"The log has {counted(row['cases'], 'case')}{groups}."
     if value is None and pending:
         return f"It is too early to tell the {result.title}: {pending:,} of {row['cases']:,} cases are still open."
     if value is None:
@@ -115,8 +115,8 @@ def _figures(values: Sequence[float], role: wb.Role) -> list[str]:
 def _size(result: "Breakdown", row: Row) -> str:
     """Return on how many cases or events a row's figure rests."""
     if result.unit == "event":
-        return _counted(row["events"], "event")
-    return _counted(row["measured"] + (row["pending"] if result.statistic == "total" else 0), "case")
+        return counted(row["events"], "event")
+    return counted(row["measured"] + (row["pending"] if result.statistic == "total" else 0), "case")
 
 
 def _label(result: "Breakdown", row: Row) -> str:
@@ -127,7 +127,3 @@ def _label(result: "Breakdown", row: Row) -> str:
             name = shorten(" → ".join(row["activities"] or ()), 150, placeholder=" …")
         parts.append(f"{title} {name}" if name == MISSING else f"{title} '{name}'")
     return " with ".join(parts)
-
-
-def _counted(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"

@@ -10,7 +10,9 @@ from dataclasses import replace
 from datetime import date
 from typing import TypeVar
 
+import numpy as np
 import polars as pl
+from numpy.typing import ArrayLike
 
 from workbench.errors import InputError, suggestion
 from workbench.model.log import EventLog
@@ -32,6 +34,7 @@ __all__ = [
     "equals",
     "in_hours",
     "length",
+    "listing",
     "literal",
     "quote",
     "read_condition",
@@ -88,6 +91,20 @@ def cases_where(log: EventLog, formula: str | pl.Expr) -> pl.Series:
 def word(log: Log, name: str) -> str:
     """Return a word of the language, such as 'duration' or 'open', so that no attribute of this log takes its place."""
     return name if Vocabulary(log).attributes.find(name) is None else f"{name}()"
+
+
+def listing(log: Log, chosen: Callable[[EventLog], ArrayLike]) -> str:
+    """Return the condition that lists some cases, for which `chosen` gives the row numbers in each partition.
+
+    It lists their ids, or their positions where other cases have the same ids.
+    """
+    if isinstance(log, PartitionedLog):
+        parts = log.map(lambda part: part.cases["case"].gather(np.asarray(chosen(part), np.int64)))
+        return equals("case", pl.concat(parts).unique().sort())
+    rows, ids = pl.Series(np.asarray(chosen(log), np.int64)).unique().sort(), log.cases["case"]
+    if log.has_shared_ids and ids.is_in(ids.gather(rows).implode()).sum() > len(rows):
+        return equals(word(log, "position"), rows + 1)
+    return equals("case", ids.gather(rows).unique().sort())
 
 
 def require_activities(log: Log, names: Iterable[str]) -> None:

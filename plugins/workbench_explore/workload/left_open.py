@@ -8,7 +8,7 @@ import polars as pl
 
 import workbench as wb
 from workbench.toolkit import format_duration, format_figure
-from workbench_explore.availability import (
+from workbench_explore.workload.availability import (
     DAY,
     DAY_SLOTS,
     HOUR,

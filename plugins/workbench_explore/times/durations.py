@@ -10,9 +10,8 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, conditions, theme
-from workbench.toolkit import duration_role, format_duration
+from workbench.toolkit import counted, duration_role, format_duration
 from workbench_explore.upgrades import NO_NUMBER, with_columns
-from workbench_explore.wording import counted
 
 BARS = 40
 LABELS = {"median": "Median", "mean": "Mean", "p90": "9 in 10 within"}

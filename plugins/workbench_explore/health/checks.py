@@ -8,7 +8,6 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import format_figure
-from workbench_explore.selecting import ListedCases, condition_of
 
 Log = wb.EventLog | wb.PartitionedLog
 
@@ -59,7 +58,7 @@ def check_rows(
     elif guess and _selects(log, guess, cases):
         condition = guess
     else:
-        condition = condition_of(log.map(lambda part: ListedCases.of(part, cases(part))))
+        condition = wb.conditions.listing(log, cases)
     words = finding.format(count=f"{count:,}", of=f"{of:,}", share=format_figure(count / of, "share"))
     return Check(count, of, words if count >= notable * of else None, concerned, condition)
 

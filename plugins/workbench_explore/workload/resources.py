@@ -8,12 +8,11 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts
-from workbench.toolkit import format_duration, format_figure
-from workbench_explore.availability import DAY, WeeklyCalendars, wall_time
-from workbench_explore.left_open import Work, left_open_findings
+from workbench.toolkit import counted, format_duration, format_figure
 from workbench_explore.selecting import phrased
 from workbench_explore.upgrades import NO_NUMBER, NO_TEXT, with_columns
-from workbench_explore.wording import counted
+from workbench_explore.workload.availability import DAY, WeeklyCalendars, wall_time
+from workbench_explore.workload.left_open import Work, left_open_findings
 
 MAX_BARS = 20
 REGULAR = 0.1

@@ -10,12 +10,11 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, conditions, theme
-from workbench.toolkit import duration_role, format_duration, format_figure
-from workbench_explore.left_open import Work, left_open_findings
-from workbench_explore.rework import REPEATS, find_repetition
+from workbench.toolkit import counted, duration_role, format_duration, format_figure
 from workbench_explore.selecting import corrected, listed, phrased
+from workbench_explore.times.rework import REPEATS, find_repetition
 from workbench_explore.upgrades import NO_COUNT, NO_NUMBER, NO_TEXT, with_columns
-from workbench_explore.wording import counted
+from workbench_explore.workload.left_open import Work, left_open_findings
 
 MAX_FINDINGS = 3
 """On steps, and as many on rework."""

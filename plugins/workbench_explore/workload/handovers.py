@@ -5,10 +5,10 @@ from dataclasses import dataclass
 import polars as pl
 
 import workbench as wb
-from workbench_explore.resources import ROLES, work_with_resources
+from workbench.toolkit import counted
 from workbench_explore.selecting import corrected, phrased
 from workbench_explore.upgrades import NO_COUNT, NO_TEXT, with_columns
-from workbench_explore.wording import counted
+from workbench_explore.workload.resources import ROLES, work_with_resources
 
 MAX_ARROWS = 30
 PASSED = "event with (resource = {}) directly followed by event with (resource = {})"

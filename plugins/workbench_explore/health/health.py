@@ -9,9 +9,9 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import format_duration, listing
-from workbench_explore import rhythm
-from workbench_explore.checks import Check, Log, check_events, check_rows
-from workbench_explore.stopped import stopped_cases
+from workbench_explore.health import rhythm
+from workbench_explore.health.checks import Check, Log, check_events, check_rows
+from workbench_explore.health.stopped import stopped_cases
 
 HEALTH: dict[str, Any] = {
     "check": pl.String,

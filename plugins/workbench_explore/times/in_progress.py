@@ -7,10 +7,10 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, conditions
-from workbench_explore import backlog
+from workbench.toolkit import counted
 from workbench_explore.periods import Periods, as_shown
+from workbench_explore.times import backlog
 from workbench_explore.upgrades import NO_TEXT, with_columns
-from workbench_explore.wording import counted
 
 MAX_PERIODS = 400
 COUNTS = ("started", "finished", "most", "in_progress")
