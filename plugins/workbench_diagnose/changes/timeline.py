@@ -176,8 +176,11 @@ class Timeline:
             if not self.was_cut:
                 needed = max(needed, _age_without_bias(self.durations[positions[part]], scores[part]))
         ages = self.end - self.times[positions]
-        may_yet_show = self.is_open[positions] & (ages < 3 * needed) & np.isnan(reach)
-        return np.asarray((ages >= needed) & ~may_yet_show)
+        is_open, lacks = self.is_open[positions], np.isnan(reach)
+        if (lacks & ~is_open).sum() > TOLERANCE * (~is_open).sum():
+            return ages >= needed
+        # What nearly every finished case has, a recent open one has yet to get. Even a few would look like a change.
+        return np.asarray((ages >= needed) & ~(is_open & lacks & (ages < 3 * needed)))
 
     def time_at(self, position: int) -> datetime | None:
         return None if self.starts is None else self.starts[position]

@@ -164,6 +164,14 @@ def test_unfinished_traces_at_the_end_of_a_file_without_times_are_no_change():
     assert positions(orders(3000, pace=80 * HOUR).filter(pl.col("timestamp") <= END).drop("timestamp")) == []
 
 
+def test_an_early_choice_in_cases_that_stay_open_for_long_is_no_change():
+    is_closing = pl.col("activity") == "Close"
+    events = orders(3000, pace=15 * HOUR).with_columns(
+        pl.col("timestamp") + pl.duration(days=40 * is_closing)
+    )
+    assert positions(wb.read_log(events.filter(pl.col("timestamp") <= END), ends="Close")) == []
+
+
 def test_a_change_near_the_end_is_found_among_open_cases():
     events = orders(3000, wait=slower([2600], [1, 3])).filter(pl.col("timestamp") <= END)
     assert positions(events) == pytest.approx([2600], abs=20)
