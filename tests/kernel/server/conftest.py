@@ -41,7 +41,7 @@ def page(browser, client):
     page, trouble = browser.new_page(), []
     page.on("pageerror", trouble.append)
     page.on("console", lambda message: trouble.append(message.text))
-    page.trusted = [str(client.base_url)]
+    page.trusted, page.trouble = [str(client.base_url)], trouble
     page.on(
         "request", lambda request: request.url.startswith(tuple(page.trusted)) or trouble.append(request.url)
     )

@@ -38,7 +38,7 @@ class Change(BaseModel):
     model_config = _CLOSED
 
     name: Annotated[str, Field(min_length=1, max_length=200, pattern=r"\S")] | None = None
-    reading: dict[str, str | bool | int] | None = Field(
+    reading: dict[str, str | bool | int | list[str]] | None = Field(
         default=None, description="A file's default reading options."
     )
 

@@ -91,7 +91,7 @@ def reading_fields(description: Description) -> list[Field]:
     for option in offered(reader_options(EventLog)):
         if option.name not in description.options:
             continue
-        field = field_of(option, description.columns)
+        field = field_of(option, description.columns, description.activities)
         is_column = choices_of(option.annotation) == Among("columns")
         if is_column and field.choices and option.name not in NEEDED_ROLES:
             field = replace(field, choices=[*field.choices, ('""', "(none)")])

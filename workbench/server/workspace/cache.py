@@ -9,7 +9,6 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any
 
-from workbench.plugin.loading import OURS
 from workbench.plugin.registry import plugins, versions
 
 
@@ -22,8 +21,8 @@ def fingerprint(*parts: Any) -> str:
 
 @cache
 def _last_edits() -> list[float]:
-    """Return when the files of third parties' packages were written, since their authors edit within one version."""
-    modules = (sys.modules.get(plugin.module) for plugin in plugins() if plugin.distribution != OURS)
+    """Return when the files of the kernel and the plugins were written, since code changes within one version too."""
+    modules = (sys.modules.get(name) for name in {"workbench", *(plugin.module for plugin in plugins())})
     folders = (Path(folder) for module in modules for folder in getattr(module, "__path__", ()))
     return sorted(path.stat().st_mtime for folder in folders for path in folder.rglob("*.py"))
 

@@ -31,6 +31,8 @@ class Description:
     activities: list[str] = field(default_factory=list)
     roles: dict[str, str] = field(default_factory=dict)
     notes: list[str] = field(default_factory=list)
+    on_open_cases: str = ""
+    """How many of a log's cases are open, and why."""
     questions: dict[str, InputError] = field(default_factory=dict)
     """Why it cannot be read as a type that its format could hold, by that type's noun."""
     options: list[str] = field(default_factory=list)
@@ -111,6 +113,7 @@ def _of_log(log: EventLog) -> Description:
         activities=list(log.activities[:MAX_CHOICES]),
         roles=dict(log.roles),
         notes=list(map(str, log.notes)),
+        on_open_cases=" ".join(log.open_notes) or "No case is open.",
         preview=html.bare([Table("As a log", first_events, excerpt=True, id="events")]),
     )
 

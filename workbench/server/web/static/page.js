@@ -12,10 +12,14 @@ function reading(form) {
   fill(form, JSON.parse(form.dataset.saved));
   for (const field of all("[data-field]", form)) field.ariaInvalid = JSON.parse(form.dataset.asked).includes(field.dataset.field);
   form.onsubmit = (event) => event.preventDefault();
-  form.onchange = guarded(async () => {
+  // Each change loads the page again, with a list left open so that more can be ticked in it.
+  const ticking = new URLSearchParams(location.search).get("list");
+  for (const list of all(".several", form)) list.open = list.dataset.field === ticking;
+  form.onchange = guarded(async ({ target }) => {
     form.ariaBusy = "true";
     await send("PATCH", `api/files/${item.id}`, { reading: optionsOf(form) });
-    location = `?item=${item.id}&tab=import`;
+    const list = target.closest(".several")?.dataset.field;
+    location = `?item=${item.id}&tab=import${list ? `&list=${list}` : ""}`;
   });
 }
 

@@ -29,8 +29,8 @@ export function filters() {
   return item.filteredBy && Array.isArray(given) ? given.filter(Boolean) : [];
 }
 
-/** Return the item, with its filters, as an analyser's data. */
-export const reference = () => ({ id, through: filters().map((options) => ({ analyser: filteredBy, options })) });
+/** Return the item, with its filters or with others, as an analyser's data. */
+export const reference = (steps = filters()) => ({ id, through: steps.map((options) => ({ analyser: filteredBy, options })) });
 
 /** Let the links to the item's other views take the filters along. */
 export function carry() {
