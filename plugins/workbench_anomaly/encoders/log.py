@@ -121,7 +121,7 @@ class LogEncoder:
 
 def _is_known(codes: pl.Series) -> np.ndarray:
     """What an open case has yet to bring is no surprise, and nothing to learn from."""
-    return codes.to_numpy() != NOT_YET
+    return (codes != NOT_YET).to_numpy()
 
 
 def _counted(rows: pl.DataFrame) -> ContextCounts:

@@ -55,7 +55,7 @@ def predict_outcome(
         log: The cases to learn from. The latest are held out.
         running: The cases to rank. By default those of the log that are open.
         reaches: The outcome is this activity.
-        outcome: The outcome is a condition: "Rejected > 0 or has Rework", "broken(Ship within 2d of Inspect)".
+        outcome: The outcome is a condition: "Rejected > 0 or has Rework", "broken(Ship within 8h of Inspect)".
         longer_than: The outcome is a duration, such as 12h or 30d.
         ends: A case has ended if it has one of these activities. By default that is recognised.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
