@@ -177,7 +177,7 @@ def _add_first_value(found: Candidates, attribute: Attribute, hindsight: Hindsig
     if np.count_nonzero(np.bincount(feature.codes)[1:]) > 1:
         is_fixed = from_the_start and not attribute.varies
         found.add(feature, hindsight.objection(feature, from_the_start=is_fixed))
-        if is_fixed and (feature.numbers is not None or len(feature.labels) <= 20):
+        if is_fixed:
             found.fixed.append(feature)
     elif from_the_start and feature.kind == "category" and (~feature.is_present).sum() >= MIN_CASES:
         # A mark that is either set or left blank.

@@ -210,7 +210,7 @@ def at(values: pl.Series, rows: Numbers) -> pl.Series:
 
 def start_features(log: wb.EventLog, starts: pl.Series) -> Iterator[Feature]:
     """Yield the weekday, the hour and the periods in which the cases started."""
-    days = starts.dt.date()
+    days, started = starts.dt.date(), conditions.word(log, "started")
     dates = days.drop_nulls().unique().sort()
 
     def spelled(pattern: str) -> pl.Series:
@@ -218,18 +218,16 @@ def start_features(log: wb.EventLog, starts: pl.Series) -> Iterator[Feature]:
 
     if len(dates):
         for word, values in (("weekday", spelled("%A")), ("hour", starts.dt.hour())):
-            if feature := feature_of(word, conditions.word(log, word), values):
+            if feature := feature_of(word, f"{word}({started})", values):
                 yield feature
-    for word, pattern, most in (
-        ("started", "%Y-%m", 180),
-        ("week", "%G-W%V", 110),
-        ("started", "%Y-%m-%d", 60),
+    for measure, pattern, most in (
+        (started, "%Y-%m", 180),
+        (f"week({started})", "%G-W%V", 110),
+        (started, "%F", 60),
     ):
         if 1 < len(periods := dates.dt.strftime(pattern).unique().sort()) <= most:
             codes = spelled(pattern).cast(pl.Enum(periods)).to_physical().cast(pl.Int16) + 1
-            yield Feature(
-                "started", conditions.word(log, word), "level", tuple(periods), codes.fill_null(0).to_numpy()
-            )
+            yield Feature("started", measure, "level", tuple(periods), codes.fill_null(0).to_numpy())
 
 
 def part_of(log: wb.EventLog, cases: Mask) -> wb.EventLog:

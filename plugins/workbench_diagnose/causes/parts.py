@@ -90,7 +90,8 @@ def _plain_intervals(classes: int) -> tuple[Numbers, Numbers, Numbers]:
 def _sets(feature: Feature, hits: Numbers, cases: Numbers) -> Iterator[tuple[Numbers, float]]:
     """Yield the sets of values worth trying, with their costs: a few of the highest rates, or all but a few."""
     if feature.kind == "step":
-        yield from ((np.array([code]), log(2)) for code in (1, 2) if feature.labels[code - 1])
+        # Of two alternatives, having the one reads better than lacking the other.
+        yield from ((np.array([code]), 1 - code / 10) for code in (1, 2) if feature.labels[code - 1])
         return
     rate, named = hits.sum() / cases.sum(), len(feature.labels)
     # A rate that rests on few cases is drawn towards the common one.

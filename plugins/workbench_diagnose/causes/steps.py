@@ -14,7 +14,7 @@ MAX_ACTIVITIES = 100
 """So many of the commonest are tried."""
 MOSTLY = 0.8
 LATE = "Recorded at or after the outcome"
-SYMPTOM = "Happens to cases because they have lasted long"
+SYMPTOM = "Shows only that a case has lasted long"
 BRANCH = "Belongs to the outcome or to its alternative"
 NEEDED = "Lies on the only way to the outcome"
 
@@ -95,7 +95,8 @@ class History:
         is_loop = self._is_loop(step)
         if not self.is_mostly_before(step.rows, awaited=is_loop):
             return LATE
-        if not self.line.has_times or not self.matters(step.cases):
+        opens_cases = (step.rows == self.line.first)[step.cases].mean() > MOSTLY
+        if opens_cases or not self.line.has_times or not self.matters(step.cases):
             return ""
         if not is_loop and self._is_on_a_timer(step):
             return SYMPTOM
@@ -148,7 +149,8 @@ class History:
         own, expected = self.hits[step.cases], peer_hits / (len(age) - younger)
         plain = own.sum() - len(own) * self.hits.mean()
         excess = (own - expected).sum() * np.sign(plain)
-        return bool(excess < max(abs(plain) / 3, 2 * np.sqrt((expected * (1 - expected)).sum())))
+        error = np.sqrt((expected * (1 - expected)).sum())
+        return bool(excess < max(abs(plain) / 3, 2 * error))
 
     def _is_on_a_timer(self, step: Step) -> bool:
         """Tell whether a step comes at a set time unless the awaited one has come by then, as a reminder does."""

@@ -116,7 +116,7 @@ def compare_cases(
     sample = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
     alike = Aspects(watched_alike(sample, log.is_open.any()), resources, hours, holidays)
     named = {name for condition in cohorts.given for name in condition.attributes}
-    tests = _news(differing(alike, named), alike, cohorts)
+    tests = differing(alike, named)
 
     notes = (
         *cohorts.notes,
@@ -132,14 +132,15 @@ def compare_cases(
             "Many cases are open, so shares, waits and work are those of both cohorts at the same age.",
         )
     reporter = Reporter(whole, alike if many_are_open else whole)
-    differences = list(reporter.differences(tests[:MAX_DIFFERENCES]))
-    if len(tests) > MAX_DIFFERENCES:
-        notes += (f"These are the largest of {len(tests):,} differences.",)
+    found = dict(reporter.differences(tests))
+    news = [found[test] for test in _news(list(found), alike, cohorts)]
+    if len(news) > MAX_DIFFERENCES:
+        notes += (f"These are the largest of {len(news):,} differences.",)
     table = _cohort_table(whole, cohorts)
     return CaseComparison(
         table,
-        _difference_table(differences, cohorts),
-        joint_map(reporter, sample, differences, _introduction(table)),
+        _difference_table(news[:MAX_DIFFERENCES], cohorts),
+        joint_map(reporter, sample, list(found.values()), _introduction(table)),
         bool(hours or holidays),
         notes=notes,
     )

@@ -43,8 +43,8 @@ class Reporter:
     whole: Aspects
     shown: Aspects
 
-    def differences(self, tests: Sequence[Test]) -> Iterator[Difference]:
-        """Yield the differences of some tests, but none that its own figures would contradict."""
+    def differences(self, tests: Sequence[Test]) -> Iterator[tuple[Test, Difference]]:
+        """Yield each test with its difference, but none that its own figures would contradict."""
         timed: tuple[Kind, ...] = ("wait", "work")
         times = {
             kind: self.shown.times(kind, [test.key for test in tests if test.kind == kind]) for kind in timed
@@ -60,7 +60,7 @@ class Reporter:
                 difference = self._of_share(test, kind)
             first, second = difference.values
             if first is None or second is None or (first - second) * test.effect > 0:
-                yield difference
+                yield test, difference
 
     def shares(self, kind: Kind, key: int) -> tuple[float, float]:
         cases, sizes = self.shown.counts(kind).get(key, (0, 0)), self.shown.sample.sizes

@@ -18,7 +18,7 @@ MAX_ADDED = 6
 """How many paths are drawn for their difference though they are too rare for a map of both cohorts."""
 LEGEND = (
     "Figures are A | B: the share of cases and, where it differs, the time. "
-    "Blue is more or longer in A, orange in B, and grey shows no difference."
+    "Blue is more or longer in A, orange in B, and grey is no clear difference."
 )
 Path = tuple[str | None, str | None]
 

@@ -69,10 +69,7 @@ def _of_values(
 
 
 def _on_shares(aspects: Aspects, without: Collection[str]) -> Iterator[Test]:
-    kinds: list[Kind] = ["activity", "path", "start"]
-    # Where an open case seems to end is no end, and whether a case is open may be a guess.
-    if not aspects.sample.line.is_open.any():
-        kinds.append("end")
+    kinds: list[Kind] = ["activity", "path", "start", "end"]
     if "resource" not in without:
         kinds.append("resource")
     for kind in kinds:

@@ -8,6 +8,7 @@ import pytest
 
 import seen
 import workbench as wb
+from workbench.plugin.stored_results import decode
 
 START = datetime(2024, 1, 1, tzinfo=UTC)
 MONTHS = {"where": "started = 2024-03", "against": "started = 2024-02"}
@@ -138,6 +139,13 @@ def test_what_the_condition_says_is_left_out():
     assert "duration" in names
     assert not names.str.contains("Rework").any()
     assert "duration" not in wb.compare_cases(log, where="duration > 12d").differences["name"]
+
+
+def test_a_stored_comparison_opens_with_its_coloured_map():
+    result = wb.compare_cases("[<a,b,c>^40, <a,c>^40]", where="has b")
+    opened = decode(wb.encode(result))
+    assert opened.findings == result.findings
+    assert {node.label: node.colour for node in opened.map.nodes}["b"] == wb.theme.BLUE
 
 
 def test_overlapping_cohorts_share_no_case_and_empty_ones_are_refused():
