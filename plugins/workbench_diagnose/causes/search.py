@@ -26,9 +26,10 @@ MIN_ODDS_RATIO = 1.5
 """In a large log even a trifle is beyond chance, so a rule and each of its parts must raise the odds by this."""
 MIN_GAIN = 0.12
 """The share of a rule's evidence that each part must bring, to be worth reading."""
-MIN_WORTH, CLEAR = 3, 20
-"""By how much a rule's evidence must exceed what the best of so many has by chance, and what leaves no doubt."""
-FOLDS = 5
+GROWTH, CLEAR = 1.5, 20
+"""The worth that a further part must add, and the worth of a rule that leaves no doubt."""
+FOLDS, CONFIRMATION = 5, 0.05
+"""In how many parts the cases are held back from the search, and the chance that noise would pass on them."""
 PAIR_CASES, PAIR_SEEDS = 3_000, 5
 """On how many cases all pairs of rough parts are tried, and how many of the best are then fitted."""
 
@@ -39,7 +40,8 @@ def find_rules(features: Sequence[Feature], hits: Mask, risk: float, most: int =
     search = Search(features, rough_parts(features), hits, np.ones(len(hits), bool))
     for _ in range(most if search.rough else 0):
         rule = search.best()
-        if not rule or search.worth(rule) < MIN_WORTH or not _is_confirmed(search, risk):
+        # On noise, the best rule is worth more than w in less than exp(-w) / 4 of all logs.
+        if not rule or search.worth(rule) < -log(4 * risk) or not _is_confirmed(search):
             break
         if not _restates(rule, rules, search.among):
             rules.append(rule)
@@ -47,7 +49,7 @@ def find_rules(features: Sequence[Feature], hits: Mask, risk: float, most: int =
     return rules
 
 
-def _is_confirmed(search: "Search", risk: float) -> bool:
+def _is_confirmed(search: "Search") -> bool:
     """Tell whether what a search finds without some cases holds on those: cross-validation, until that is clear."""
     order = np.random.default_rng(0).permutation(len(search.hits))
     folds = np.empty(len(order), int)
@@ -57,7 +59,7 @@ def _is_confirmed(search: "Search", risk: float) -> bool:
         if rule := replace(search, among=search.among & (folds != fold)).best(strictly=False):
             unseen = comparable(rule, search.among & (folds == fold))
             picked, judged = picked | cases_of(rule, unseen), judged | unseen
-            if chance_of_hits(*counts(picked, search.hits, judged)) < risk / FOLDS:
+            if chance_of_hits(*counts(picked, search.hits, judged)) < CONFIRMATION / FOLDS:
                 return True
     return False
 
@@ -125,10 +127,7 @@ class Search:
             used = [part.feature for part in rule]
             parts = (self._best_part(rule, feature) for feature in self.features if feature not in used)
             longer = max(((*rule, part) for part in parts if part), key=self.worth, default=rule)
-            if (
-                longer is rule
-                or self.worth(longer := self.fitted(longer)) <= self.worth(rule) + MIN_WORTH / 2
-            ):
+            if longer is rule or self.worth(longer := self.fitted(longer)) <= self.worth(rule) + GROWTH:
                 break
             rule = longer
         return rule
