@@ -164,7 +164,7 @@ def attributes(log: wb.EventLog) -> Iterator[Attribute]:
             continue
         column = name if of_events else f"case:{name}"
         written = conditions.quote(column if name in log.events.columns else name)
-        values = _typed(values)
+        values = _typed(values.rechunk())
         if not of_events:
             yield Attribute(name, column, written, values, None, False)
             continue

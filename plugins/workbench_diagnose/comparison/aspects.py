@@ -11,6 +11,7 @@ import polars as pl
 
 import workbench as wb
 from workbench_diagnose.causes.chance import Mask, Numbers
+from workbench_diagnose.causes.features import Attribute
 from workbench_diagnose.comparison.cohorts import Sample
 
 Kind = Literal["activity", "path", "start", "end", "resource", "wait", "work"]
@@ -49,11 +50,16 @@ class Aspects:
         """Return how many cases of each cohort have each key."""
         if kind not in self._counts:
             cases, keys = self._occurrences(kind)
-            size = max(len(self.sample.is_first), 1)
-            # In the lowest bit is the cohort, so that one sort leaves each key's cases of each cohort side by side.
-            marks = np.sort((2 * keys + ~self.sample.is_first[cases]) * size + cases)
-            groups = marks[np.diff(marks, prepend=-1) > 0] // size
-            starts = np.flatnonzero(np.diff(groups, prepend=-1))
+            bits = len(self.sample.is_first).bit_length()
+            # One sort by key, cohort and case brings a case's repeats together. Short numbers sort faster.
+            short: type[np.signedinteger] = (
+                np.int32 if (2 * keys.max(initial=0) + 2) << bits < 2**31 else np.int64
+            )
+            sides = (~self.sample.is_first).astype(short) << bits
+            marks = keys.astype(short) << (bits + 1) | (sides + np.arange(len(sides), dtype=short))[cases]
+            marks.sort()
+            groups = marks[_run_starts(marks)] >> bits
+            starts = _run_starts(groups)
             found = dict(
                 zip(groups[starts].tolist(), np.diff(starts, append=len(groups)).tolist(), strict=True)
             )
@@ -74,16 +80,30 @@ class Aspects:
         rows, keys = self._paths if kind == "wait" else (self._seen, self.sample.line.activity_of[self._seen])
         seconds = (timing.event_waits() if kind == "wait" else timing.event_work()).to_numpy()[rows]
         is_measured = ~np.isnan(seconds) & np.isin(keys, list(wanted), kind="table")
-        if kind == "wait":
+        if kind == "wait" and self.sample.watched is not None:
             is_measured &= self.sample.is_seen[rows - 1]
-        size = len(self.sample.is_first)
-        marks = keys[is_measured] * size + self.sample.line.case_of[rows[is_measured]]
-        order = np.argsort(marks, kind="stable")
-        starts = np.flatnonzero(np.diff(marks[order], prepend=-1))
-        means = np.add.reduceat(seconds[is_measured][order], starts) / np.diff(starts, append=len(order))
-        keys, cases = np.divmod(marks[order][starts], size)
+        order = np.flatnonzero(is_measured)
+        order = order[np.argsort(keys[order].astype(np.min_scalar_type(max(wanted))), kind="stable")]
+        keys, cases = keys[order], self.sample.line.case_of[rows[order]]
+        starts = _run_starts(keys * len(self.sample.is_first) + cases)
+        means = np.add.reduceat(seconds[order], starts) / np.diff(starts, append=len(order))
+        keys, is_first = keys[starts], self.sample.is_first[cases[starts]]
         bounds = {key: slice(*np.searchsorted(keys, [key, key + 1])) for key in wanted}
-        return {key: (means[part], self.sample.is_first[cases[part]]) for key, part in bounds.items()}
+        return {key: (means[part], is_first[part]) for key, part in bounds.items()}
+
+    def first_values(self, attribute: Attribute) -> tuple[pl.Series, Mask]:
+        """Return the first value of each case that has one, and whether the case is of the first cohort."""
+        line = self.sample.line
+        column = (line.log.cases if attribute.first_rows is None else line.log.events)[attribute.name]
+        is_filled = wb.columns.nan_as_null(column).is_not_null()
+        cases = is_filled.arg_true().to_numpy()
+        if attribute.first_rows is not None:
+            cases = line.case_of[cases]
+        starts = _run_starts(cases)
+        values = column.filter(is_filled)
+        return values if len(starts) == len(cases) else values.rechunk()[starts], self.sample.is_first[
+            cases[starts]
+        ]
 
     def durations(self) -> tuple[Numbers, Mask, Mask]:
         """Return each timed case's duration or age in seconds, whether it is open, and whether of the first cohort."""
@@ -119,7 +139,7 @@ class Aspects:
         """The rows of the events that follow another, and the keys of their paths."""
         line, seen = self.sample.line, self._seen
         cases, activities = line.case_of[seen], line.activity_of[seen]
-        follows = cases[1:] == cases[:-1]
+        follows = np.flatnonzero(cases[1:] == cases[:-1])
         return seen[1:][follows], (activities[:-1] * self._width + activities[1:])[follows]
 
     def _occurrences(self, kind: Kind) -> tuple[Numbers, Numbers]:
@@ -143,3 +163,8 @@ class Aspects:
             )
             rows = rows[self.sample.is_seen[rows]]
         return line.case_of[rows], line.activity_of[rows]
+
+
+def _run_starts(ordered: Numbers) -> Numbers:
+    """Return the positions at which a new value begins."""
+    return np.flatnonzero(np.append(True, ordered[1:] != ordered[:-1])[: len(ordered)])

@@ -13,7 +13,7 @@ from workbench_diagnose.causes.chance import Mask, Numbers
 from workbench_diagnose.causes.features import part_of
 from workbench_diagnose.causes.timeline import Timeline
 
-TESTED_CASES = 10_000
+TESTED_CASES = 6_000
 """So many cases of each cohort are enough to tell a difference that matters from chance."""
 
 

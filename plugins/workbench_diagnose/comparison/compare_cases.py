@@ -1,6 +1,7 @@
 """How do these cases differ from those?"""
 
 from collections.abc import Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass
 from datetime import date
 from functools import cache
@@ -111,12 +112,16 @@ def compare_cases(
     cohorts = read_cohorts(log, where, against, hours, holidays)
     resources = pl.Series(dtype=pl.String)
     if "resource" in log.events.columns:
-        resources = log.stretches()["resource"].drop_nulls().unique().cast(pl.String).sort()
+        resources = log.stretches()["resource"].unique().drop_nulls().cast(pl.String).sort()
     whole = Aspects(Sample.of(log, *cohorts.cases), resources, hours, holidays)
-    sample = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
-    alike = Aspects(watched_alike(sample, log.is_open.any()), resources, hours, holidays)
     named = {name for condition in cohorts.given for name in condition.attributes}
-    tests = differing(alike, named)
+    with ThreadPoolExecutor(1) as background:
+        # The figures of the whole cohorts are needed whatever the tests say.
+        counted = background.submit(lambda: (whole.counts("activity"), whole.counts("path"), whole.lengths))
+        sample = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
+        alike = Aspects(watched_alike(sample, log.is_open.any()), resources, hours, holidays)
+        tests = differing(alike, named)
+        counted.result()
 
     notes = (
         *cohorts.notes,

@@ -2,16 +2,16 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
+from functools import cache
 from typing import Literal, cast
 
 import numpy as np
 import polars as pl
 
-import workbench as wb
 from workbench import conditions
 from workbench.toolkit import format_duration, format_figure
 from workbench_diagnose.causes.chance import Mask, Numbers
-from workbench_diagnose.causes.features import at, first_of_cases
+from workbench_diagnose.causes.features import Attribute, Feature
 from workbench_diagnose.comparison.aspects import Aspects, Kind
 from workbench_diagnose.comparison.testing import Test
 
@@ -49,9 +49,10 @@ class Reporter:
         times = {
             kind: self.shown.times(kind, [test.key for test in tests if test.kind == kind]) for kind in timed
         }
+        first_values = cache(self.whole.first_values)
         for test in tests:
             if test.attribute:
-                difference = self._of_attribute(test)
+                difference = self._of_attribute(test, *first_values(test.attribute))
             elif test.kind == "duration":
                 difference = self._of_duration(test)
             elif (kind := cast(Kind, test.kind)) in timed:
@@ -99,57 +100,29 @@ class Reporter:
         longer = "longer" if effect > 0 else "less time"
         return f"{subject} takes {longer} in A: the {measure} is {first}, against {second} in B."
 
-    def _of_attribute(self, test: Test) -> Difference:
-        attribute, feature, sample = test.attribute, test.feature, self.whole.sample
-        assert attribute
-        assert feature
-        log, name = sample.line.log, attribute.name
-        if attribute.first_rows is None:
-            values, measure = log.cases[name], attribute.written
-        else:
-            rows = first_of_cases(log, log.events[name].is_not_null().arg_true().to_numpy())
-            values, measure = at(log.events[name], rows), f"first({attribute.written})"
-        has_one = wb.columns.nan_as_null(values).is_not_null().to_numpy()
-        is_first = sample.is_first[has_one]
+    def _of_attribute(self, test: Test, values: pl.Series, is_first: Mask) -> Difference:
+        attribute, feature = cast(Attribute, test.attribute), cast(Feature, test.feature)
+        names, effect = (attribute.name,), test.effect
+        measure = attribute.written if attribute.first_rows is None else f"first({attribute.written})"
+        shown = f"first {attribute.name}" if attribute.varies else attribute.name
         present = int(is_first.sum()), int((~is_first).sum())
-        shown = f"first {name}" if attribute.varies else name
         if feature.numbers is not None:
-            numbers = values.filter(has_one).cast(pl.Float64, strict=False).to_numpy()
-            kind, figures = _typical(numbers, is_first, test.effect)
+            kind, figures = _typical(values.cast(pl.Float64, strict=False).to_numpy(), is_first, effect)
             first, second = (format_figure(figure or 0, "estimate") for figure in figures)
-            higher = "higher" if test.effect > 0 else "lower"
+            higher, condition = "higher" if effect > 0 else "lower", f"{measure} is not missing"
             sentence = f"The {shown} is {higher} in A: the {kind} is {first}, against {second} in B."
-            return Difference(
-                "attribute",
-                (name,),
-                test.effect,
-                kind,
-                figures,
-                present,
-                f"{measure} is not missing",
-                sentence,
-            )
+            return Difference("attribute", names, effect, kind, figures, present, condition, sentence)
         value = feature.labels[test.key - 1]
-        has_it = (
-            (values.filter(has_one).cast(attribute.values.dtype, strict=False) == value)
-            .fill_null(False)
-            .to_numpy()
-        )
+        has_it = (values.cast(attribute.values.dtype) == value).to_numpy()
         cases = int((has_it & is_first).sum()), int((has_it & ~is_first).sum())
-        shares = cases[0] / present[0], cases[1] / present[1]
-        sentence = _on_shares(f"have {shown} = {conditions.literal(value)}", shares)
-        if not has_one.all():
-            sentence = f"Of the cases with any {name}, {sentence.replace(' of the cases', '', 1)}"
-        return Difference(
-            "attribute",
-            (name,),
-            test.effect,
-            "share",
-            shares,
-            cases,
+        shares, condition = (
+            (cases[0] / present[0], cases[1] / present[1]),
             conditions.equals(measure, [value]),
-            sentence,
         )
+        sentence = _on_shares(f"have {shown} = {conditions.literal(value)}", shares)
+        if present != self.whole.sample.sizes:
+            sentence = f"Of the cases with any {attribute.name}, {sentence.replace(' of the cases', '', 1)}"
+        return Difference("attribute", names, effect, "share", shares, cases, condition, sentence)
 
 
 def _on_shares(phrase: str, shares: tuple[float, float]) -> str:
