@@ -39,6 +39,8 @@ bench: .venv/dev
 	$(BIN)/python benchmarks/read_xes.py
 	$(BIN)/python benchmarks/discover.py
 	$(BIN)/python benchmarks/read_csv.py
+	$(BIN)/python benchmarks/diagnose.py
+	$(BIN)/python benchmarks/drift.py
 	$(BIN)/python benchmarks/conform.py
 	$(BIN)/python benchmarks/solve.py
 	$(BIN)/python benchmarks/plan.py

@@ -5,13 +5,14 @@ import warnings
 import ebi
 import pm4py
 import r4pm
-from measure import heading, median_seconds, public_data, public_log, row, seconds, without_variants
+from measure import afresh, heading, median_seconds, public_data, public_log, row, seconds
 
 import workbench as wb
 
 
 def read(name):
-    return wb.read_log(public_log(f"{name}.xes.gz"), lifecycle="keep")
+    log = wb.read_log(public_log(f"{name}.xes.gz"), lifecycle="keep")
+    return log.ended_by(log.activities)  # The peers know no open cases.
 
 
 def model(name):
@@ -41,7 +42,7 @@ def race_alignments(name, net_name, *, alone=False):
     peers = {
         "r4pm": lambda: r4pm.bindings.align_variants(theirs, r4pm.bindings.log_to_activity_projection(native))
     }
-    race("align", name, lambda: wb.align(without_variants(log), net), {} if alone else peers)
+    race("align", name, lambda: wb.align(afresh(log), net), {} if alone else peers)
 
 
 def race_inductive(name, *, alone=False):
@@ -55,7 +56,7 @@ def race_inductive(name, *, alone=False):
         "pm4py": lambda: pm4py.discover_process_tree_inductive(table, noise_threshold=0.2),
         "Ebi": lambda: ebi.discover_non_stochastic_inductive_miner_infrequent(objects, 0.2),
     }
-    race("inductive", name, lambda: wb.inductive(without_variants(log)), {} if alone else peers)
+    race("inductive", name, lambda: wb.inductive(afresh(log)), {} if alone else peers)
 
 
 def score(log, net):

@@ -5,7 +5,7 @@ from functools import partial
 import pm4py
 import polars as pl
 import r4pm
-from measure import heading, median_seconds, public_log, row, without_variants
+from measure import afresh, heading, median_seconds, public_log, row
 
 import workbench as wb
 
@@ -44,9 +44,9 @@ def peers(events):
     }
 
 
-def afresh(analyser, log):
+def run(analyser, log):
     name, _, by_time = analyser.partition(" ")
-    getattr(wb, name)(without_variants(log), **({"by": "median"} if by_time else {}))
+    getattr(wb, name)(afresh(log), **({"by": "median"} if by_time else {}))
 
 
 if __name__ == "__main__":
@@ -57,7 +57,7 @@ if __name__ == "__main__":
         events = enlarged(name, copies)
         log = wb.read_log(events)
         for analyser, ways in peers(events).items():
-            ours = median_seconds(partial(afresh, analyser, log))
+            ours = median_seconds(partial(run, analyser, log))
             theirs, best = min((median_seconds(work, 3), way) for way, work in ways.items())
             row(f"{name} x {copies}", analyser, ours, best, theirs, f"{theirs / ours:.1f}x")
 

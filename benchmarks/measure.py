@@ -1,6 +1,6 @@
 """What the benchmarks share: the public data, a clock, and Markdown tables."""
 
-import copy
+import dataclasses
 import os
 import statistics
 import subprocess
@@ -35,12 +35,9 @@ def median_seconds(work, rounds=ROUNDS):
     return statistics.median(seconds(work) for _ in range(rounds))
 
 
-def without_variants(log):
-    """A log remembers its variants, so each round gets a copy that does not."""
-    fresh = copy.copy(log)
-    for name in ("variants", "variant_of_cases"):
-        vars(fresh).pop(name, None)
-    return fresh
+def afresh(log):
+    """A log remembers its variants, its open cases and more, so each round gets a copy that does not."""
+    return dataclasses.replace(log)
 
 
 def heading(title, *columns):

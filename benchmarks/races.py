@@ -53,6 +53,21 @@ RACES = {
     "durations": pm4py("get_all_case_durations(frame)"),
     "handovers": pm4py("discover_handover_of_work_network(frame)"),
     **dict.fromkeys(["resources", "in_progress", "timeline", "dotted_chart", "report"], Race(LOG)),
+    "case_table": Race(LOG),
+    "breakdown": Race(LOG, {"by": "resource"}),
+    "check_rules": pm4py(
+        "filter_eventually_follows_relation(frame, [('Send Invoice', 'Pay Invoice')])",
+        rules="Send Invoice followed by Pay Invoice",
+    ),
+    "compare_cases": Race(
+        LOG,
+        {"where": "has Pay Invoice"},
+        "pm4py",
+        _FRAME
+        + "\nfor side in (True, False): pm4py.discover_performance_dfg(pm4py.filter_event_attribute_values("
+        "frame, 'concept:name', ['Pay Invoice'], level='case', retain=side))",
+    ),
+    **dict.fromkeys(["explain", "drift"], Race(LOG)),
     "align": Race(
         LOG | NET,
         {},

@@ -42,6 +42,7 @@ from workbench_anomaly import (Anomalies, DetectorComparison, FittedDetector, Im
     SignalAnomalies)
 from workbench_explore import (Bottlenecks, DottedChart, Durations, Handovers, InProgress, Report,
     ResourceLoad, Summary, Timeline)
+from workbench_diagnose import (Breakdown, CaseComparison, CaseTable, Drift, Explanation, RuleCheck)
 from workbench_learning import (CaseForecast, CasePredictions, Evaluation, FeatureSelection, Model,
     Predictions, Resampled, SamplerComparison)
 from workbench_optimise import (FeasibleRegion, Solution, SolverComparison, Tableaux)
@@ -54,27 +55,28 @@ _Data: TypeAlias = object
 """A path, typed text, a polars or pandas frame, a result, or anything else that a plugin converts."""
 
 __all__ = ['Activity', 'Address', 'Alignments', 'AlphaNet', 'Among', 'Anomalies', 'Arc', 'Block',
-    'Bottlenecks', 'CaseForecast', 'CasePredictions', 'CaseStatus', 'Chart', 'Column', 'DetectorComparison',
-    'DirectlyFollowsGraph', 'Discovery', 'DottedChart', 'Durations', 'Edge', 'Entries', 'Evaluation',
-    'EventLog', 'Facts', 'FeasibleRegion', 'FeatureSelection', 'Figure', 'File', 'FittedDetector',
-    'Footprint', 'FootprintComparison', 'Formula', 'Graph', 'Handovers', 'Heading', 'Image', 'ImageAnomalies',
-    'Images', 'InProgress', 'InputError', 'Length', 'LinearProgram', 'Marking', 'Model', 'NamedTable', 'Node',
-    'Note', 'Notes', 'ObjectLog', 'Operator', 'Page', 'Panel', 'PartitionedLog', 'PetriNet', 'PlanFigures',
-    'Point', 'Precision', 'Predictions', 'ProcessTree', 'ProductionPlan', 'Replay', 'Report', 'Resampled',
-    'ResourceLoad', 'Result', 'Role', 'SamplerComparison', 'Scenarios', 'Seconds', 'Seed', 'Share',
-    'SignalAnomalies', 'Solution', 'SolvedPlan', 'SolverComparison', 'Soundness', 'Summary', 'Survival',
-    'Tab', 'Table', 'Tableaux', 'Tables', 'Timeline', 'Timing', 'TokenGame', 'Transition', 'Variants',
-    'align', 'alpha', 'alpha_plus', 'analyser', 'anomalous_cases', 'anomalous_images', 'anomalous_rows',
-    'anomalous_signals', 'bottlenecks', 'calendars', 'charts', 'child_process', 'columns',
-    'compare_detectors', 'compare_footprints', 'compare_samplers', 'compare_solvers', 'conditions',
-    'conversion', 'decode_file', 'dfg', 'discover', 'dotted_chart', 'draw_net', 'durations', 'encode',
-    'filter', 'flatten', 'footprint', 'graphical', 'handovers', 'heuristics', 'ilp', 'in_progress',
-    'inductive', 'nearest', 'needs', 'pages', 'plan', 'plan_figures', 'plan_from_log', 'plan_template',
-    'play', 'playout', 'plugins', 'precision', 'predict', 'predict_cases', 'predict_outcome',
-    'predict_remaining_time', 'progress', 'read_log', 'read_net', 'read_program', 'read_table', 'reader',
-    'renamed', 'replay', 'report', 'resample', 'resources', 'sample', 'samples', 'select_features',
-    'sensitivity', 'show_program', 'solve', 'soundness', 'stored', 'summary', 'tableau', 'theme', 'timeline',
-    'train', 'variants', 'what_if', 'writer']
+    'Bottlenecks', 'Breakdown', 'CaseComparison', 'CaseForecast', 'CasePredictions', 'CaseStatus',
+    'CaseTable', 'Chart', 'Column', 'DetectorComparison', 'DirectlyFollowsGraph', 'Discovery', 'DottedChart',
+    'Drift', 'Durations', 'Edge', 'Entries', 'Evaluation', 'EventLog', 'Explanation', 'Facts',
+    'FeasibleRegion', 'FeatureSelection', 'Figure', 'File', 'FittedDetector', 'Footprint',
+    'FootprintComparison', 'Formula', 'Graph', 'Handovers', 'Heading', 'Image', 'ImageAnomalies', 'Images',
+    'InProgress', 'InputError', 'Length', 'LinearProgram', 'Marking', 'Model', 'NamedTable', 'Node', 'Note',
+    'Notes', 'ObjectLog', 'Operator', 'Page', 'Panel', 'PartitionedLog', 'PetriNet', 'PlanFigures', 'Point',
+    'Precision', 'Predictions', 'ProcessTree', 'ProductionPlan', 'Replay', 'Report', 'Resampled',
+    'ResourceLoad', 'Result', 'Role', 'RuleCheck', 'SamplerComparison', 'Scenarios', 'Seconds', 'Seed',
+    'Share', 'SignalAnomalies', 'Solution', 'SolvedPlan', 'SolverComparison', 'Soundness', 'Summary',
+    'Survival', 'Tab', 'Table', 'Tableaux', 'Tables', 'Timeline', 'Timing', 'TokenGame', 'Transition',
+    'Variants', 'align', 'alpha', 'alpha_plus', 'analyser', 'anomalous_cases', 'anomalous_images',
+    'anomalous_rows', 'anomalous_signals', 'bottlenecks', 'breakdown', 'calendars', 'case_table', 'charts',
+    'check_rules', 'child_process', 'columns', 'compare_cases', 'compare_detectors', 'compare_footprints',
+    'compare_samplers', 'compare_solvers', 'conditions', 'conversion', 'decode_file', 'dfg', 'discover',
+    'dotted_chart', 'draw_net', 'drift', 'durations', 'encode', 'explain', 'filter', 'flatten', 'footprint',
+    'graphical', 'handovers', 'heuristics', 'ilp', 'in_progress', 'inductive', 'nearest', 'needs', 'pages',
+    'plan', 'plan_figures', 'plan_from_log', 'plan_template', 'play', 'playout', 'plugins', 'precision',
+    'predict', 'predict_cases', 'predict_outcome', 'predict_remaining_time', 'progress', 'read_log',
+    'read_net', 'read_program', 'read_table', 'reader', 'renamed', 'replay', 'report', 'resample',
+    'resources', 'sample', 'samples', 'select_features', 'sensitivity', 'show_program', 'solve', 'soundness',
+    'stored', 'summary', 'tableau', 'theme', 'timeline', 'train', 'variants', 'what_if', 'writer']
 
 def read_log(source: _Data, *, case: str | None = None, activity: str | None = None,
     timestamp: str | None = None, start: str | None = None, resource: str | None = None,
@@ -149,7 +151,7 @@ def read_table(source: _Data, *, timezone: str | None = None, day_first: bool | 
 def align(log: _Data, net: _Data, *, time_limit: float = 120) -> Alignments:
     """Compare each case with its nearest run of a model, and show where they differ.
 
-    An extra event and a skipped activity each count as one deviation. Fitness is 1 less the deviations over the most that there could be: the events, plus the model's shortest run for each case.
+    An extra event and a skipped activity each count as one deviation. Fitness is 1 less the deviations over the most that there could be: the events, plus the model's shortest run for each finished case. An open case is compared with the nearest beginning of a run.
 
     Args:
         time_limit: The seconds after which the remaining variants are reported as not aligned.
@@ -221,9 +223,60 @@ def anomalous_signals(table: _Data, normal: _Data = None, *, detector: str = 'au
 def bottlenecks(log: _Data, *, hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> Bottlenecks:
     """Rank the waits and the work by their total time, and the rework loops by the time that they add.
 
-    A case waits only while none of its activities runs.
+    A case waits only while none of its activities runs, and an open one until now. Rework is going back to an activity after the case had moved on to a later stage.
 
     Args:
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def breakdown(log: _Data, *, measure: str | Expr | None = 'duration', by: _OneOrMany[str | Expr] = (),
+    statistic: Literal['median', 'mean', 'p90', 'total'] | None = None, bands: int | None = None,
+    rates: _OneOrMany[str] = (), hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> Breakdown:
+    """Give a measure or a rate for each group of cases or events, and name the groups that differ beyond chance.
+
+    Args:
+        measure: Such as "duration", "wait" or "sum(amount)"; a condition for its rate; or "cases" to count them.
+        by: One or two things to group by: an attribute, "resource", "activity", "variant", "month" or a condition.
+        statistic: By default the median of a time, the mean of a number and the total of a cost.
+        bands: Into how many bands to divide a number. With 0 each value is a group; by default only if they are few.
+        rates: Measure cost, at these rates for an hour of work: "Ann = 80", "Inspect = 65", and "50" for the rest.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def case_table(log: _Data, *, measures: _OneOrMany[str | Expr] = (), event_attributes: bool = True,
+    hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> CaseTable:
+    """List the cases with their times, their attributes and any measures, for Excel or to train a model on.
+
+    Args:
+        measures: A column each, perhaps named: "sum(amount)", "time from A to B", "on time: B within 1h of A".
+        event_attributes: Also give each attribute of the events; its first value, where a case has several.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def check_rules(log: _Data, rule_file: _Data = None, *, rules: _OneOrMany[str | Expr] = (),
+    period: Literal['day', 'week', 'month', 'quarter', 'year'] | None = None, hours: str | None = None,
+    holidays: _OneOrMany[date | str] = ()) -> RuleCheck:
+    """Count and list the cases that meet each rule, that break it, and for which it is still pending.
+
+    Args:
+        rules: Such as "B within 1h of A", "A before B" or "four eyes: A and B by different resources".
+        period: The length of a period in the trend. By default it suits the log.
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def compare_cases(log: _Data, *, where: str | Expr, against: str | Expr | None = None,
+    hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> CaseComparison:
+    """Compare two cohorts or periods on one map, and rank their differences in paths, times and attributes.
+
+    Only differences beyond chance are listed, and none that comes from cases being unfinished.
+
+    Args:
+        where: The condition of cohort A, such as "Product = Shaft" or "started = 2025-04".
+        against: The condition of cohort B. By default all other cases.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
@@ -279,7 +332,7 @@ def dfg(log: _Data, *, by: Literal['count', 'median', 'mean', 'total'] = 'count'
     holidays: _OneOrMany[date | str] = ()) -> DirectlyFollowsGraph:
     """Map the process: how often each activity directly follows another, and how long that takes.
 
-    The result holds the whole graph. The options simplify only its picture, in which every activity stays on a way from the start to the end.
+    The result holds the whole graph. The options simplify only its picture, in which every activity stays on a way from the start to the end. Open cases do not lead to the end, but wait at their latest activity.
 
     Args:
         by: What the map shows: the count, or the median, mean or total time of waiting and of work.
@@ -304,17 +357,43 @@ def dotted_chart(log: _Data, *, sort_by: Literal['start', 'end', 'duration'] = '
     In a large log, the events that fall on the same spot share a dot, which has the colour of one of them.
 
     Args:
-        sort_by: What the cases are sorted by.
+        sort_by: What the cases are sorted by. An open one lasts until now.
         relative: Show the time since each case began instead of the date.
     """
 
 def draw_net(net: _Data) -> PetriNet:
     """Show a Petri net, to look at it or to save it as a picture."""
 
-def durations(log: _Data, *, hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> Durations:
-    """Show how the durations of the cases are distributed, and list the slowest first.
+def drift(log: _Data, *, measure: str | Expr | None = None, hours: str | None = None,
+    holidays: _OneOrMany[date | str] = ()) -> Drift:
+    """Find when the process changed and what changed, in the order of work and in its times.
+
+    Cases are taken by their starts, or else in the order of the file. A change must be beyond chance, large enough to matter, and more than a daily or weekly rhythm, a queue's ups and downs, or an effect of the log's two ends.
 
     Args:
+        measure: Watch this measure or rule instead, such as "time from A to B" or "B within 2d of A".
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def durations(log: _Data, *, hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> Durations:
+    """Show how long cases take, allowing for those that are still open, and list the slowest first.
+
+    Args:
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        holidays: Dates that do not count.
+    """
+
+def explain(log: _Data, *, outcome: str | Expr | None = None, after: str | None = None,
+    ignore: _OneOrMany[str] = (), hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> Explanation:
+    """Find the conditions under which cases are more often slow, rejected or deviant, or take a certain way.
+
+    Only what was known before the outcome counts, and only what holds on cases that the search did not see.
+
+    Args:
+        outcome: A condition: "duration > 14d", "has Reject", "broken(B within 1h of A)". By default the slowest fifth.
+        after: Use only what is known when this activity is first done. Without an outcome, explain what comes next.
+        ignore: Attributes or activities to leave out. 'started' leaves out the time of a case's start.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
@@ -383,18 +462,18 @@ def ilp(log: _Data, *, noise: float = 0.0, time_limit: float = 60.0) -> PetriNet
     """Discover a net with pm4py's ILP miner, which solves an integer program for each place.
 
     Args:
-        noise: How much rare behaviour to leave out. At 0 every case fits.
+        noise: How much rare behaviour to leave out. At 0 every finished case fits.
         time_limit: The seconds after which it gives up.
     """
 
 def in_progress(log: _Data) -> InProgress:
-    """Count the cases in progress over time, with those started and finished in each period."""
+    """Count the cases in progress over time, and show those that are still open by their age and where they wait."""
 
 def inductive(log: _Data, *, noise: float = 0.2) -> ProcessTree:
     """Discover a sound process model, as a tree that also saves as .pnml and .bpmn.
 
     Args:
-        noise: How much rare behaviour to leave out, from 0 to 1. With 0 the model fits every trace.
+        noise: How much rare behaviour to leave out, from 0 to 1. With 0 the model fits every finished case.
     """
 
 def plan(plan: _Data, *, solver: str = 'auto', time_limit: float = 300) -> SolvedPlan:
@@ -459,7 +538,7 @@ def predict_cases(model: _Data, running: _Data) -> CasePredictions:
     """Rank running cases by a saved model."""
 
 def predict_outcome(log: _Data, running: _Data = None, *, reaches: str | None = None,
-    outcome: str | None = None, longer_than: str | None = None, ends: _OneOrMany[str] = (),
+    outcome: str | Expr | None = None, longer_than: str | timedelta | None = None, ends: _OneOrMany[str] = (),
     hours: str | None = None, holidays: _OneOrMany[date | str] = (),
     model: Literal['gradient-boosting', 'linear', 'polynomial', 'ridge', 'lasso', 'elastic-net', 'logistic', 'svm', 'knn', 'naive-bayes', 'tree', 'bagging', 'random-forest', 'adaboost', 'mlp'] = 'gradient-boosting',
     ignore: _OneOrMany[str] = (), shortest: int = 1, longest: int | None = None, test: float = 0.2,
@@ -468,7 +547,7 @@ def predict_outcome(log: _Data, running: _Data = None, *, reaches: str | None = 
 
     Args:
         reaches: The outcome is this activity.
-        outcome: The outcome is a value of an attribute: "Rejected > 0", "Decision = refused | withdrawn".
+        outcome: The outcome is a condition: "Rejected > 0 or has Rework", "broken(Ship within 8h of Inspect)".
         longer_than: The outcome is a duration, such as 12h or 30d.
         ends: A case has ended if it has one of these activities. By default that is recognised.
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
@@ -503,7 +582,7 @@ def predict_remaining_time(log: _Data, running: _Data = None, *, ends: _OneOrMan
 def replay(log: _Data, net: _Data, *, time_limit: float = 120) -> Replay:
     """Replay a log on a net, and count the tokens that were missing and those that remained.
 
-    Silent transitions fire where they help, and a trace that is a run of the net always fits. Fitness is the mean of 1 - missing / consumed and 1 - remaining / produced.
+    Silent transitions fire where they help, and a trace that is a run of the net always fits. Fitness is the mean of 1 - missing / consumed and 1 - remaining / produced. An open case stops with its last event, and its tokens do not count as remaining.
 
     Args:
         time_limit: The seconds after which it gives up.
@@ -530,10 +609,10 @@ def resample(table: _Data, *, target: str, sampler: str = 'smote', ignore: _OneO
     """
 
 def resources(log: _Data, *, hours: str | None = None, holidays: _OneOrMany[date | str] = ()) -> ResourceLoad:
-    """Show each resource's load: its events and cases and, where starts are known, how busy it was.
+    """Show each resource's load: its events and cases and, where starts are known, how busy it was while available.
 
     Args:
-        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
+        hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13". By default each resource's own are mined from the log.
         holidays: Dates that do not count.
     """
 
@@ -587,7 +666,7 @@ def soundness(net: _Data, *, max_markings: int = 4000000) -> Soundness:
     """
 
 def summary(log: _Data) -> Summary:
-    """Count a log's events, cases, activities and variants, and find its time span."""
+    """Count a log's events, cases, activities and variants, find its time span, and check the data's health."""
 
 def tableau(program: _Data, *, relax: bool = False) -> Tableaux:
     """Show every tableau of the textbook simplex method, in exact fractions.
@@ -602,7 +681,7 @@ def timeline(log: _Data, *, case_id: str | None = None) -> Timeline:
     """Show one case's events in time.
 
     Args:
-        case_id: The case's id. By default the slowest case.
+        case_id: The case's id. By default the slowest case, be it finished or open.
     """
 
 def train(table: _Data, *, target: str,

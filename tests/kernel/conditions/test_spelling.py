@@ -23,6 +23,8 @@ WORDS = [
     "first",
     "duration",
     "month",
+    "Work",
+    "Age",
     "A",
     "a",
     "7",

@@ -92,7 +92,16 @@ def test_the_tables_of_a_map_by_time_have_every_measure():
         "Mean, hours": ["4", "2.5", "2.25"],
         "Total, hours": ["16", "10", "9"],
     }
-    assert seen.csv(result).columns == ["source", "target", "count", "median", "mean", "total", "cases", "condition"]
+    assert seen.csv(result).columns == [
+        "source",
+        "target",
+        "count",
+        "median",
+        "mean",
+        "total",
+        "cases",
+        "condition",
+    ]
     assert seen.csv(result).row(0) == (
         "a",
         "b",

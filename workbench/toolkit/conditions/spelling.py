@@ -13,7 +13,6 @@ missing empty"""
 _KEYWORDS = {
     *_GRAMMAR.split(),
     *measures.AGGREGATES,
-    *measures.WORDS,
     *predicates.STANDINGS,
     *predicates.WORDS,
 }
@@ -25,7 +24,8 @@ def quote(name: str) -> str:
     >>> quote("Send fine"), quote("Cut and bend"), quote('5" pipe')
     ('Send fine', '"Cut and bend"', '"5"" pipe"')
     """
-    if _PLAIN.fullmatch(name) and not name.isdigit() and _KEYWORDS.isdisjoint(name.lower().split()):
+    is_reserved = name in measures.WORDS or not _KEYWORDS.isdisjoint(name.lower().split())
+    if _PLAIN.fullmatch(name) and not name.isdigit() and not is_reserved:
         return name
     return '"' + name.replace('"', '""') + '"'
 
