@@ -2,12 +2,14 @@
 
 import re
 from datetime import UTC, datetime, time, timedelta
+from typing import cast
 from zoneinfo import ZoneInfo
 
 import polars as pl
 
 from workbench.errors import InputError
 
+_DAY = 86_400_000_000
 _SECONDS = {
     "s(ec(ond)?s?)?": 1,
     "min(ute)?s?": 60,
@@ -64,6 +66,22 @@ def read_moment(text: str, zone: str) -> tuple[datetime, datetime]:
         return first.astimezone(UTC), after.astimezone(UTC) - timedelta(microseconds=1)
     except (ValueError, OverflowError):
         raise InputError(f"'{text}' is no date or time such as 2024-03-31 or 2024-03-31 14:05.") from None
+
+
+def wall_times(times: pl.Series) -> pl.Series:
+    """Return what the clocks of their zone showed at some times."""
+    moments, zoned = times.dt.epoch("us"), pl.Datetime("us", getattr(times.dtype, "time_zone", None))
+    first, last = (cast(int, extreme or 0) // _DAY for extreme in (moments.min(), moments.max()))
+    if 4 * (last - first) >= times.count():
+        return times.cast(zoned).dt.replace_time_zone(None)
+    # Looking up an offset is slow, so it is done once a day, and for each time only where the clocks changed.
+    days = pl.int_range(first * _DAY, (last + 2) * _DAY, _DAY, eager=True)
+    offsets = days.cast(zoned).dt.replace_time_zone(None).to_physical() - days
+    steady = offsets.set(offsets.ne_missing(offsets.shift(-1)), None)
+    shown = moments + steady.gather(moments // _DAY - first)
+    unsteady = (shown.is_null() & moments.is_not_null()).arg_true()
+    exact = moments.gather(unsteady).cast(zoned).dt.replace_time_zone(None)
+    return shown.scatter(unsteady, exact.to_physical()).cast(pl.Datetime("us"))
 
 
 def period_bounds(first: datetime, last: datetime, every: str, zone: str) -> pl.Series:

@@ -67,7 +67,7 @@ class EventLog(Result):
     unfiltered: Texts | None = field(default=None, kw_only=True, compare=False)
     """In a filtered log, the `texts` of the whole, so that a condition may name a value that a filter took away."""
 
-    @property
+    @cached_property
     def activities(self) -> tuple[str, ...]:
         """The names of the activities, sorted."""
         return tuple(cast(pl.Enum, self.events["activity"].dtype).categories)
@@ -138,7 +138,7 @@ class EventLog(Result):
         now = self.case_status.now
         return now and now.astimezone(ZoneInfo(self.timezone))
 
-    @property
+    @cached_property
     def is_open(self) -> pl.Series:
         """Whether each case is still open."""
         return self.case_status.cases["open"].fill_null(False)
@@ -166,8 +166,11 @@ class EventLog(Result):
 
     def is_among(self, activities: Collection[str]) -> pl.Series:
         """Tell for each event whether its activity is one of these, of which the log may lack some."""
-        is_listed = pl.Series([name in activities for name in self.activities], dtype=pl.Boolean)
-        return is_listed.gather(self.events["activity"].to_physical())
+        codes = self.events["activity"].to_physical()
+        listed = [code for code, name in enumerate(self.activities) if name in activities]
+        if len(listed) == 1:
+            return codes == listed[0]
+        return pl.repeat(False, len(self.activities), eager=True).scatter(listed, True).gather(codes)
 
     def cases_with(self, events: pl.Series) -> pl.Series:
         """Tell for each case whether one of the chosen events is its own."""

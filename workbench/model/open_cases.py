@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from datetime import datetime
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +22,7 @@ SAMPLE_EVENTS = 50_000
 """About how many events of a large log show how long its cases wait."""
 MIN_VISITS, MIN_STOPS = 20, 3
 """How often cases must have been in a state for it to say more than its last activity; fewer if none went on."""
+STATE_BITS = 64
 MIN_OPEN = 2
 """The case of a log's very last event has not waited at all, so one case is no sign that the log was cut."""
 FEW = 0.2
@@ -44,41 +45,71 @@ class CaseStatus:
 
 
 def sample_visits(log: "EventLog", all_events: int) -> pl.DataFrame:
-    """Return the visits of a sample of the cases. It goes by their ids, so partitions give that of the whole log."""
-    is_sampled = log.cases["case"].hash(0).to_numpy() % max(all_events, 1) < SAMPLE_EVENTS
-    visits = _visits(log, np.flatnonzero(is_sampled))
-    is_usable = np.isfinite(visits["time"]) & (visits["is_last"] | np.isfinite(visits["wait"]))
-    return pl.DataFrame({name: column[is_usable] for name, column in visits.items()})
+    """Return the events of a sample of the cases, each with the `wait` for the next. Times are in microseconds.
+
+    The sample goes by the cases' ids, so partitions give that of the whole log.
+    """
+    is_sampled = log.cases["case"].hash(0).to_numpy() / 2**64 * all_events < SAMPLE_EVENTS
+    rows = np.flatnonzero(np.repeat(is_sampled, log.lengths))
+    cases, activities = log.events["case"].to_numpy()[rows], _activities(log)[rows]
+    is_new = np.zeros(len(rows), bool)
+    is_new[np.unique(cases.astype(np.int64) * len(log.activities) + activities, return_index=True)[1]] = True
+    (work, time), is_last = _times(log, rows), np.diff(cases, append=-1) != 0
+    wait = np.where(is_last, np.nan, np.diff(time, append=np.nan).clip(0))
+    columns = {"activity": _codes(log)[activities], "is_new": is_new, "is_last": is_last}
+    return pl.DataFrame(columns | {"time": time, "work": work, "wait": wait})
 
 
 @dataclass(frozen=True, eq=False)
 class Patience:
     """How long a case may rest in a state and still be expected to go on, by what other cases did there.
 
-    A state is a case's last activity together with the set of all that it has had. Where that is rare, it is the last
-    activity alone.
+    A state is a case's last activity together with which of the 64 commonest it has had. Where that is rare, it is the
+    last activity alone.
     """
 
     last_moment: datetime | None
     visits: pl.DataFrame
     """What `sample_visits` gives for the whole log."""
 
+    @cached_property
+    def _common(self) -> NDArray[np.uint64]:
+        """The codes of the activities that states tell apart, each by one bit."""
+        counts = self.visits["activity"].value_counts().sort("count", "activity", descending=True)
+        return counts["activity"].head(STATE_BITS).to_numpy()
+
+    def _bits(self, codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
+        order = np.argsort(self._common)
+        place = order[np.searchsorted(self._common[order], codes).clip(max=len(order) - 1)]
+        return (self._common[place] == codes).astype(np.uint64) << place.astype(np.uint64)
+
+    @cached_property
+    def _usable(self) -> Visits:
+        """The visits that have their times, with the activities `seen` until each."""
+        visits = {column.name: column.to_numpy() for column in self.visits}
+        total = np.cumsum(self._bits(visits["activity"]) * visits["is_new"])
+        before_case = np.append(np.zeros(1, np.uint64), total[visits["is_last"]])
+        visits["seen"] = total - before_case[np.cumsum(visits["is_last"]) - visits["is_last"]]
+        is_usable = np.isfinite(visits["time"]) & (visits["is_last"] | np.isfinite(visits["wait"]))
+        return visits if is_usable.all() else {name: column[is_usable] for name, column in visits.items()}
+
     def judge(self, log: "EventLog") -> pl.Series:
         """Return for each case of a log or a partition what `CaseStatus.cases` holds."""
-        flags = np.full(log.cases.height, np.nan)
-        if self.last_moment is not None:
-            now, visits = (
-                round(self.last_moment.timestamp() * 1e6),
-                {column.name: column.to_numpy() for column in self.visits},
-            )
-            cases = np.flatnonzero(log.lengths)
-            rows = np.cumsum(log.lengths)[cases] - 1
-            activities, (_, times) = _activities(log, rows), _times(log, rows)
-            reach, is_final = _by_activity(visits, _codes(log), np.flatnonzero(np.bincount(activities)))
-            flags[cases[is_final[activities]]] = False
-            recent = cases[now - times < reach[activities]]
-            flags[recent[_go_on(_visits(log, recent), visits, now)]] = True
-            flags[cases[log.is_running[rows].to_numpy() & (now - times < _reach(visits["work"]))]] = True
+        flags, cases = np.full(log.cases.height, np.nan), np.flatnonzero(log.lengths)
+        if self.last_moment is not None and self.visits.height and len(cases):
+            now, visits = round(self.last_moment.timestamp() * 1e6), self._usable
+            rows, codes, activities = np.cumsum(log.lengths)[cases] - 1, _codes(log), _activities(log)
+            last, ages = activities[rows], now - _times(log, rows)[1]
+            seen = np.bitwise_or.reduceat(self._bits(codes)[activities], rows + 1 - log.lengths[cases])
+            for activity in np.flatnonzero(np.bincount(last)):
+                here, is_alike = np.flatnonzero(last == activity), visits["activity"] == codes[activity]
+                if visits["is_last"][is_alike].sum() > FINAL * is_alike.sum():
+                    flags[cases[here]] = False
+                else:
+                    alike = now - visits["time"][is_alike], visits["wait"][is_alike], visits["seen"][is_alike]
+                    flags[cases[here[_go_on(ages[here], seen[here], *alike)]]] = True
+            if log.is_running.any():
+                flags[cases[log.is_running[rows].to_numpy() & (ages < _reach(visits["work"]))]] = True
         return pl.Series(flags, nan_to_null=True).cast(pl.Boolean)
 
     def status(self, flags: pl.Series, all_open: int) -> CaseStatus:
@@ -88,35 +119,23 @@ class Patience:
         return CaseStatus(self.last_moment, flags.to_frame("open"), _RECOGNISED)
 
 
-def _by_activity(
-    visits: Visits, codes: NDArray[Any], wanted: NDArray[Any]
-) -> tuple[NDArray[Any], NDArray[Any]]:
-    """Return how long a case may rest after each activity at most, and whether that activity is final."""
-    reach, is_final = np.zeros(len(codes)), np.zeros(len(codes), bool)
-    for activity in wanted:
-        waits = visits["wait"][visits["activity"] == codes[activity]]
-        is_final[activity] = np.isnan(waits).sum() > FINAL * len(waits)
-        reach[activity] = 0 if is_final[activity] else _reach(waits)
-    return reach, is_final
+def _go_on(
+    rests: NDArray[Any], states: NDArray[Any], ages: NDArray[Any], waits: NDArray[Any], seen: NDArray[Any]
+) -> NDArray[np.bool_]:
+    """Tell which cases that rest after one activity are likely to go on. The last three describe the visits to it."""
+    goes_on = np.zeros(len(rests), bool)
+    recent = np.flatnonzero(rests < _reach(waits))
+    in_any_state = cache(lambda: _patience(ages, waits))
 
+    def in_state(state: int) -> float:
+        alike = seen == state
+        needed = MIN_STOPS if np.isnan(waits[alike]).all() else MIN_VISITS
+        return _patience(ages[alike], waits[alike]) if alike.sum() >= needed else in_any_state()
 
-def _go_on(recent: Visits, visits: Visits, now: float) -> NDArray[np.bool_]:
-    """Tell for each of some recent cases whether it has rested so briefly that it is likely to go on."""
-
-    def patience(alike: NDArray[np.bool_]) -> float:
-        return _patience(now - visits["time"][alike], visits["wait"][alike])
-
-    after_activity = cache(lambda activity: patience(visits["activity"] == activity))
-
-    def in_state(state: int, activity: int) -> float:
-        alike = visits["state"] == state
-        needed = MIN_STOPS if visits["is_last"][alike].all() else MIN_VISITS
-        return patience(alike) if alike.sum() >= needed else after_activity(activity)
-
-    states, activities, times = (recent[name][recent["is_last"]] for name in ("state", "activity", "time"))
-    _, first, position = np.unique(states, return_index=True, return_inverse=True)
-    limits = np.array([in_state(states[row], activities[row]) for row in first])
-    return np.less(now - times, limits[position])
+    distinct = np.sort(pl.Series(states[recent]).unique().to_numpy())
+    limits = np.array([in_state(state) for state in distinct])
+    goes_on[recent] = rests[recent] < limits[np.searchsorted(distinct, states[recent])]
+    return goes_on
 
 
 def _patience(ages: NDArray[Any], waits: NDArray[Any]) -> float:
@@ -157,8 +176,8 @@ def _codes(log: "EventLog") -> NDArray[np.uint64]:
     return pl.Series(log.activities, dtype=pl.String).hash(0).to_numpy()
 
 
-def _activities(log: "EventLog", rows: NDArray[Any]) -> NDArray[Any]:
-    return log.events["activity"].to_physical()[rows].to_numpy()
+def _activities(log: "EventLog") -> NDArray[Any]:
+    return log.events["activity"].to_physical().to_numpy()
 
 
 def _times(log: "EventLog", rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[Any]]:
@@ -170,19 +189,3 @@ def _times(log: "EventLog", rows: NDArray[Any]) -> tuple[NDArray[Any], NDArray[A
         for name in ("start", "timestamp")
     )
     return end - start, np.where(np.isnan(end), start, end)
-
-
-def _visits(log: "EventLog", cases: NDArray[Any]) -> Visits:
-    """Return the events of some cases, with the `state` after each, the `wait` for the next, and which `is_last`."""
-    lengths = log.lengths[cases]
-    first = np.repeat(np.cumsum(lengths) - lengths, lengths)
-    rows = np.repeat(np.cumsum(log.lengths)[cases] - lengths, lengths) + np.arange(len(first)) - first
-    activities, (work, time) = _activities(log, rows), _times(log, rows)
-    codes, added = _codes(log)[activities], np.zeros(len(rows), np.uint64)
-    _, new = np.unique(first * len(log.activities) + activities, return_index=True)
-    added[new] = codes[new]
-    seen = np.cumsum(added)
-    state = seen - (seen - added)[first] + codes // 2  # A sum of codes stands for a set.
-    is_last = np.diff(first, append=-1) != 0
-    wait = np.where(is_last, np.nan, np.diff(time, append=np.nan).clip(0))
-    return {"activity": codes, "state": state, "time": time, "work": work, "wait": wait, "is_last": is_last}

@@ -55,7 +55,8 @@ def anomalous_cases(
     if timing := encoded.steps.timing:
         notes += timing.notes
     table = _table(encoder, encoded, scores, fitted.threshold)
-    return Anomalies(table, fitted, condition=_condition(log, table["alarm"]), notes=notes + log.open_notes)
+    alarmed = conditions.listing(log, lambda _: table["alarm"].arg_true())
+    return Anomalies(table, fitted, condition=alarmed, notes=notes + log.open_notes)
 
 
 class _CaseFitter(Fitter):
@@ -96,22 +97,3 @@ def _table(encoder: LogEncoder, encoded: EncodedLog, scores: Scores, threshold: 
         activity=steps.column("activity").cast(pl.String)[encoded.patches.starts + np.maximum(event - 1, 0)],
         why=why.scatter(chosen, reasons(encoder, encoded, worst[chosen])),
     )
-
-
-def _condition(log: EventLog, chosen: pl.Series) -> str:
-    """Return the condition that selects some cases: by id and, where another case has it too, by variant and start."""
-    ids = log.cases["case"]
-    is_shared = ids.is_in(ids.filter(~chosen).implode())
-    listed = conditions.equals("case", ids.filter(chosen & ~is_shared).unique(maintain_order=True))
-    if not (chosen & is_shared).any():
-        return listed
-    words = ["variant", "started"] if log.last_moment else ["variant"]
-    spellings = [conditions.word(log, word) for word in words]
-    marks = {name: conditions.read_measure(log, name).values(log).series for name in spellings}
-    alternatives = [listed]
-    for case, variant, *start in pl.DataFrame({"case": ids} | marks).filter(chosen & is_shared).iter_rows():
-        on_start = [conditions.equals(spellings[-1], [time]) for time in start if time]
-        alternatives.append(
-            conditions.all_of(conditions.equals("case", [case]), f"variant = {variant}", *on_start)
-        )
-    return " or ".join(alternatives)

@@ -17,7 +17,7 @@ MOST = 30
 
 def suitable_period(log: Log, times: Callable[[wb.EventLog], pl.Series]) -> Period:
     """Return the shortest kind of period of which some times span few. A stray early or late time has no say."""
-    parts = log.map(lambda part: times(part).dt.date().drop_nulls().alias("day").value_counts())
+    parts = log.map(lambda part: times(part).dt.convert_time_zone("UTC").dt.date().drop_nulls().alias("day").value_counts())
     days = pl.concat(parts).sort("day")
     share = days["count"].cum_sum() / days["count"].sum()
     first, last = (days["day"].filter(share >= limit).head(1).to_list() for limit in (0.01, 0.99))

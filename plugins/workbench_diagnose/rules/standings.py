@@ -14,7 +14,7 @@ from workbench_diagnose.measures.counting import added_up, count_cases
 from workbench_diagnose.measures.naming import read_named, text_of
 from workbench_diagnose.rules.rule_files import WrittenRule
 
-STANDINGS = ("met", "broken", "pending", "late", "never")
+STANDINGS: tuple[str, ...] = ("met", "broken", "pending", "late", "never")
 MAX_LISTED = 200_000
 """How many of the broken and pending cases are listed, for all rules together."""
 

@@ -1,3 +1,5 @@
+from datetime import date
+
 import polars as pl
 import pytest
 from polars.testing import assert_frame_equal
@@ -42,3 +44,11 @@ def test_no_time_lies_a_negative_span_after_another(hours):
     timing = wb.Timing.of(random_timed_log(0), hours)
     times = timing.events["end"].drop_nulls().head(1)
     assert timing.after(times, pl.Series([-3600.0])).to_list() == times.to_list()
+
+
+@pytest.mark.parametrize("zone", ["UTC", "Europe/Berlin", "America/Sao_Paulo", "Australia/Lord_Howe"])
+@pytest.mark.parametrize("year", [1969, 2018])
+def test_wall_times_are_what_the_zone_says_of_each(zone, year):
+    moments = pl.datetime_range(date(year, 1, 1), date(year + 1, 3, 1), "50m", eager=True, time_zone="UTC")
+    times = moments.dt.convert_time_zone(zone).scatter(5, None)
+    assert wb.calendars.wall_times(times).to_list() == times.dt.replace_time_zone(None).to_list()

@@ -3,11 +3,12 @@
 import operator
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, Literal
+from typing import Any, Literal, cast
 
 import polars as pl
 
 from workbench.errors import InputError
+from workbench.model.calendars import wall_times
 from workbench.model.log import EventLog
 from workbench.model.partitions import PartitionedLog
 from workbench.toolkit.conditions.formulas import Kind, Measure, Selection, Values
@@ -98,7 +99,7 @@ def as_numbers(text: Measure) -> Measure:
 def midnight(time: Measure) -> Measure:
     def evaluate(scope: Scope) -> Values:
         values = time.evaluate(scope)
-        return Values(plain(values.series.dt.date(), scope.log.timezone), values.final)
+        return Values(plain(wall_times(values.series).dt.date(), scope.log.timezone), values.final)
 
     return replace(time, evaluate=evaluate)
 
@@ -108,14 +109,15 @@ def period(name: str, time: Measure) -> Measure:
 
     def evaluate(scope: Scope) -> Values:
         values = time.evaluate(scope)
-        times = values.series if name == "hour" else values.series.dt.date()
-        labels = (
-            times.unique().to_frame("value").with_columns(label=label)
-        )  # Dates are few, and slow to spell.
-        return Values(
-            times.to_frame("value").join(labels, "value", "left", maintain_order="left")["label"],
-            values.final,
-        )
+        shown = wall_times(values.series)
+        if name == "hour":
+            return Values(shown.to_frame("value").select(label).to_series(), values.final)
+        days = shown.dt.date().to_physical()
+        first, last = (cast(int, extreme or 0) for extreme in (days.min(), days.max()))
+        if last - first >= len(days):
+            return Values(days.cast(pl.Date).to_frame("value").select(label).to_series(), values.final)
+        calendar = pl.select(value=pl.int_range(first, last + 1).cast(pl.Date))  # Spelling a date is slow.
+        return Values(calendar.select(label).to_series().gather(days - first), values.final)
 
     return Measure(kind, evaluate, per_event=time.per_event, period=name)
 
@@ -217,22 +219,31 @@ class Moment:
 def span_times(since: Moment, until: Moment, scope: Scope) -> tuple[pl.Series, pl.Series]:
     """Return when each case's span begins and ends. It ends at another event than it began at, and no earlier."""
     times, log = scope.times, scope.log
-    rows = pl.int_range(len(times), dtype=pl.UInt32, eager=True)
 
-    def locate(moment: Moment, allowed: pl.Series) -> tuple[pl.Series, pl.Series | None]:
-        if moment.selection:
-            row = scope.by_case(only(moment.selection(scope) & allowed, rows), AGGREGATES[moment.which])
-            return times.gather(row), row
+    def candidates(selection: Selection) -> pl.DataFrame:
+        rows = (selection(scope) & times.is_not_null() & ~log.is_running).arg_true()
+        return pl.DataFrame(
+            {"row": rows, "case": log.events["case"].gather(rows), "time": times.gather(rows)}
+        )
+
+    def rows_by_case(events: pl.DataFrame, which: str) -> pl.Series:
+        chosen = events.filter(events["case"].ne_missing(events["case"].shift(1 if which == "first" else -1)))
+        return scope.spread(chosen["case"], chosen["row"])
+
+    def of_case(moment: Moment) -> pl.Series:
         if moment.which == "end":
-            return only(~log.is_open, scope.case_times("end")), None
-        return scope.now if moment.which == "now" else scope.case_times("start"), None
+            return only(~log.is_open, scope.case_times("end"))
+        return scope.now if moment.which == "now" else scope.case_times("start")
 
-    has_happened = times.is_not_null() & ~log.is_running
-    start, start_row = locate(since, has_happened)
-    follows = has_happened & (times >= scope.of_events(start))
-    if start_row is not None:
-        follows &= rows != scope.of_events(start_row)
-    return start, locate(until, follows)[0]
+    begun = rows_by_case(candidates(since.selection), since.which) if since.selection else None
+    start = of_case(since) if begun is None else times.gather(begun)
+    if not until.selection:
+        return start, of_case(until)
+    events = candidates(until.selection)
+    follows = events["time"] >= start.gather(events["case"])
+    if begun is not None:
+        follows &= events["row"] != begun.gather(events["case"])
+    return start, times.gather(rows_by_case(events.filter(follows), until.which))
 
 
 def span(since: Moment, until: Moment) -> Measure:

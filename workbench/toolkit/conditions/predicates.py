@@ -140,20 +140,29 @@ def passes(measure: Measure, test: Callable[[pl.Series], pl.Series]) -> Conditio
 
 
 def by_resources(names: Collection[str]) -> Condition:
-    """Whoever worked a stretch of an event took part in it."""
+    """Return the condition that one of some resources worked on an event, if only for a stretch of it."""
 
     def select(scope: Scope) -> pl.Series:
-        work = _work(scope.log)
-        events = work.filter(pl.col("resource").is_in(list(names)))[EventLog.EVENT]
-        return pl.repeat(False, scope.log.events.height, eager=True).scatter(events, True)
+        log = scope.log
+        is_named = _resources(log).cast(pl.String).is_in(list(names)).fill_null(False)
+        if not log.has_suspensions:
+            return is_named
+        work = _work(log, log.events[EventLog.STRETCHES].is_not_null())
+        return is_named.scatter(work.filter(pl.col("resource").is_in(list(names)))["event"], True)
 
-    return of_events(select, lambda scope: scope.log.events["resource"].is_not_null())
+    return of_events(select, lambda scope: _resources(scope.log).is_not_null())
 
 
-def _work(log: EventLog) -> pl.DataFrame:
+def _resources(log: EventLog) -> pl.Series:
     if "resource" not in log.events.columns:
         raise InputError("This needs the resources of the events, and the log has none.")
-    return log.stretches().select("case", pl.col("resource").cast(pl.String), EventLog.EVENT)
+    return log.events["resource"]
+
+
+def _work(log: EventLog, events: pl.Series) -> pl.DataFrame:
+    """Return the `case`, the `resource` and the `event` of each stretch of work on some events."""
+    work = log.stretches().select("case", pl.col("resource").cast(pl.String), event=EventLog.EVENT)
+    return work.filter(events.gather(work["event"]) if log.has_suspensions else events).drop_nulls()
 
 
 def comparison(left: Measure, sign: str, right: Measure) -> Condition:
@@ -267,12 +276,18 @@ def four_eyes(first: Selection, second: Selection, *, same: bool) -> Condition:
     """It concerns the cases in which both have a resource, and asks whether any resource took part in both."""
 
     def judge(scope: Scope) -> Verdict:
-        work, none = _work(scope.log).drop_nulls("resource"), ~everywhere(scope)
-        one, other = (work.filter(side(scope).gather(work[EventLog.EVENT])) for side in (first, second))
-        applies = none.clone().scatter(one["case"], True) & none.clone().scatter(other["case"], True)
-        both = pl.concat([one, other]).group_by("case", "resource").agg(events=pl.n_unique(EventLog.EVENT))
-        shared = both.filter(pl.col("events") > 1).join(one, ["case", "resource"], "semi")
-        is_shared = none.clone().scatter(shared.join(other, ["case", "resource"], "semi")["case"], True)
+        log, is_named = scope.log, _resources(scope.log).is_not_null()
+        sides = first(scope), second(scope)
+        applies = log.cases_with(sides[0] & is_named) & log.cases_with(sides[1] & is_named)
+        one, other = (_work(log, side & scope.of_events(applies)) for side in sides)
+        # Someone who did both did two events, even where one event is of both sides.
+        spans = [
+            work.group_by("case", "resource").agg(low=pl.min("event"), high=pl.max("event"))
+            for work in (one, other)
+        ]
+        both = spans[0].join(spans[1], ["case", "resource"])
+        shared = both.filter(pl.min_horizontal("low", "low_right") < pl.max_horizontal("high", "high_right"))
+        is_shared = (~everywhere(scope)).scatter(shared["case"], True)
         return Verdict(applies & (is_shared if same else ~is_shared), applies | ~scope.log.is_open, applies)
 
     return of_cases(judge)

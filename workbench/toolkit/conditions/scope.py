@@ -7,6 +7,7 @@ from typing import Literal, cast
 import polars as pl
 
 from workbench.errors import InputError
+from workbench.model.calendars import wall_times
 from workbench.model.log import EventLog
 from workbench.model.timing import NO_TIMES, Timing
 from workbench.model.working_hours import DAY, read_shifts, split_zone, working_clock
@@ -69,7 +70,7 @@ class Scope:
     def seconds(self, start: pl.Series, end: pl.Series) -> pl.Series:
         """Return the seconds on the clock from some times to others."""
         if self.clock == "calendar":
-            start, end = start.dt.replace_time_zone(None), end.dt.replace_time_zone(None)
+            start, end = wall_times(start), wall_times(end)
         elif self.clock != "clock" and (times := pl.concat([start, end])).count():
             hours = self._whole_days() if self.clock == "working days" else self.hours
             week, zone = split_zone(hours or "", self.log.timezone)
@@ -80,6 +81,8 @@ class Scope:
 
     def after(self, times: pl.Series, seconds: pl.Series) -> pl.Series:
         """Return when so many seconds will have passed on the clock since some times."""
+        if not times.count():
+            return times
         if self.clock not in ("clock", "calendar"):
             if (seconds < 0).any():
                 raise InputError(
@@ -89,7 +92,7 @@ class Scope:
         step = (seconds.clip(-MAX_SECONDS, MAX_SECONDS) * 1e6).round().cast(pl.Int64).cast(pl.Duration("us"))
         if self.clock == "clock":
             return times + step
-        return in_zone(times.dt.replace_time_zone(None) + step, self.log.timezone)
+        return in_zone(wall_times(times) + step, self.log.timezone)
 
     def by_case(self, values: pl.Series, figure: pl.Expr) -> pl.Series:
         """Return for each case a figure of the column `value`, from those of its events that have one."""
@@ -119,12 +122,10 @@ def only(chosen: pl.Series, values: pl.Series) -> pl.Series:
     return pl.select(pl.when(chosen).then(values)).to_series()
 
 
-def in_zone(wall_times: pl.Series, zone: str) -> pl.Series:
-    """A time that the clocks skipped is taken an hour later."""
+def in_zone(shown: pl.Series, zone: str) -> pl.Series:
+    """Return the times at which a zone's clocks showed these. One that they skipped is taken an hour later."""
     times, hour_later = (
-        pl.lit(wall_times)
-        .dt.offset_by(by)
-        .dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
+        pl.lit(shown).dt.offset_by(by).dt.replace_time_zone(zone, ambiguous="earliest", non_existent="null")
         for by in ("0h", "1h")
     )
     return pl.select(pl.coalesce(times, hour_later)).to_series()
