@@ -198,6 +198,10 @@ def odd_options(random, name, table):
         attribute, activity = random.choice(table.columns), random.choice([*table["activity"], "a"])
         outcomes = {"reaches": activity, "longer_than": "3h", "outcome": f"{attribute} = 1"}
         options.update([random.choice(list(outcomes.items()))])
+    if name == "check_rules":
+        options["rules"] = random.choice(["duration < 3h", "events > 2"])
+    if name == "compare_cases":
+        options["where"] = "position <= 3"
     if name == "filter" and random.random() < 0.5:
         options["where"] = f"{random.choice(table.columns)} {random.choice(['= 1', '> 0', '!= good'])}"
     return options

@@ -12,7 +12,7 @@ def listed(log: wb.EventLog, groups: pl.Series) -> pl.Series:
     """Return for each list of row numbers the condition that selects those cases."""
 
     def condition(rows: pl.Series) -> str:
-        return conditions.listing(log, lambda _: rows)
+        return conditions.list_cases(log, lambda _: rows)
 
     return pl.Series("condition", list(map(condition, groups)), pl.String)
 

@@ -9,6 +9,8 @@ import polars as pl
 
 from workbench.errors import InputError
 
+WEEKDAYS = ("Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday")
+
 _DAY = 86_400_000_000
 _SECONDS = {
     "s(ec(ond)?s?)?": 1,

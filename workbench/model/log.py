@@ -91,6 +91,11 @@ class EventLog(Result):
         return np.bincount(self.events["case"].to_numpy(), minlength=self.cases.height)
 
     @cached_property
+    def offsets(self) -> np.ndarray:
+        """The row at which each case's events begin, and then where the last case's end."""
+        return np.concatenate([[0], np.cumsum(self.lengths)])
+
+    @cached_property
     def has_shared_ids(self) -> bool:
         return self.cases["case"].n_unique() < self.cases.height
 
@@ -109,7 +114,7 @@ class EventLog(Result):
         """Each case's first `start` and last `end` so far, in the log's zone. Null for one without times."""
         times, zoned = [pl.col(name).dt.epoch("us") for name in self._times], pl.Datetime("us", self.timezone)
         filled = np.flatnonzero(self.lengths)
-        firsts = (np.cumsum(self.lengths) - self.lengths)[filled]
+        firsts = self.offsets[filled]
         spans = {}
         for side, extreme, of_row in (
             ("start", np.fmin, pl.min_horizontal),

@@ -47,16 +47,13 @@ class Survival:
 
     @property
     def mean(self) -> float | None:
-        """The area under the curve. What outlasts the longest known length counts as ending there."""
-        if self.median is None:
-            return None
-        return float(self.times[0] + self.remaining[:-1] @ np.diff(self.times))
+        """None while more than a tenth would still be open after the longest known length."""
+        return self.restricted_mean if len(self.times) and self.remaining[-1] <= 0.1 + _ROUNDING else None
 
     @property
-    def error(self) -> NDArray[np.float64]:
-        """The standard error of `remaining`, by Greenwood's formula."""
-        survivors = np.maximum(self.at_risk - self.finished, 1)
-        return self.remaining * np.sqrt(np.cumsum(self.finished / (self.at_risk * survivors)))
+    def restricted_mean(self) -> float:
+        """The area under the curve: what outlasts the longest known length counts as ending there."""
+        return float(self.times[0] + self.remaining[:-1] @ np.diff(self.times))
 
     def _first(self, reached: NDArray[np.bool_]) -> float | None:
         return float(self.times[reached.argmax()]) if reached.any() else None

@@ -21,7 +21,7 @@ _IDS = re.compile(r"(?i:(.*[ _.-])?(id|no|nr|uid|udi|index|row))\.?|.*[a-z]I[dD]
 
 
 class WithHindsight(pl.DataFrame):
-    """A table that names its columns that are known only afterwards. They may be a target, but predict none."""
+    """A table that names its columns that are known only afterwards. A model may have one as its target only."""
 
     hindsight: tuple[str, ...] = ()
 

@@ -55,7 +55,7 @@ def anomalous_cases(
     if timing := encoded.steps.timing:
         notes += timing.notes
     table = _table(encoder, encoded, scores, fitted.threshold)
-    alarmed = conditions.listing(log, lambda _: table["alarm"].arg_true())
+    alarmed = conditions.list_cases(log, lambda _: table["alarm"].arg_true())
     return Anomalies(table, fitted, condition=alarmed, notes=notes + log.open_notes)
 
 

@@ -58,7 +58,7 @@ def check_rows(
     elif guess and _selects(log, guess, cases):
         condition = guess
     else:
-        condition = wb.conditions.listing(log, cases)
+        condition = wb.conditions.list_cases(log, cases)
     words = finding.format(count=f"{count:,}", of=f"{of:,}", share=format_figure(count / of, "share"))
     return Check(count, of, words if count >= notable * of else None, concerned, condition)
 

@@ -142,8 +142,8 @@ def test_kaplan_meier_gives_the_figures_of_the_leukaemia_trial():
     assert curve.remaining[curve.finished > 0] == approx(
         [0.857, 0.807, 0.753, 0.690, 0.627, 0.538, 0.448], abs=1e-3
     )
-    assert curve.error[curve.finished > 0][[0, -1]] == approx([0.0764, 0.1346], abs=1e-4)
-    assert (curve.median, curve.mean, curve.within(0.9)) == (23, approx(23.29, abs=0.01), None)
+    assert (curve.median, curve.restricted_mean) == (23, approx(23.29, abs=0.01))
+    assert (curve.mean, curve.within(0.9)) == (None, None)
 
 
 @pytest.mark.parametrize("size", [1, 2, 7, 10, 1000])

@@ -34,7 +34,7 @@ __all__ = [
     "equals",
     "in_hours",
     "length",
-    "listing",
+    "list_cases",
     "literal",
     "quote",
     "read_condition",
@@ -93,7 +93,7 @@ def word(log: Log, name: str) -> str:
     return name if Vocabulary(log).attributes.find(name) is None else f"{name}()"
 
 
-def listing(log: Log, chosen: Callable[[EventLog], ArrayLike]) -> str:
+def list_cases(log: Log, chosen: Callable[[EventLog], ArrayLike]) -> str:
     """Return the condition that lists some cases, for which `chosen` gives the row numbers in each partition.
 
     It lists their ids, or their positions where other cases have the same ids.

@@ -147,8 +147,8 @@ def by_resources(names: Collection[str]) -> Condition:
         is_named = _resources(log).cast(pl.String).is_in(list(names)).fill_null(False)
         if not log.has_suspensions:
             return is_named
-        work = _work(log, log.events[EventLog.STRETCHES].is_not_null())
-        return is_named.scatter(work.filter(pl.col("resource").is_in(list(names)))["event"], True)
+        work = _work(log, was_suspended := log.events[EventLog.STRETCHES].is_not_null())
+        return (is_named & ~was_suspended).scatter(work.filter(pl.col("resource").is_in(list(names)))["event"], True)
 
     return of_events(select, lambda scope: _resources(scope.log).is_not_null())
 
