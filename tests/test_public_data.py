@@ -27,7 +27,7 @@ def test_a_real_log_gives_its_reference_counts(data, name):
     expected, summary = dict(LOGS[name]), wb.summary(log).to_dict()
     assert len(wb.dfg(log).edges) == expected.pop("dfg_edges")
     if places := expected.pop("alpha_places"):
-        assert len(wb.alpha(log).places) == places
+        assert len(wb.alpha(log.ended_by(log.activities)).places) == places
     assert {key: summary[key] for key in expected} == expected
 
 

@@ -233,14 +233,8 @@ def _moments(log: wb.EventLog, time: pl.Expr) -> pl.DataFrame:
 
 def _spans(log: wb.EventLog) -> pl.DataFrame:
     """Return each timed `case` with the `length` from its first time to its last, in seconds."""
-    times = [pl.col(name).dt.epoch("us") for name in ("start", "timestamp") if name in log.events.columns]
-    sides = log.events.select(first=pl.min_horizontal(times), last=pl.max_horizontal(times)).cast(pl.Float64)
-    cases = np.flatnonzero(log.lengths)
-    rows = (np.cumsum(log.lengths) - log.lengths)[cases]
-    lengths = np.fmax.reduceat(sides["last"].to_numpy(), rows) - np.fmin.reduceat(
-        sides["first"].to_numpy(), rows
-    )
-    return pl.DataFrame({"case": cases.astype(np.uint32), "length": lengths / 1e6}).drop_nans()
+    length = (pl.col("end") - pl.col("start")).dt.total_seconds(fractional=True)
+    return log.spans.select(length=length).with_row_index("case").drop_nulls()
 
 
 def _rounded_up(length: pl.Expr) -> pl.Expr:

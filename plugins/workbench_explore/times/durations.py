@@ -134,16 +134,19 @@ def _survival(cases: pl.DataFrame) -> wb.Survival:
 
 
 def _estimates(survival: wb.Survival) -> tuple[dict[str, float | None], dict[str, float]]:
-    """Return the figures, and for each that cannot be told what it exceeds. The mean needs nine in ten to be known."""
-    p90, oldest = survival.within(0.9), float(survival.times[-1])
-    figures = {"median": survival.median, "mean": None if p90 is None else survival.mean, "p90": p90}
-    mean_so_far = float(survival.times[0] + survival.remaining[:-1] @ np.diff(survival.times))
-    bounds = {"median": oldest, "mean": mean_so_far, "p90": oldest}
+    """Return the figures, and for each that cannot be told what it exceeds."""
+    figures = {"median": survival.median, "mean": survival.mean, "p90": survival.within(0.9)}
+    oldest = float(survival.times[-1])
+    bounds = {"median": oldest, "mean": survival.restricted_mean, "p90": oldest}
     return figures, {name: bounds[name] for name, value in figures.items() if value is None}
 
 
 def _findings(result: Durations) -> Iterator[str]:
     in_words = partial(format_duration, working_hours=result.in_working_hours)
+    if result.open == result.cases.height > 0:
+        age = in_words(result.cases.select(pl.median("age")).item())
+        yield f"No case has ended, so how long they take is unknown. Half of them are {age} old or more."
+        return
     if "median" in result.more_than:
         yield f"Most cases take more than {in_words(result.more_than['median'])}; too many are open to tell how long."
     elif result.median is not None:

@@ -1,5 +1,6 @@
 """A log's open cases and its `now`: from the reader's options, and in the files that Workbench saves."""
 
+import re
 from collections.abc import Collection
 from dataclasses import replace
 from datetime import date, datetime
@@ -12,6 +13,9 @@ Log = EventLog | PartitionedLog
 
 OPEN, NOW = "lifecycle:open", "lifecycle:now"
 """The attributes of the cases in which a file keeps the status."""
+_STATUS = re.compile(r"(?i)((case|ticket|order|incident|request|current)[ _-]?)?(status|state)")
+_OPEN = "open|new|pending|running|ongoing|in[ _-]?(progress|process|work)|on[ _-]?hold|waiting.*|offen|in bearbeitung"
+_CLOSED = "closed|done|completed?|finished|cancell?ed|rejected|geschlossen|erledigt|abgeschlossen|storniert"
 
 
 def with_status_columns(log: EventLog) -> EventLog:
@@ -48,9 +52,32 @@ def _beginnings(log: EventLog) -> pl.Series:
 def with_chosen_status(log: Log, ends: Collection[str], now: str | datetime | date | None) -> Log:
     """Return a log as of `now`, in which a case is open until it has one of the activities `ends`."""
     conditions.require_activities(log, ends)
+    if not ends:
+        log = _by_status_column(log)
     if now is not None:
         log = _as_of(log, str(now))
     return log.ended_by(ends) if ends else log
+
+
+def _by_status_column(log: Log) -> Log:
+    """Return a log whose open cases are those that an attribute of theirs, such as Status, calls so."""
+    blank = log.blank if isinstance(log, PartitionedLog) else log
+    names = [name for name in (*blank.events.columns, *blank.cases.columns) if _STATUS.fullmatch(name)]
+    if blank.status or len(names) != 1:
+        return log
+    status = conditions.read_measure(log, conditions.quote(names[0]))
+    if status.per_event or status.kind != "text":
+        return log
+
+    def says(part: EventLog, words: str) -> pl.Series:
+        return status.values(part).series.str.contains(rf"(?i)^\s*({words})\s*$").fill_null(False)
+
+    def settled(part: EventLog) -> EventLog:
+        flags = part.case_status.cases["open"].set(says(part, _OPEN), True).set(says(part, _CLOSED), False)
+        reason = f"their '{names[0]}' says so or, where it does not tell, {part.case_status.reason}"
+        return replace(part, status=CaseStatus(part.now, flags.to_frame(), reason))
+
+    return log.then(settled) if any(log.map(lambda part: says(part, _OPEN).any())) else log
 
 
 def _as_of(log: Log, now: str) -> Log:

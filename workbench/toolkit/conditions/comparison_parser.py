@@ -7,8 +7,8 @@ from typing import TypeVar
 import polars as pl
 
 from workbench.errors import InputError, suggestion
-from workbench.model.calendars import read_moment
-from workbench.toolkit.conditions import measures, predicates
+from workbench.model.calendars import WEEKDAYS, read_moment
+from workbench.toolkit.conditions import measures, predicates, rules
 from workbench.toolkit.conditions.formulas import Condition, Measure
 from workbench.toolkit.conditions.measure_parser import KINDS, NUMBER, MeasureParser
 from workbench.toolkit.conditions.scanner import BOUNDARY, DeadEndError
@@ -16,18 +16,27 @@ from workbench.toolkit.conditions.scanner import BOUNDARY, DeadEndError
 T = TypeVar("T")
 
 _SPELLINGS = {"==": "=", "is": "=", "in": "=", "≤": "<=", "=<": "<=", "≥": ">=", "=>": ">="}
+_SPELLINGS |= {"by": "<=", "before": "<", "after": ">"}
 _DENIALS = ("!=", "<>", "≠", "is not", "not in")
-_SIGN = "<=|>=|=<|=>|<>|!=|==?|[<>≤≥≠]|is not|is|not in|in"
+_SIGN = "<=|>=|=<|=>|<>|!=|==?|[<>≤≥≠]|is not|is|not in|in|by|before|after"
 _MOMENT = r"\d{8}(?:T[\d.]+)?|\d{4}(?:-\d\d(?:-\d\d(?:[T\s]\d[\d:.]*(?:Z|[-+]\d\d:?\d\d)?)?)?)?"
 _VALUE_END = rf"{BOUNDARY}|\s*\|"
-_TRUTHS = {"yes": True, "true": True, "1": True, "no": False, "false": False, "0": False}
-_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
+_TRUTHS = {
+    "yes": True,
+    "true": True,
+    "1": True,
+    "no": False,
+    "false": False,
+    "0": False,
+    "y": True,
+    "n": False,
+}
 _PERIODS = {
     "quarter": (r"\d{4}-Q[1-4]", "2024-Q1"),
     "month": (r"\d{4}-(?:0[1-9]|1[0-2])", "2024-03"),
     "week": (r"\d{4}-W[0-5]\d", "2024-W09"),
     "day": (r"\d{4}-[01]\d-[0-3]\d", "2024-03-31"),
-    "weekday": ("|".join(f"{day}|{day[:3]}" for day in _WEEKDAYS), "Monday"),
+    "weekday": ("|".join(f"{day}|{day[:3]}" for day in WEEKDAYS), "Monday"),
 }
 """The pattern of each kind of period that is text, and an example."""
 _EXAMPLES = {
@@ -63,6 +72,12 @@ class ComparisonParser(MeasureParser):
             return self._both(low, self._compared(left, written, "<="))
         if left.kind == "truth" and self.peek(BOUNDARY):
             return predicates.passes(left, lambda values: values)
+        if self.peek(BOUNDARY) and left.kind == "text" and left.column:
+            answers = {
+                text: _TRUTHS.get(text.strip().lower()) for text in self.vocabulary.values(left.column).all
+            }
+            if answers and None not in answers.values():
+                return _among(left, [text for text, is_yes in answers.items() if is_yes])
         if self.peek(BOUNDARY):
             self.fail(lambda: f"'{written}' alone is no condition. Compare it with a value by =, !=, < or >.")
         sign = self.expect(_SIGN)
@@ -78,6 +93,7 @@ class ComparisonParser(MeasureParser):
         return predicates.of_events(both.select, both.measured) if both.per_event else both
 
     def _compared(self, left: Measure, written: str, sign: str, in_brackets: bool = False) -> Condition:
+        left = self.as_one_time(left)
         if sign != "=" and not left.period:
             left = self.as_numbers(left)
         if left.kind == "truth" and sign != "=":
@@ -133,7 +149,7 @@ class ComparisonParser(MeasureParser):
                 return text
             self.position = start
             wrong, holds = self.guess(end), f"{left.period}s" if example else KINDS[left.kind]
-            is_name = self.vocabulary.attributes.find(wrong) is not None
+            is_name = "(" in wrong or self.vocabulary.attributes.find(wrong) is not None
             advice = f"Write it as {example or _EXAMPLES[left.kind]}."
             return self.fail(
                 lambda: f"'{written}' holds {holds}, and '{wrong}' is none. {advice}", is_guess=is_name
@@ -160,7 +176,7 @@ class ComparisonParser(MeasureParser):
             return _among(left, periods)
         texts = listed(lambda: self._text(left.column, written, end))
         if left.column == "resource" and self.vocabulary.attributes.find(written) == "resource":
-            return predicates.by_resources(texts)
+            return rules.by_resources(texts)
         if left.column == "activity":
             self.mentions += [("activities", text) for text in texts]
         return _among(left, texts)
@@ -196,7 +212,7 @@ def _no_time(zero: str) -> Measure:
 
 
 def _as_period(text: str) -> str:
-    return next((day for day in _WEEKDAYS if day.lower().startswith(text.lower())), text.upper())
+    return next((day for day in WEEKDAYS if day.lower().startswith(text.lower())), text.upper())
 
 
 def _among(measure: Measure, wanted: list[T]) -> Condition:

@@ -1,13 +1,16 @@
 """The grammar of conditions: and, or and not over comparisons, activities, variants and rules."""
 
 from collections.abc import Callable
+from typing import TypeVar
 
 from workbench.errors import InputError
 from workbench.model.variants import Variants
-from workbench.toolkit.conditions import measures, predicates
+from workbench.toolkit.conditions import measures, predicates, rules
 from workbench.toolkit.conditions.comparison_parser import ComparisonParser
 from workbench.toolkit.conditions.formulas import Condition, Measure, Selection
 from workbench.toolkit.conditions.scanner import BOUNDARY, DeadEndError
+
+T = TypeVar("T")
 
 _BOUNDS = {"at most": "<=", "at least": ">=", "exactly": "=", "more than": ">"}
 _TIMES = {"once": 1, "twice": 2}
@@ -31,9 +34,20 @@ class ConditionParser(ComparisonParser):
         return predicates.disjunction(self._joined(self._conjunction, "or"))
 
     def _conjunction(self) -> Condition:
-        return predicates.conjunction(self._joined(self._simple, "and"))
+        def part() -> tuple[Condition, set[str]]:
+            known = len(self.mentions)
+            condition, named = self._simple(), self.mentions[known:]
+            return condition, {name for kind, name in named if kind == "attributes" and condition.per_event}
 
-    def _joined(self, read: Callable[[], Condition], word: str) -> list[Condition]:
+        parts, columns = zip(*self._joined(part, "and"), strict=True)
+        if {"activity"} in columns and set().union(*columns) != {"activity"} and not self._is_on_events:
+            raise InputError(
+                "'activity = A and x = 1' could be meant for one event or for any two. "
+                "Write 'has A with (x = 1)', or 'has A and x = 1'."
+            )
+        return predicates.conjunction(parts)
+
+    def _joined(self, read: Callable[[], T], word: str) -> list[T]:
         parts = [read()]
         while self.take(word):
             parts.append(read())
@@ -67,11 +81,11 @@ class ConditionParser(ComparisonParser):
         return predicates.negation(self._simple())
 
     def _group(self) -> Condition:
-        standing = self.take("|".join(predicates.STANDINGS))
+        standing = self.take("|".join(rules.STANDINGS))
         self.expect(r"\(")
         condition = self.condition()
         self.close()
-        return predicates.standing(standing.lower(), condition) if standing else condition
+        return rules.standing(standing.lower(), condition) if standing else condition
 
     def _word_alone(self) -> Condition:
         """In small letters 'open' is always the word, while 'Open' may be an activity or an attribute."""
@@ -85,6 +99,8 @@ class ConditionParser(ComparisonParser):
     def _worded(self) -> Condition:
         word = self.expect("has no|has|always|never|no|without|(?:starts|begins) with|ends with")
         events = self.selection()
+        if word not in ("has", "always"):
+            self.attempt(lambda: self._refuse_another_activity(word))
         if word.endswith(" with"):
             return predicates.ends_with(events) if word == "ends with" else predicates.starts_with(events)
         return (
@@ -92,6 +108,13 @@ class ConditionParser(ComparisonParser):
             if word in ("has", "always")
             else predicates.negation(predicates.has(events))
         )
+
+    def _refuse_another_activity(self, word: str) -> None:
+        self.expect("or")
+        self.selection()
+        if self.peek(BOUNDARY):
+            raise InputError(f"'{word} A or B' is unclear. Write '{word} A | B', or '{word} A or has B'.")
+        raise DeadEndError
 
     def _variants(self) -> Condition:
         is_denied = self.expect(r"variant(?:\(\))?\s*(?:!=|==?)(?=\s*[#<⟨])").endswith("!=")
@@ -119,9 +142,9 @@ class ConditionParser(ComparisonParser):
         if self.take("within"):
             return self._deadline(events)
         if self.take("before"):
-            return predicates.precedence(events, self.selection())
+            return rules.precedence(events, self.selection())
         if self.take("only after"):
-            return predicates.precedence(self.selection(), events)
+            return rules.precedence(self.selection(), events)
         if bound := self.take("|".join(_BOUNDS)):
             times = self.expect(r"once|twice|\d+(?: times?)?")
             limit = measures.constant("number", _TIMES.get(times) or int(times.split()[0]))
@@ -140,7 +163,9 @@ class ConditionParser(ComparisonParser):
     def _deadline(self, events: Selection) -> Condition:
         def limit() -> Measure:
             measure = self.first(
-                lambda: self._before_of(self.length()), lambda: self._before_of(self.measure())
+                lambda: self._before_of(self.attribute()),
+                lambda: self._before_of(self.length()),
+                lambda: self._before_of(self.measure()),
             )
             return measures.aggregate("first", measure) if measure.per_event else measure
 
@@ -151,7 +176,7 @@ class ConditionParser(ComparisonParser):
             raise InputError(f"'{typed}' is no length of time such as 30min, 12h, 2.5d or 5 working days.")
         if not self.take("of|after|from"):
             self.unexpected("'of' and an activity, or 'of start', are missing")
-        return predicates.deadline(self.moment(), events, length)
+        return rules.deadline(self.moment(), events, length)
 
     def _before_of(self, measure: Measure) -> Measure:
         if not self.peek(rf"(?:of|after|from)\b|{BOUNDARY}"):
@@ -166,7 +191,7 @@ class ConditionParser(ComparisonParser):
         who = self.expect(
             "by (?:different (?:resources|people|persons|users)|the same (?:resource|person|user))"
         )
-        return predicates.four_eyes(first, second, same="same" in who)
+        return rules.four_eyes(first, second, same="same" in who)
 
     def condition_on_events(self) -> Condition:
         if self._is_on_events:

@@ -100,6 +100,8 @@ class Measure(Formula):
     """The column whose values it gives, if it does."""
     clock: Clock | Literal["days"] | None = None
     """For a length of time, the clock on which to measure what is compared with it."""
+    selection: Selection | None = None
+    """The events whose times it gives, if it is just the name of their activity."""
     period: str = ""
     """For the year, the month or the like of a time: which of them."""
     condition: Condition | None = None

@@ -13,11 +13,11 @@ from workbench.errors import InputError, suggestion
 from workbench.model.calendars import read_length
 from workbench.model.working_hours import read_shifts, split_zone
 from workbench.toolkit.columns import is_opaque
-from workbench.toolkit.conditions import measures
+from workbench.toolkit.conditions import measures, spans
 from workbench.toolkit.conditions.formulas import Condition, Kind, Measure, Selection
-from workbench.toolkit.conditions.measures import Moment
 from workbench.toolkit.conditions.scanner import DeadEndError, Scanner
 from workbench.toolkit.conditions.scope import Clock, Scope
+from workbench.toolkit.conditions.spans import Moment
 from workbench.toolkit.conditions.vocabulary import Vocabulary, loosely
 
 NUMBER = r"(?:\d+\.?\d*|\.\d+)(?:e[-+]?\d+)?"
@@ -76,7 +76,7 @@ class MeasureParser(Scanner, ABC):
         raise InputError("A calculation can have 100 terms.")
 
     def as_numbers(self, measure: Measure) -> Measure:
-        """Files often hold their numbers as text."""
+        """Return a column of text as numbers if it holds nothing else, as in many files."""
         if measure.kind == "text" and measure.column:
             texts = pl.Series(list(self.vocabulary.values(measure.column).all), dtype=pl.String)
             if not texts.str.strip_chars().cast(pl.Float64, strict=False).has_nulls():
@@ -85,6 +85,7 @@ class MeasureParser(Scanner, ABC):
 
     def by_dates(self, left: Measure, right: Measure) -> tuple[Measure, Measure]:
         """Return two times as their dates if one is from a column of dates: no hour of the due day is late."""
+        left, right = self.as_one_time(left), self.as_one_time(right)
         columns = [side.column for side in (left, right) if side.column]
         if left.kind == right.kind == "time" and any(map(self.vocabulary.holds_dates, columns)):
             return measures.midnight(left), measures.midnight(right)
@@ -92,9 +93,11 @@ class MeasureParser(Scanner, ABC):
 
     def _restricted(self) -> Measure:
         measure = self._primary()
-        if measure.per_event and self.take("of|at(?! (?:least|most))"):
+        if not (measure.per_event or measure.column):
+            return measure
+        if self.take("of|at(?! (?:least|most))"):
             return measures.restricted(measure, self.selection())
-        if measure.per_event and self.take("with|where"):
+        if self.take("with|where"):
             return measures.restricted(measure, self.condition_on_events().select)
         return measure
 
@@ -109,8 +112,16 @@ class MeasureParser(Scanner, ABC):
                 self.length,
                 self._number,
                 self._parenthesised,
-                lambda: measures.restricted(measures.EVENT_TIME, self.selection(or_attribute=True)),
+                self._times_of_activity,
             )
+
+    def _times_of_activity(self) -> Measure:
+        selection = self.selection(or_attribute=True)
+        return replace(measures.restricted(measures.EVENT_TIME, selection), selection=selection)
+
+    def as_one_time(self, measure: Measure) -> Measure:
+        """Return a measure in which an activity on its own stands for its first time."""
+        return spans.first_time(measure.selection, self.vocabulary.log) if measure.selection else measure
 
     def attribute(self, exactly: bool = False) -> Measure:
         found = self.name(self.vocabulary.attributes)
@@ -122,7 +133,11 @@ class MeasureParser(Scanner, ABC):
         if is_opaque(pl.Series(dtype=(dtype := self.vocabulary.dtype(column)))):
             self.fail(lambda: f"'{column}' holds {dtype}, which cannot be compared.")
         self.mentions.append(("attributes", column))
-        return measures.attribute(column, measures.kind_of(dtype), self.vocabulary.is_of_events(column))
+        if self.vocabulary.is_of_cases(column):
+            return measures.case_attribute(
+                column, measures.kind_of(dtype), self.vocabulary.provisional(column)
+            )
+        return measures.event_attribute(column, measures.kind_of(dtype))
 
     def _word(self) -> Measure:
         word = self.expect("|".join(measures.WORDS))
@@ -200,20 +215,29 @@ class MeasureParser(Scanner, ABC):
             measure = self.as_numbers(measure)
             if measure.kind == "text" or (measure.kind == "time" and name in ("sum", "mean")):
                 self.fail(lambda: f"'{name}' does not work with {KINDS[measure.kind]}.")
+        if measure.selection and name == "first":
+            return self.as_one_time(measure)
+        if not measure.per_event and name in ("sum", "mean"):
+            what = f"'{measure.column}'" if measure.column else "that"
+            self.fail(
+                lambda: (
+                    f"A case has {what} only once, and '{name}' is over one case's events. Leave '{name}' out."
+                )
+            )
         if not measure.per_event and name not in ("count", "distinct"):
-            return measure  # A case has it once.
+            return measure
         return measures.aggregate(name, measure)
 
     def _span(self) -> Measure:
         """Read 'time from A to last B', 'working time from start to B' or 'time since A'."""
         clock = self.take(_CLOCKS)
         if self.expect("(?:time|duration) (?:from|since)").endswith("since"):
-            measure = measures.span(self.moment(), Moment("now"))
+            measure = spans.span(self.moment(), Moment("now"), self.vocabulary.log)
         else:
             since = self.moment()
             if not self.take("to|until"):
                 self.unexpected("'to' and an activity are missing")
-            measure = measures.span(since, self.moment())
+            measure = spans.span(since, self.moment(), self.vocabulary.log)
         if not clock:
             return measure
         return measures.in_scope(measure, lambda scope: scope.on(_clock_named(clock.lower())))

@@ -1,9 +1,9 @@
 """The measures of the language: each function makes one from its parts."""
 
 import operator
-from collections.abc import Callable
-from dataclasses import dataclass, replace
-from typing import Any, Literal, cast
+from collections.abc import Callable, Collection
+from dataclasses import replace
+from typing import Any, cast
 
 import polars as pl
 
@@ -75,11 +75,32 @@ def column_of(log: EventLog, name: str) -> pl.Series:
     return log.cases[name.removeprefix("case:")]
 
 
-def attribute(name: str, kind: Kind, per_event: bool) -> Measure:
+def case_column(log: EventLog, name: str) -> pl.Series:
+    """Return for each case its own attribute, or that of its first event."""
+    column = column_of(log, name)
+    if name == "case" or name not in log.events.columns:
+        return column
+    return column.gather(only(pl.Series(log.lengths > 0), pl.Series(log.offsets[:-1])))
+
+
+def event_attribute(name: str, kind: Kind) -> Measure:
     def evaluate(scope: Scope) -> Values:
         return Values(plain(column_of(scope.log, name), scope.log.timezone))
 
-    return Measure(kind, evaluate, per_event=per_event, column=name)
+    return Measure(kind, evaluate, per_event=True, column=name)
+
+
+def case_attribute(name: str, kind: Kind, provisional: Collection[object]) -> Measure:
+    """Return an attribute of a case, or one that all its events repeat. An open case's may be a `provisional` value."""
+
+    def evaluate(scope: Scope) -> Values:
+        series = plain(case_column(scope.log, name), scope.log.timezone)
+        if not provisional:
+            return Values(series)
+        is_provisional = series.is_in(list(provisional), nulls_equal=True)
+        return Values(series, ~(scope.log.is_open & is_provisional))
+
+    return Measure(kind, evaluate, column=name)
 
 
 def constant(kind: Kind, value: float) -> Measure:
@@ -98,8 +119,13 @@ def as_numbers(text: Measure) -> Measure:
 
 def midnight(time: Measure) -> Measure:
     def evaluate(scope: Scope) -> Values:
+        def of(times: pl.Series) -> pl.Series:
+            return plain(wall_times(times).dt.date(), scope.log.timezone)
+
         values = time.evaluate(scope)
-        return Values(plain(wall_times(values.series).dt.date(), scope.log.timezone), values.final)
+        return Values(
+            of(values.series), values.final, None if values.at_least is None else of(values.at_least)
+        )
 
     return replace(time, evaluate=evaluate)
 
@@ -136,7 +162,7 @@ def restricted(measure: Measure, selection: Selection) -> Measure:
     def evaluate(scope: Scope) -> Values:
         return Values(only(selection(scope), on_events(measure, scope)))
 
-    return replace(measure, evaluate=evaluate, per_event=True)
+    return replace(measure, evaluate=evaluate, per_event=True, selection=None)
 
 
 def aggregate(name: str, measure: Measure) -> Measure:
@@ -208,59 +234,6 @@ def _without_noise(numbers: pl.Series) -> pl.Series:
     return numbers.round(9)
 
 
-@dataclass(frozen=True)
-class Moment:
-    """Where a span of time begins or ends: at the first or the last of some events, or at a point of the case."""
-
-    which: Literal["first", "last", "start", "end", "now"]
-    selection: Selection | None = None
-
-
-def span_times(since: Moment, until: Moment, scope: Scope) -> tuple[pl.Series, pl.Series]:
-    """Return when each case's span begins and ends. It ends at another event than it began at, and no earlier."""
-    times, log = scope.times, scope.log
-
-    def candidates(selection: Selection) -> pl.DataFrame:
-        rows = (selection(scope) & times.is_not_null() & ~log.is_running).arg_true()
-        return pl.DataFrame(
-            {"row": rows, "case": log.events["case"].gather(rows), "time": times.gather(rows)}
-        )
-
-    def rows_by_case(events: pl.DataFrame, which: str) -> pl.Series:
-        chosen = events.filter(events["case"].ne_missing(events["case"].shift(1 if which == "first" else -1)))
-        return scope.spread(chosen["case"], chosen["row"])
-
-    def of_case(moment: Moment) -> pl.Series:
-        if moment.which == "end":
-            return only(~log.is_open, scope.case_times("end"))
-        return scope.now if moment.which == "now" else scope.case_times("start")
-
-    begun = rows_by_case(candidates(since.selection), since.which) if since.selection else None
-    start = of_case(since) if begun is None else times.gather(begun)
-    if not until.selection:
-        return start, of_case(until)
-    events = candidates(until.selection)
-    follows = events["time"] >= start.gather(events["case"])
-    if begun is not None:
-        follows &= events["row"] != begun.gather(events["case"])
-    return start, times.gather(rows_by_case(events.filter(follows), until.which))
-
-
-def span(since: Moment, until: Moment) -> Measure:
-    def evaluate(scope: Scope) -> Values:
-        (start, end), is_open = span_times(since, until, scope), scope.log.is_open
-        seconds = scope.seconds(start, end).clip(0)
-        final = ~is_open
-        if "last" not in (since.which, until.which):
-            final |= seconds.is_not_null()
-        if not is_open.any():
-            return Values(seconds, final)
-        so_far = scope.seconds(only(is_open & end.is_null(), start), scope.now).clip(0)
-        return Values(seconds, final, so_far)
-
-    return Measure("duration", evaluate)
-
-
 def _so_far(scope: Scope) -> pl.Series:
     """Return the seconds from each case's start to its end or, if it is open, until now."""
     end = scope.now.zip_with(scope.log.is_open, scope.case_times("end"))
@@ -303,13 +276,13 @@ def _of_events(kind: Kind, series: Callable[[Scope], pl.Series], **details: Any)
     return Measure(kind, lambda scope: Values(series(scope)), per_event=True, **details)
 
 
-def _of_whole_cases(kind: Kind, series: Callable[[Scope], pl.Series]) -> Measure:
+def _final_when_finished(kind: Kind, series: Callable[[Scope], pl.Series]) -> Measure:
     return Measure(kind, lambda scope: Values(series(scope), ~scope.log.is_open))
 
 
 EVENT_TIME = _of_events("time", lambda scope: scope.times)
 STARTED = Measure("time", lambda scope: Values(scope.case_times("start")))
-_ENDED = _of_whole_cases("time", lambda scope: only(~scope.log.is_open, scope.case_times("end")))
+_ENDED = _final_when_finished("time", lambda scope: only(~scope.log.is_open, scope.case_times("end")))
 WORDS = {
     "duration": Measure("duration", _duration),
     "age": Measure("duration", lambda scope: Values(only(scope.log.is_open, _so_far(scope)))),
@@ -319,7 +292,7 @@ WORDS = {
     "end": _ENDED,
     "now": Measure("time", lambda scope: Values(scope.now)),
     "events": count(lambda scope: pl.repeat(True, scope.log.events.height, eager=True)),
-    "variant": _of_whole_cases(
+    "variant": _final_when_finished(
         "text", lambda scope: scope.log.variants.codes.gather(scope.log.variant_of_cases)
     ),
     "position": Measure("number", _position),

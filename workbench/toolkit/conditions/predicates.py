@@ -8,10 +8,8 @@ from typing import TypeVar
 
 import polars as pl
 
-from workbench.errors import InputError
-from workbench.model.log import EventLog
 from workbench.toolkit.conditions.formulas import Condition, Measure, Selection, Values, Verdict
-from workbench.toolkit.conditions.measures import Moment, both_final, paired, span_times
+from workbench.toolkit.conditions.measures import both_final, paired
 from workbench.toolkit.conditions.scope import Scope, only
 
 T = TypeVar("T")
@@ -69,7 +67,7 @@ def negation(condition: Condition) -> Condition:
 
 
 def conjunction(parts: Sequence[Condition]) -> Condition:
-    """One broken part breaks it, whatever the others say."""
+    """Return the condition that all parts hold. One broken part breaks it, whatever the others say."""
 
     def judge(scope: Scope) -> Verdict:
         verdicts = [part.judge(scope) for part in parts]
@@ -139,33 +137,10 @@ def passes(measure: Measure, test: Callable[[pl.Series], pl.Series]) -> Conditio
     return of_cases(judge)
 
 
-def by_resources(names: Collection[str]) -> Condition:
-    """Return the condition that one of some resources worked on an event, if only for a stretch of it."""
-
-    def select(scope: Scope) -> pl.Series:
-        log = scope.log
-        is_named = _resources(log).cast(pl.String).is_in(list(names)).fill_null(False)
-        if not log.has_suspensions:
-            return is_named
-        work = _work(log, was_suspended := log.events[EventLog.STRETCHES].is_not_null())
-        return (is_named & ~was_suspended).scatter(work.filter(pl.col("resource").is_in(list(names)))["event"], True)
-
-    return of_events(select, lambda scope: _resources(scope.log).is_not_null())
-
-
-def _resources(log: EventLog) -> pl.Series:
-    if "resource" not in log.events.columns:
-        raise InputError("This needs the resources of the events, and the log has none.")
-    return log.events["resource"]
-
-
-def _work(log: EventLog, events: pl.Series) -> pl.DataFrame:
-    """Return the `case`, the `resource` and the `event` of each stretch of work on some events."""
-    work = log.stretches().select("case", pl.col("resource").cast(pl.String), event=EventLog.EVENT)
-    return work.filter(events.gather(work["event"]) if log.has_suspensions else events).drop_nulls()
-
-
 def comparison(left: Measure, sign: str, right: Measure) -> Condition:
+    """Return a comparison. It does not concern a case that lacks a time, or a number that has an upper limit."""
+    needs_values = left.kind in ("duration", "time") or sign in ("<", "<=")
+
     def evaluate(scope: Scope) -> tuple[Values, Values]:
         return paired(left, right, scope.on(right.clock or left.clock))
 
@@ -176,18 +151,24 @@ def comparison(left: Measure, sign: str, right: Measure) -> Condition:
     def judge(scope: Scope) -> Verdict:
         first, second = evaluate(scope)
         if first.at_least is None and second.at_least is not None:
-            return _compared(scope, second, _MIRRORED[sign], first, right.kind == "duration")
-        return _compared(scope, first, sign, second, left.kind == "duration")
+            return _compared(scope, second, _MIRRORED[sign], first, needs_values)
+        return _compared(scope, first, sign, second, needs_values)
 
     def measured(scope: Scope) -> pl.Series:
         first, second = evaluate(scope)
         return first.series.is_not_null() & second.series.is_not_null()
 
-    return of_events(select, measured) if left.per_event or right.per_event else of_cases(judge)
+    def judge_by_events(scope: Scope) -> Verdict:
+        verdict = of_events(select).judge(scope)
+        return replace(verdict, applies=scope.log.cases_with(measured(scope))) if needs_values else verdict
+
+    if left.per_event or right.per_event:
+        return Condition(judge_by_events, select, per_event=True, measured=measured)
+    return of_cases(judge)
 
 
-def _compared(scope: Scope, first: Values, sign: str, second: Values, are_durations: bool) -> Verdict:
-    """Once what can only grow has passed a fixed limit, the matter is decided for an open case too."""
+def _compared(scope: Scope, first: Values, sign: str, second: Values, needs_values: bool) -> Verdict:
+    """Return a comparison's verdict. Once what can only grow has passed a fixed limit, an open case is decided too."""
     holds, final = SIGNS[sign](first.series, second.series).fill_null(False), both_final(first, second)
     known, is_measured = everywhere(scope) if final is None else final, first.series.is_not_null()
     if first.at_least is not None:
@@ -199,7 +180,7 @@ def _compared(scope: Scope, first: Values, sign: str, second: Values, are_durati
         known |= has_passed if second.final is None else has_passed & second.final
         is_measured |= first.at_least.is_not_null()
     return Verdict(
-        holds, known, is_measured & second.series.is_not_null() if are_durations else everywhere(scope)
+        holds, known, is_measured & second.series.is_not_null() if needs_values else everywhere(scope)
     )
 
 
@@ -220,7 +201,7 @@ def ends_with(selection: Selection) -> Condition:
 
 
 def sequence(first: Selection, steps: Sequence[tuple[bool, Selection]]) -> Condition:
-    """Each of the `steps` follows the one before it: directly, or at some time."""
+    """Return the condition that each of the `steps` follows the one before it: directly, or at some time."""
 
     def judge(scope: Scope) -> Verdict:
         case, reached = scope.log.events["case"], first(scope)
@@ -237,84 +218,6 @@ def variants(codes: Collection[str]) -> Condition:
     def judge(scope: Scope) -> Verdict:
         is_listed = scope.log.variants.codes.is_in(list(codes))
         return _at_the_end(scope, is_listed.gather(scope.log.variant_of_cases))
-
-    return of_cases(judge)
-
-
-def deadline(since: Moment, selection: Selection, limit: Measure) -> Condition:
-    """It is pending until it is due, unless the case has surely ended."""
-
-    def judge(outer: Scope) -> Verdict:
-        scope = outer.on(limit.clock)
-        start, end = span_times(since, Moment("first", selection), scope)
-        allowed, has_come = limit.evaluate(scope).series, end.is_not_null()
-        overdue = scope.seconds(start, end.fill_null(scope.now)) - allowed
-        is_missed, applies = (overdue > 0).fill_null(False), overdue.is_not_null()
-        known = has_come | is_missed | scope.log.case_status.cases["open"].eq_missing(False)
-        due = scope.after(only(~known, start), allowed)
-        return Verdict(applies & has_come & ~is_missed, known, applies, has_come & is_missed, overdue, due)
-
-    return of_cases(judge)
-
-
-def precedence(earlier: Selection, later: Selection) -> Condition:
-    """It concerns the cases that have the later one, whose first must come after one of the earlier."""
-
-    def judge(scope: Scope) -> Verdict:
-        rows = pl.int_range(scope.log.events.height, eager=True)
-        first, second = (
-            scope.by_case(only(side(scope), rows), pl.first("value")) for side in (earlier, later)
-        )
-        return Verdict(
-            (first < second).fill_null(False), second.is_not_null() | ~scope.log.is_open, second.is_not_null()
-        )
-
-    return of_cases(judge)
-
-
-def four_eyes(first: Selection, second: Selection, *, same: bool) -> Condition:
-    """It concerns the cases in which both have a resource, and asks whether any resource took part in both."""
-
-    def judge(scope: Scope) -> Verdict:
-        log, is_named = scope.log, _resources(scope.log).is_not_null()
-        sides = first(scope), second(scope)
-        applies = log.cases_with(sides[0] & is_named) & log.cases_with(sides[1] & is_named)
-        one, other = (_work(log, side & scope.of_events(applies)) for side in sides)
-        # Someone who did both did two events, even where one event is of both sides.
-        spans = [
-            work.group_by("case", "resource").agg(low=pl.min("event"), high=pl.max("event"))
-            for work in (one, other)
-        ]
-        both = spans[0].join(spans[1], ["case", "resource"])
-        shared = both.filter(pl.min_horizontal("low", "low_right") < pl.max_horizontal("high", "high_right"))
-        is_shared = (~everywhere(scope)).scatter(shared["case"], True)
-        return Verdict(applies & (is_shared if same else ~is_shared), applies | ~scope.log.is_open, applies)
-
-    return of_cases(judge)
-
-
-def _late(verdict: Verdict) -> pl.Series:
-    if verdict.late is None:
-        raise InputError("Only a deadline, such as 'B within 1h of A', can be late or never met.")
-    return verdict.broken & verdict.late
-
-
-STANDINGS: dict[str, Callable[[Verdict], pl.Series]] = {
-    "met": lambda verdict: verdict.met,
-    "broken": lambda verdict: verdict.broken,
-    "pending": lambda verdict: verdict.pending,
-    "late": _late,
-    "never": lambda verdict: verdict.broken & ~_late(verdict),
-}
-
-
-def standing(name: str, rule: Condition) -> Condition:
-    """Return the condition that a rule is met, broken or pending, or that a deadline is late or never met."""
-
-    def judge(scope: Scope) -> Verdict:
-        verdict = rule.judge(scope)
-        known = everywhere(scope) if name == "pending" else verdict.known
-        return Verdict(STANDINGS[name](verdict), known, verdict.applies)
 
     return of_cases(judge)
 

@@ -7,7 +7,7 @@ from typing import Literal, cast
 import polars as pl
 
 from workbench.errors import InputError
-from workbench.model.calendars import wall_times
+from workbench.model.calendars import WEEKDAYS, wall_times
 from workbench.model.log import EventLog
 from workbench.model.timing import NO_TIMES, Timing
 from workbench.model.working_hours import DAY, read_shifts, split_zone, working_clock
@@ -112,9 +112,7 @@ class Scope:
     def _whole_days(self) -> str:
         week, zone = split_zone(self.hours or "Mon-Fri", self.log.timezone)
         days = {day for day, begin, _ in read_shifts(week) if begin < DAY}
-        return " ".join(
-            [*(["mon", "tue", "wed", "thu", "fri", "sat", "sun"][day - 1] for day in sorted(days)), zone]
-        )
+        return " ".join([*(WEEKDAYS[day - 1] for day in sorted(days)), zone])
 
 
 def only(chosen: pl.Series, values: pl.Series) -> pl.Series:

@@ -4,7 +4,7 @@ import re
 from collections.abc import Collection, Iterable
 from datetime import date, datetime
 
-from workbench.toolkit.conditions import measures, predicates
+from workbench.toolkit.conditions import measures, predicates, rules
 
 _PLAIN = re.compile(r"[^\W\d][\w:]*(?: \w+)*|\d+")
 _GRAMMAR = """and or not if then of at to until with where within before only by followed is in between during except
@@ -13,7 +13,7 @@ missing empty"""
 _KEYWORDS = {
     *_GRAMMAR.split(),
     *measures.AGGREGATES,
-    *predicates.STANDINGS,
+    *rules.STANDINGS,
     *predicates.WORDS,
 }
 

@@ -9,7 +9,7 @@ import polars as pl
 
 from workbench.model.log import EventLog
 from workbench.model.partitions import PartitionedLog
-from workbench.toolkit.conditions.measures import column_of, plain
+from workbench.toolkit.conditions.measures import case_column, column_of, plain
 
 T = TypeVar("T")
 
@@ -49,6 +49,8 @@ class Vocabulary:
 
     log: EventLog | PartitionedLog
     _values: dict[str, Names] = field(default_factory=dict)
+    _of_cases: dict[str, bool] = field(default_factory=dict)
+    _provisional: dict[str, list[object]] = field(default_factory=dict)
 
     @cached_property
     def blank(self) -> EventLog:
@@ -67,11 +69,17 @@ class Vocabulary:
 
     @cached_property
     def columns(self) -> dict[str, str]:
-        """By each name of an attribute, its column as `to_polars` spells it. That of a case may lack its 'case:'."""
+        """By each name of an attribute, its column as `to_polars` spells it. That of a case may lack its 'case:'.
+
+        A role also goes by the heading that it had in its file.
+        """
         events, cases = self._schemas
-        return {name.removeprefix("case:"): name for name in cases} | {
-            name: name for name in (*cases, *events)
-        }
+        headings = {heading: role for role, heading in self.blank.roles.items() if role in (*events, "case")}
+        return (
+            headings
+            | {name.removeprefix("case:"): name for name in cases}
+            | {name: name for name in (*cases, *events)}
+        )
 
     @cached_property
     def attributes(self) -> Names:
@@ -81,8 +89,28 @@ class Vocabulary:
         events, cases = self._schemas
         return (cases | events)[column]
 
-    def is_of_events(self, column: str) -> bool:
-        return column in self._schemas[0]
+    def is_of_cases(self, column: str) -> bool:
+        """Tell whether a column is the cases' own or, as in most tables, is just repeated on each of their events."""
+        if column not in self._of_cases:
+            self._of_cases[column] = column not in self._schemas[0] or self._is_repeated(column)
+        return self._of_cases[column]
+
+    def _is_repeated(self, column: str) -> bool:
+        if column in ("activity", "resource", "timestamp", "start"):
+            return False
+        steady, repeats, values = zip(*self._scan(lambda part: _repetition(part, column)), strict=True)
+        return all(steady) and any(repeats) and len(set().union(*values)) > 1
+
+    def provisional(self, column: str) -> list[object]:
+        """Return the values of the cases that, like 'in progress' or none yet, mark many open cases and few others."""
+        if column == "case":
+            return []
+        if column not in self._provisional:
+            counts = pl.concat(self.log.map(lambda part: _holders(part, column))).group_by("value").sum()
+            open = pl.col("open")
+            marks = counts.filter(open >= 2, open >= 0.1 * open.sum(), open >= 0.9 * pl.col("cases"))
+            self._provisional[column] = marks["value"].to_list()
+        return self._provisional[column]
 
     @cached_property
     def _unfiltered(self) -> dict[str, tuple[str, ...] | None]:
@@ -118,6 +146,21 @@ def _distinct(log: EventLog, column: str) -> list[str]:
         log.stretches()[column] if column == "resource" and log.has_suspensions else column_of(log, column)
     )
     return values.unique().drop_nulls().cast(pl.String).to_list()
+
+
+def _repetition(log: EventLog, name: str) -> tuple[bool, bool, list[object]]:
+    """Return whether each case's events agree in a column, whether any case has two, and two of its values."""
+    column, goes_on = log.events[name], log.events["case"] == log.events["case"].shift()
+    for rows in (slice(1_000), slice(None)):  # The first few settle it for most columns.
+        if (column[rows].ne_missing(column[rows].shift()) & goes_on[rows]).any():
+            return False, False, []
+    return True, goes_on.any(), [*column.head(1), *column.filter(column.ne_missing(column.head(1))).head(1)]
+
+
+def _holders(log: EventLog, name: str) -> pl.DataFrame:
+    """Return how many `cases` have each `value`, and how many of them are `open`."""
+    rows = pl.DataFrame({"value": plain(case_column(log, name), log.timezone), "open": log.is_open})
+    return rows.group_by("value").agg(pl.sum("open"), cases=pl.len())
 
 
 def _are_midnights(times: pl.Series) -> bool:
