@@ -43,13 +43,25 @@ def length_text(length: str | timedelta) -> str:
     """Return a length of time as `read_length` takes it. Whole days are the calendar's, as they are in text.
 
     >>> length_text(timedelta(days=2)), length_text(timedelta(minutes=90))
-    ('2d', '5400s')
+    ('2d', '90min')
     """
     if isinstance(length, str):
         return length
-    if length and not length % timedelta(days=1):
-        return f"{length.days}d"
-    return f"{length.total_seconds():f}".rstrip("0").rstrip(".") + "s"
+    return (
+        f"{length.days}d" if length and not length % timedelta(days=1) else clock_text(length.total_seconds())
+    )
+
+
+def clock_text(seconds: float) -> str:
+    """Return a length on the clock exactly. It is never in days, since those are the calendar's.
+
+    >>> clock_text(7200), clock_text(90), clock_text(172_800)
+    ('2h', '90s', '48h')
+    """
+    for unit, size in (("h", 3600), ("min", 60)):
+        if seconds and not seconds % size:
+            return f"{seconds / size:.0f}{unit}"
+    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
 
 
 def read_moment(text: str, zone: str) -> tuple[datetime, datetime]:

@@ -11,7 +11,7 @@ import numpy as np
 import polars as pl
 
 from workbench.errors import InputError, listing
-from workbench.model.open_cases import CaseStatus, Patience, sample_visits
+from workbench.model.open_cases import CaseStatus, OpenCaseEstimator, sample_visits
 from workbench.model.variants import Variants
 from workbench.notes import Counted, Notes
 from workbench.plugin.result import Result
@@ -133,9 +133,9 @@ class EventLog(Result):
         """The `status`, or else what the log itself shows."""
         if self.status:
             return self.status
-        patience = Patience(self.last_moment, sample_visits(self, self.events.height))
-        flags = patience.judge(self)
-        return patience.status(flags, int(flags.sum()))
+        estimator = OpenCaseEstimator(self.last_moment, sample_visits(self, self.events.height))
+        flags = estimator.flags(self)
+        return estimator.status(flags, int(flags.sum()))
 
     @property
     def now(self) -> datetime | None:

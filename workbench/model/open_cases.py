@@ -23,6 +23,7 @@ SAMPLE_EVENTS = 50_000
 MIN_VISITS, MIN_STOPS = 20, 3
 """How often cases must have been in a state for it to say more than its last activity; fewer if none went on."""
 STATE_BITS = 64
+"""How many of the commonest activities a state tells apart."""
 MIN_OPEN = 2
 """The case of a log's very last event has not waited at all, so one case is no sign that the log was cut."""
 FEW = 0.2
@@ -61,8 +62,8 @@ def sample_visits(log: "EventLog", all_events: int) -> pl.DataFrame:
 
 
 @dataclass(frozen=True, eq=False)
-class Patience:
-    """How long a case may rest in a state and still be expected to go on, by what other cases did there.
+class OpenCaseEstimator:
+    """Tells open cases by how long other cases rested in the same state before they went on.
 
     A state is a case's last activity together with which of the 64 commonest it has had. Where that is rare, it is the
     last activity alone.
@@ -93,7 +94,7 @@ class Patience:
         is_usable = np.isfinite(visits["time"]) & (visits["is_last"] | np.isfinite(visits["wait"]))
         return visits if is_usable.all() else {name: column[is_usable] for name, column in visits.items()}
 
-    def judge(self, log: "EventLog") -> pl.Series:
+    def flags(self, log: "EventLog") -> pl.Series:
         """Return for each case of a log or a partition what `CaseStatus.cases` holds."""
         flags, cases = np.full(log.cases.height, np.nan), np.flatnonzero(log.lengths)
         if self.last_moment is not None and self.visits.height and len(cases):
@@ -107,30 +108,32 @@ class Patience:
                     flags[cases[here]] = False
                 else:
                     alike = now - visits["time"][is_alike], visits["wait"][is_alike], visits["seen"][is_alike]
-                    flags[cases[here[_go_on(ages[here], seen[here], *alike)]]] = True
+                    flags[cases[here[_likely_to_go_on(ages[here], seen[here], *alike)]]] = True
             if log.is_running.any():
-                flags[cases[log.is_running[rows].to_numpy() & (ages < _reach(visits["work"]))]] = True
+                flags[
+                    cases[log.is_running[rows].to_numpy() & (ages < _longest_plausible(visits["work"]))]
+                ] = True
         return pl.Series(flags, nan_to_null=True).cast(pl.Boolean)
 
     def status(self, flags: pl.Series, all_open: int) -> CaseStatus:
-        """Return the status of what `judge` gave. `all_open` counts the open cases of all partitions."""
+        """Return the status of some `flags`. `all_open` counts the open cases of all partitions."""
         if all_open < MIN_OPEN:
             flags = flags.set(flags.fill_null(False), None)
         return CaseStatus(self.last_moment, flags.to_frame("open"), _RECOGNISED)
 
 
-def _go_on(
+def _likely_to_go_on(
     rests: NDArray[Any], states: NDArray[Any], ages: NDArray[Any], waits: NDArray[Any], seen: NDArray[Any]
 ) -> NDArray[np.bool_]:
     """Tell which cases that rest after one activity are likely to go on. The last three describe the visits to it."""
     goes_on = np.zeros(len(rests), bool)
-    recent = np.flatnonzero(rests < _reach(waits))
-    in_any_state = cache(lambda: _patience(ages, waits))
+    recent = np.flatnonzero(rests < _longest_plausible(waits))
+    in_any_state = cache(lambda: _rest_limit(ages, waits))
 
     def in_state(state: int) -> float:
         alike = seen == state
         needed = MIN_STOPS if np.isnan(waits[alike]).all() else MIN_VISITS
-        return _patience(ages[alike], waits[alike]) if alike.sum() >= needed else in_any_state()
+        return _rest_limit(ages[alike], waits[alike]) if alike.sum() >= needed else in_any_state()
 
     distinct = np.sort(pl.Series(states[recent]).unique().to_numpy())
     limits = np.array([in_state(state) for state in distinct])
@@ -138,7 +141,7 @@ def _go_on(
     return goes_on
 
 
-def _patience(ages: NDArray[Any], waits: NDArray[Any]) -> float:
+def _rest_limit(ages: NDArray[Any], waits: NDArray[Any]) -> float:
     """Return the rest after which a case has more likely ended than not. A visit that none followed has no wait.
 
     Kaplan-Meier gives the share that still rests after each time, and where that levels off is the share that stays for
@@ -165,7 +168,7 @@ def _is_queue(ages: NDArray[Any], stops: NDArray[np.bool_]) -> bool:
     return bool(stops[latest].mean() > 1 - FEW and not latest.all())
 
 
-def _reach(times: NDArray[Any]) -> float:
+def _longest_plausible(times: NDArray[Any]) -> float:
     """Return how long the next of some times may be: the more they scatter, the further beyond the longest."""
     known = np.sort(times[np.isfinite(times)])
     return float(known[-1] + 2 * (known[-1] - known[len(known) // 2])) if len(known) else 0

@@ -12,7 +12,7 @@ import polars as pl
 
 from workbench.errors import InputError
 from workbench.model.log import EventLog, Texts
-from workbench.model.open_cases import MIN_OPEN, Patience, sample_visits
+from workbench.model.open_cases import MIN_OPEN, OpenCaseEstimator, sample_visits
 from workbench.model.variants import Variants
 from workbench.notes import Notes, merged_notes
 from workbench.plugin.result import Result
@@ -77,24 +77,24 @@ class Survey:
         return max((now for part in self.outlines if (now := part.blank.case_status.now)), default=None)
 
     @cached_property
-    def _patience(self) -> Patience:
+    def _estimator(self) -> OpenCaseEstimator:
         if self.last_moment is None:
-            return Patience(None, pl.DataFrame())
+            return OpenCaseEstimator(None, pl.DataFrame())
         events = sum(part.events for part in self.outlines)
         visits = self.partitions.map(lambda part: sample_visits(part, events))
-        return Patience(self.last_moment, pl.concat(visits))
+        return OpenCaseEstimator(self.last_moment, pl.concat(visits))
 
     def settling(self) -> Callable[[EventLog], EventLog]:
         """Return what gives a partition the `now` and the open cases that only the whole log shows."""
         if self.has_status:
             return partial(_with_now, self.now)
-        return partial(_with_status, self._patience, self._count()[0])
+        return partial(_with_status, self._estimator, self._count()[0])
 
     def map(self, work: Callable[[EventLog], T]) -> list[T]:
         """Return what some work gives on each settled partition."""
         if not self.has_status and self._recognised is None:
             # The first work counts the open cases on its way. It is done again only if they prove too few to count.
-            hopeful = partial(_with_status, self._patience, MIN_OPEN)
+            hopeful = partial(_with_status, self._estimator, MIN_OPEN)
             results, counts, notes = zip(*self.partitions.map(partial(_counting, hopeful, work)), strict=True)
             self._recognised = sum(counts), merged_notes(notes) if sum(counts) >= MIN_OPEN else ()
             if not 0 < sum(counts) < MIN_OPEN:
@@ -243,8 +243,8 @@ def merged_texts(parts: Iterable[Texts]) -> Texts:
     return merged
 
 
-def _with_status(patience: Patience, all_open: int, part: EventLog) -> EventLog:
-    return replace(part, status=patience.status(patience.judge(part), all_open))
+def _with_status(estimator: OpenCaseEstimator, all_open: int, part: EventLog) -> EventLog:
+    return replace(part, status=estimator.status(estimator.flags(part), all_open))
 
 
 def _with_now(now: datetime | None, part: EventLog) -> EventLog:

@@ -9,7 +9,7 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import format_duration, listing
-from workbench_explore.health import rhythm
+from workbench_explore.health import calendar_gaps
 from workbench_explore.health.checks import Check, Log, check_events, check_rows
 from workbench_explore.health.stopped import stopped_cases
 
@@ -101,7 +101,7 @@ def _on_times(log: Log, has_starts: bool) -> dict[str, Check]:
 
 def _on_days(log: Log, moments: pl.DataFrame, time: pl.Expr) -> dict[str, Check]:
     days = moments.group_by("day").agg(pl.sum("events")).sort("day")
-    timed, (first, last), zone = int(days["events"].sum()), rhythm.usual_span(days), log.timezone
+    timed, (first, last), zone = int(days["events"].sum()), calendar_gaps.usual_span(days), log.timezone
     usual, local = days["day"].filter(days["day"].is_between(first, last)), time.dt.convert_time_zone(zone)
     checks = {"stray_times": Check(of=timed), "dates_only": Check(of=timed), "gaps": _gaps(usual)}
     if len(usual) < days.height:
@@ -157,7 +157,7 @@ def _on_work(log: Log) -> dict[str, Check]:
             timed,
             "{count} of {of} events last over 8 hours, and many times as long as their activity usually does. "
             "They may have been left open.",
-            f"{conditions.word(log, 'work')} > {FAR_LONGER}h",
+            f"{conditions.word(log, 'work')} > 8h",
         ),
         "never_ended": check_events(
             log,
@@ -184,7 +184,7 @@ def _long_cases(log: Log) -> Check:
 
 
 def _gaps(days: pl.Series) -> Check:
-    gaps, span = rhythm.gaps(days), (cast(date, days[-1]) - cast(date, days[0])).days + 1
+    gaps, span = calendar_gaps.gaps(days), (cast(date, days[-1]) - cast(date, days[0])).days + 1
     if not gaps:
         return Check(of=span)
     count = sum((last - first).days + 1 for first, last in gaps)
@@ -222,7 +222,7 @@ def _moments(log: wb.EventLog, time: pl.Expr) -> pl.DataFrame:
     """
     times = log.events.group_by(time=time).len("events")
     if "start" in log.events.columns:
-        far = log.events.filter((_END - _START).abs().dt.total_days() > rhythm.MIN_DISTANCE)
+        far = log.events.filter((_END - _START).abs().dt.total_days() > calendar_gaps.MIN_DISTANCE)
         times = times.vstack(far.select(time=_START, events=pl.lit(0, pl.UInt32)))
     local = pl.col("time").dt.convert_time_zone(log.timezone).dt.replace_time_zone(None).alias("local")
     times = times.drop_nulls().with_columns(local, pl.col("events").cast(pl.Int64))

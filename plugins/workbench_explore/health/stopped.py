@@ -29,6 +29,7 @@ def stopped_cases(log: wb.EventLog | wb.PartitionedLog) -> Stopped:
     is_new = pl.Series(variant * len(variants.activities) + variants.steps).is_first_distinct().to_numpy()
     variant, activity = variant[is_new], variants.steps[is_new]
     codes = pl.Series(activity).hash(0).to_numpy()
+    # A running sum of the activities' hashes stands for the set of those that a variant has had.
     sums, first = np.cumsum(codes), np.searchsorted(variant, variant)
     firsts = pl.DataFrame({"variant": variant, "activity": activity, "set": sums - (sums - codes)[first]})
     firsts = firsts.with_columns(

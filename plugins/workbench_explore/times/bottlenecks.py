@@ -189,7 +189,7 @@ def _findings(result: Bottlenecks, cases: int) -> Iterator[str]:
     in_words = partial(format_duration, working_hours=result.in_working_hours)
     steps = result.steps.filter(pl.col("total") > 0, pl.col("kind") != "left open")
     for step in steps.head(MAX_FINDINGS).iter_rows(named=True):
-        yield f"{_in_words(step, result.in_working_hours)}: {format_figure(step['share'], 'share')} of all time."
+        yield f"{_step_sentence(step, result.in_working_hours)}: {format_figure(step['share'], 'share')} of all time."
     yield from left_open_findings(result.left_open, result.working or 0, result.in_working_hours)
     is_notable = (
         (pl.col("share") >= NOTABLE) | (pl.col("cases") >= NOTABLE * cases) | (pl.int_range(pl.len()) == 0)
@@ -203,7 +203,7 @@ def _findings(result: Bottlenecks, cases: int) -> Iterator[str]:
         )
 
 
-def _in_words(step: dict[str, Any], in_working_hours: bool) -> str:
+def _step_sentence(step: dict[str, Any], in_working_hours: bool) -> str:
     mean, median = (format_duration(step[name], in_working_hours) for name in ("mean", "median"))
     if step["kind"] in ("still waiting", "still running"):
         where = (

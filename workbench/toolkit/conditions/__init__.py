@@ -15,12 +15,13 @@ import polars as pl
 from numpy.typing import ArrayLike
 
 from workbench.errors import InputError, suggestion
+from workbench.model.calendars import clock_text as length
 from workbench.model.log import EventLog
 from workbench.model.partitions import PartitionedLog
 from workbench.toolkit.conditions import expressions, predicates
 from workbench.toolkit.conditions.condition_parser import ConditionParser
 from workbench.toolkit.conditions.formulas import Condition, Kind, Measure, Values, Verdict
-from workbench.toolkit.conditions.spelling import all_of, equals, in_hours, length, literal, quote
+from workbench.toolkit.conditions.spelling import all_of, equals, in_hours, literal, quote
 from workbench.toolkit.conditions.vocabulary import Vocabulary
 
 __all__ = [

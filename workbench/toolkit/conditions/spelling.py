@@ -48,18 +48,6 @@ def literal(value: object) -> str:
     return text if (text := str(value)).isdigit() else quote(text)
 
 
-def length(seconds: float) -> str:
-    """Return a length on the clock exactly. It is never in days, since those are the calendar's.
-
-    >>> length(7200), length(90), length(172_800)
-    ('2h', '90s', '48h')
-    """
-    for unit, size in (("h", 3600), ("min", 60)):
-        if seconds and not seconds % size:
-            return f"{seconds / size:.0f}{unit}"
-    return f"{seconds:f}".rstrip("0").rstrip(".") + "s"
-
-
 def equals(measure: str, values: Iterable[object]) -> str:
     """Return the condition that a measure has one of some values."""
     listed = " | ".join(map(literal, values))

@@ -9,7 +9,7 @@ import polars as pl
 import workbench as wb
 from workbench.toolkit import duration_role, format_duration
 from workbench.toolkit.conditions import quote
-from workbench_discovery.paths import ENDS, FOLLOWS, STARTS, MapPath
+from workbench_discovery.map.paths import ENDS, FOLLOWS, STARTS, MapPath
 
 MEASURES = ("median", "mean", "total")
 NO_WORK = {"activity": pl.String(), "count": pl.UInt32(), **dict.fromkeys(MEASURES, pl.Float64())}

@@ -11,9 +11,9 @@ import polars as pl
 import workbench as wb
 from workbench.toolkit import merged_notes, merged_tallies
 from workbench_discovery.follows import count_follows
-from workbench_discovery.graph import DirectlyFollowsGraph
-from workbench_discovery.paths import Bridges, MapPath, direct_condition, direct_paths
-from workbench_discovery.simplify import choose_activities, choose_paths
+from workbench_discovery.map.graph import DirectlyFollowsGraph
+from workbench_discovery.map.paths import Bridges, MapPath, direct_condition, direct_paths
+from workbench_discovery.map.simplify import choose_activities, choose_paths
 
 
 @wb.analyser

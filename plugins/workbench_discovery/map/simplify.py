@@ -6,7 +6,7 @@ from collections.abc import Collection, Iterable, Iterator
 from itertools import islice
 from math import ceil
 
-from workbench_discovery.paths import MapPath
+from workbench_discovery.map.paths import MapPath
 
 DEFAULT_ACTIVITIES = 25
 DEFAULT_PATHS = 40

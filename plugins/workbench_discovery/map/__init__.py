@@ -1,0 +1,1 @@
+"""The directly-follows graph and its picture, the process map."""
