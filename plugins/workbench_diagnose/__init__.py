@@ -1,9 +1,10 @@
 """An analyst's questions to a log: how long, which rule, for whom, why, and since when."""
 
+from workbench_diagnose.breakdowns import Breakdown, breakdown
+from workbench_diagnose.case_tables import CaseTable, case_table, table_of_cases
 from workbench_diagnose.causes import Explanation, explain
 from workbench_diagnose.changes import Drift, drift
 from workbench_diagnose.comparison import CaseComparison, compare_cases
-from workbench_diagnose.measures import Breakdown, CaseTable, breakdown, case_table, table_of_cases
 from workbench_diagnose.pages import diagnose_pages
 from workbench_diagnose.rules import RuleCheck, check_rules
 

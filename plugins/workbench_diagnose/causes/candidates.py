@@ -8,22 +8,9 @@ import numpy as np
 
 import workbench as wb
 from workbench import conditions
-from workbench_diagnose.causes.chance import FALSE_ALARMS, Mask
-from workbench_diagnose.causes.features import (
-    MIN_CASES,
-    NO_ATTRIBUTES,
-    NONE,
-    Attribute,
-    Feature,
-    at,
-    attributes,
-    feature_of,
-    first_of_cases,
-    start_features,
-)
 from workbench_diagnose.causes.hindsight import COPY, EFFECT, Hindsight, best_split, is_effect
 from workbench_diagnose.causes.parts import cases_of
-from workbench_diagnose.causes.search import find_rules
+from workbench_diagnose.causes.search import find_causes
 from workbench_diagnose.causes.steps import (
     BRANCH,
     LATE,
@@ -34,12 +21,21 @@ from workbench_diagnose.causes.steps import (
     is_needed,
     steps_of,
 )
-from workbench_diagnose.causes.timeline import Timeline, decided_by_events, decided_by_time, turns_on_time
+from workbench_diagnose.shared.arrays import EventArrays, Mask
+from workbench_diagnose.shared.attributes import NO_ATTRIBUTES, Attribute, attributes
+from workbench_diagnose.shared.case_values import KNOWN_AT_START, NONE, first_of_cases, values_at
+from workbench_diagnose.shared.deciding import decided_by_events, decided_by_time, turns_on_time
+from workbench_diagnose.shared.features import MIN_CASES, Feature, feature_of, start_features
+from workbench_diagnose.shared.significance import FALSE_ALARMS
 
 OWN = "Is part of the outcome's condition"
 DATE = "Is a date or a length of time, which may not have been known in advance"
 MAX_AT_STEPS = 60
 """How many attributes are tried as they stood at a certain activity, such as who did it."""
+SAME_EVENT = 0.95
+"""A value at a step is just the first value if it is that of the same event in so many cases."""
+SUSPECT_PHI, LATE_RESOURCE_PHI = 0.5, 0.93
+"""How like the outcome a fixed attribute must be to be tested as its effect, and a late resource to be its copy."""
 
 
 @dataclass
@@ -48,7 +44,7 @@ class Candidates:
     fixed: list[Feature] = field(default_factory=list)
     """The attributes that the log shows unchanged from each case's start, and so without a time of their own."""
     set_aside: dict[tuple[str, str], str] = field(default_factory=dict)
-    """The reason, by the name and by whether that is of an attribute or an activity."""
+    """The reason, by `(name, kind)`. The kind is 'attribute' or 'activity'."""
 
     def add(self, feature: Feature, objection: str) -> None:
         if objection:
@@ -65,11 +61,11 @@ def candidates(
     ignore: Collection[str],
 ) -> Candidates:
     """Return the features that were known before an outcome or, if none is given, before the choice `after` a step."""
-    line, found = Timeline(log), Candidates()
+    arrays, found = EventArrays(log), Candidates()
     point = None
     if after is not None:
         point = Step(after, first_of_cases(log, np.flatnonzero(log.is_among([after]).to_numpy())))
-    history, branches = _history(line, hits, outcome, point)
+    history, branches = _history(arrays, hits, outcome, point)
     objections = {step: BRANCH if step in branches else history.objection(step) for step in history.steps}
     late_steps = [step.cases for step, objection in objections.items() if objection]
     hindsight = Hindsight(history, late_steps, is_choice=outcome is None)
@@ -81,8 +77,7 @@ def candidates(
 
     _add_attributes(found, hindsight, steps, outcome.attributes if outcome else (), ignore)
     if "started" not in ignore:
-        times = start_features(log, line.local(line.case_start))
-        found.features += [feature for feature in times if feature.name not in ignore]
+        found.features += [feature for feature in start_features(log) if feature.name not in ignore]
     _set_aside_effects(found, hits)
     objections = {step: objection for step, objection in objections.items() if step.activity not in ignore}
     _add_activities(found, history, objections, outcome, point)
@@ -96,7 +91,7 @@ def _add_attributes(
     named: Collection[str],
     ignore: Collection[str],
 ) -> None:
-    log, usable = hindsight.history.line.log, []
+    log, usable = hindsight.history.arrays.log, []
     for column in (*log.cases, *log.events):
         if column.dtype.is_temporal() and column.name not in (*NO_ATTRIBUTES, *ignore):
             found.set_aside[column.name, "attribute"] = DATE
@@ -138,25 +133,27 @@ def _add_activities(
 
 
 def _history(
-    line: Timeline, hits: Mask, outcome: conditions.Condition | None, point: Step | None
+    arrays: EventArrays, hits: Mask, outcome: conditions.Condition | None, point: Step | None
 ) -> tuple[History, list[Step]]:
     """Return when each case was decided, and the activities that already belong to one outcome."""
-    deciding = np.where(line.is_open, line.stop, line.stop - 1)
+    deciding = np.where(arrays.is_open, arrays.stop, arrays.stop - 1)
     if point:
         deciding = point.rows + 1
-    history = History(line, hits, steps_of(line), deciding, line.stop)
+    history = History(arrays, hits, steps_of(arrays), deciding, arrays.stop)
     if outcome is None:
         return history, []
-    deciding = np.minimum(deciding, decided_by_events(line, outcome))
-    by_time = turns_on_time(line, outcome)
-    history = replace(history, overdue=decided_by_time(line, outcome, by_time), is_timed=bool(by_time.any()))
+    deciding = np.minimum(deciding, decided_by_events(arrays, outcome))
+    by_time = turns_on_time(arrays, outcome)
+    history = replace(
+        history, overdue=decided_by_time(arrays, outcome, by_time), is_timed=bool(by_time.any())
+    )
     branches = [
         step
         for step in history.steps
         if is_branch(step, hits)
-        and (step.rows > line.first)[step.cases].mean() > 0.5
+        and (step.rows > arrays.first)[step.cases].mean() > 0.5
         # A detour may well make all of its cases late. A cancellation makes them miss a deadline in another way.
-        and (not history.is_timed or (hits & ~by_time & ~line.is_open)[step.cases].mean() > 0.5)
+        and (not history.is_timed or (hits & ~by_time & ~arrays.is_open)[step.cases].mean() > 0.5)
     ]
     for step in branches:
         deciding = np.where(step.cases, np.minimum(deciding, step.rows), deciding)
@@ -172,7 +169,7 @@ def _add_first_value(found: Candidates, attribute: Attribute, hindsight: Hindsig
         if not history.is_mostly_before(rows):
             found.add(feature, LATE)
             return
-        from_the_start = bool((rows == history.line.first)[rows != NONE].mean() > 0.9)
+        from_the_start = bool((rows == history.arrays.first)[rows != NONE].mean() > KNOWN_AT_START)
         feature = replace(feature, codes=feature.codes * history.is_before(rows))
     if np.count_nonzero(np.bincount(feature.codes)[1:]) > 1:
         is_fixed = from_the_start and not attribute.varies
@@ -201,8 +198,8 @@ def _values_at_steps(
             ):
                 continue
             rows = np.where(history.is_before(step.rows, awaited=is_resource), step.rows, NONE)
-            values = at(attribute.values, rows)
-            is_first_value = not is_resource and np.mean(rows == attribute.first_rows) > 0.95
+            values = values_at(attribute.values, rows)
+            is_first_value = not is_resource and np.mean(rows == attribute.first_rows) > SAME_EVENT
             if is_first_value or values.drop_nulls().n_unique() < 2:
                 continue
             measure = f"first({attribute.written} of {conditions.quote(step.activity)})"
@@ -210,7 +207,10 @@ def _values_at_steps(
                 if not is_resource:
                     yield feature, hindsight.objection(feature, from_the_start=False)
                 # Whoever takes on just the overdue cases is not who made them so.
-                elif not history.is_mostly_before(step.rows) and best_split(feature, history.hits)[1] > 0.93:
+                elif (
+                    not history.is_mostly_before(step.rows)
+                    and best_split(feature, history.hits)[1] > LATE_RESOURCE_PHI
+                ):
                     yield feature, COPY
                 else:
                     yield feature, ""
@@ -219,10 +219,10 @@ def _values_at_steps(
 def _set_aside_effects(found: Candidates, hits: Mask) -> None:
     """Test the fixed attributes that are much like the outcome against the best cause among the others."""
     splits = {feature: best_split(feature, hits) for feature in found.fixed if feature in found.features}
-    suspects = [feature for feature, (_, likeness) in splits.items() if likeness > 0.5]
+    suspects = [feature for feature, (_, likeness) in splits.items() if likeness > SUSPECT_PHI]
     others = [feature for feature in found.features if feature not in suspects]
-    for rule in find_rules(others, hits, FALSE_ALARMS, most=1) if suspects else ():
+    for cause in find_causes(others, hits, FALSE_ALARMS, most=1) if suspects else ():
         for feature in suspects:
-            if is_effect(splits[feature][0][feature.codes], cases_of(rule, np.ones_like(hits)), hits):
+            if is_effect(splits[feature][0][feature.codes], cases_of(cause, np.ones_like(hits)), hits):
                 found.features.remove(feature)
                 found.add(feature, EFFECT)

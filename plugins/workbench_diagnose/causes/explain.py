@@ -9,19 +9,19 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench_diagnose.causes.candidates import candidates
-from workbench_diagnose.causes.chance import FALSE_ALARMS, Mask, counts, drawn, evidence, odds_ratio
 from workbench_diagnose.causes.explanation import CAUSES, CHOICES, END, SET_ASIDE, Explanation
-from workbench_diagnose.causes.features import MIN_CASES, part_of
 from workbench_diagnose.causes.outcomes import (
     MAX_CHOICES,
     Base,
     base_of_outcome,
     choices_after,
     slowest_fifth,
-    text_of,
 )
-from workbench_diagnose.causes.search import MAX_RULES, MIN_ODDS_RATIO, find_rules
-from workbench_diagnose.causes.timeline import Timeline
+from workbench_diagnose.causes.search import MAX_CAUSES, MIN_ODDS_RATIO, find_causes
+from workbench_diagnose.shared.arrays import EventArrays, Mask, part_of, sample_of
+from workbench_diagnose.shared.counting import selecting_condition
+from workbench_diagnose.shared.features import MIN_CASES
+from workbench_diagnose.shared.significance import FALSE_ALARMS, counts, evidence, odds_ratio
 
 SEARCHED_CASES, SEARCHED_HITS = 20_000, 1_000
 """A large log is searched on a sample, which is larger if it would hold fewer cases with the outcome, or without."""
@@ -60,39 +60,37 @@ def explain(
     conditions.require_activities(log, [] if after is None else [after])
     names = [*log.events.columns, *(f"case:{name}" for name in log.cases.columns), *log.activities]
     conditions.require_named("attribute", ignore, [*names, "started", "weekday", "hour"])
-    line = Timeline(log)
+    arrays = EventArrays(log)
     if outcome is None and after is not None:
-        return _of_choice(line, after, ignore)
+        return _of_choice(arrays, after, ignore)
 
     notes: wb.Notes = ()
     if outcome is None:
-        outcome, notes = (
-            slowest_fifth(log, hours, holidays),
-            ("The outcome is being among the slowest fifth or so.",),
-        )
+        outcome = slowest_fifth(log, hours, holidays)
+        notes = ("The outcome is being among the slowest fifth or so.",)
     condition = conditions.read_condition(log, outcome, hours, holidays)
     verdict = condition.verdict(log)
     hits = verdict.holds.to_numpy()
-    inquiry = _Inquiry(log, base_of_outcome(line, condition, verdict, after), after, ignore)
-    inquiry.add_causes(hits, condition, FALSE_ALARMS)
-    rate = float(hits[inquiry.base.cases].mean()) if inquiry.base.cases.any() else None
-    return inquiry.result(text_of(log, condition, hits), rate, [], notes)
+    collector = _CauseCollector(log, base_of_outcome(arrays, condition, verdict, after), after, ignore)
+    collector.add_causes(hits, condition, FALSE_ALARMS)
+    rate = float(hits[collector.base.cases].mean()) if collector.base.cases.any() else None
+    return collector.result(selecting_condition(log, condition, hits), rate, [], notes)
 
 
-def _of_choice(line: Timeline, after: str, ignore: Collection[str]) -> Explanation:
-    base, ways = choices_after(line, after)
-    inquiry, choices = _Inquiry(line.log, base, after, ignore), []
+def _of_choice(arrays: EventArrays, after: str, ignore: Collection[str]) -> Explanation:
+    base, ways = choices_after(arrays, after)
+    collector, choices = _CauseCollector(arrays.log, base, after, ignore), []
     for position, (way, (text, hits)) in enumerate(ways.items()):
-        name = END if way is None else way
+        name = END if way is None else conditions.quote(way) if way == END else way
         if cases := int((hits & base.cases).sum()):
             choices.append((name, cases, cases / base.cases.sum(), conditions.all_of(text, base.condition)))
         if position < MAX_CHOICES:
-            inquiry.add_causes(hits, None, FALSE_ALARMS / min(len(ways), MAX_CHOICES), name)
-    return inquiry.result(None, None, choices, ())
+            collector.add_causes(hits, None, FALSE_ALARMS / min(len(ways), MAX_CHOICES), name)
+    return collector.result(None, None, choices, ())
 
 
 @dataclass
-class _Inquiry:
+class _CauseCollector:
     """Collects the causes of one outcome, or those of each way of a choice."""
 
     log: wb.EventLog
@@ -109,27 +107,21 @@ class _Inquiry:
         rarer = int(min((hits & base).sum(), (~hits & base).sum()))
         if rarer < MIN_CASES:
             return
-        sample = drawn(base, max(SEARCHED_CASES, SEARCHED_HITS * int(base.sum()) // rarer))
+        sample = sample_of(base, max(SEARCHED_CASES, SEARCHED_HITS * int(base.sum()) // rarer))
         found = candidates(part_of(self.log, sample), hits[sample], outcome, self.after, self.ignore)
         self.set_aside |= found.set_aside
-        causes = {}
-        for rule in find_rules(found.features, hits[sample], risk, MAX_RULES if outcome else 2):
-            text = conditions.all_of(*(part.feature.condition(part.classes) for part in rule))
+        strengths = {}
+        for cause in find_causes(found.features, hits[sample], risk, MAX_CAUSES if outcome else 2):
+            text = conditions.all_of(*(part.feature.condition(part.classes) for part in cause))
             # The figures come from the text itself, so they are those that a filter gives.
             cases = conditions.cases_where(self.log, text).to_numpy()
             own_hits, decided, all_hits, all_cases = table = counts(cases, hits, base)
             if decided < all_cases and odds_ratio(*table) >= MIN_ODDS_RATIO:
                 rates = own_hits / decided, (all_hits - own_hits) / (all_cases - decided), own_hits / all_hits
-                row = (
-                    text,
-                    int(cases.sum()),
-                    *rates,
-                    decided,
-                    conditions.all_of(text, self.base.condition),
-                    way,
-                )
-                causes[row] = float(evidence(*table))
-        self.causes += sorted(causes, key=causes.__getitem__, reverse=True)
+                of_decided = conditions.all_of(text, self.base.condition)
+                row = text, int(cases.sum()), *rates, decided, of_decided, way
+                strengths[row] = float(evidence(*table))
+        self.causes += sorted(strengths, key=strengths.__getitem__, reverse=True)
 
     def result(
         self,

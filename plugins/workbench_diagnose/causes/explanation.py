@@ -9,7 +9,8 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts, theme
-from workbench.toolkit import format_figure, listing
+from workbench.toolkit import listing
+from workbench_diagnose.shared.naming import percent
 
 CAUSES = {"condition": pl.String(), "cases": pl.Int64(), "rate": pl.Float64(), "other_rate": pl.Float64()}
 CAUSES |= {
@@ -21,7 +22,7 @@ CAUSES |= {
 CHOICES = {"next": pl.String(), "cases": pl.Int64(), "rate": pl.Float64(), "condition": pl.String()}
 SET_ASIDE = {"name": pl.String(), "kind": pl.String(), "reason": pl.String()}
 END = "(end)"
-"""Stands for the next activity of the cases that have none."""
+"""Stands for the next activity of the cases that have none. An activity of that name stands in double quotes."""
 
 _ROLES: dict[str, wb.Role] = {"condition": "condition", "decided_condition": "condition", "next": "activity"}
 _ROLES |= {"cases": "count", "decided": "count", "rate": "share", "other_rate": "share", "coverage": "share"}
@@ -79,12 +80,12 @@ class Explanation(wb.Result):
             yield f"No case is decided yet on '{outcome}'."
             return
         among = f" that had '{self.after}'" if self.after else ""
-        yield f"Of {self.cases:,} cases{among}, {_percent(self.rate)} have the outcome '{outcome}'."
+        yield f"Of {self.cases:,} cases{among}, {percent(self.rate)} have the outcome '{outcome}'."
         for cause in self.causes.iter_rows(named=True):
             yield (
-                f"Where {cause['condition']}, {_percent(cause['rate'])} of {cause['decided']:,} cases have it, against "
-                f"{_percent(cause['other_rate'])} of the others. "
-                f"They are {_percent(cause['coverage'])} of all that have it."
+                f"Where {cause['condition']}, {percent(cause['rate'])} of {cause['decided']:,} cases have it, against "
+                f"{percent(cause['other_rate'])} of the others. "
+                f"They are {percent(cause['coverage'])} of all that have it."
             )
         if self.rate in (0, 1):
             yield "So there are no cases to compare them with."
@@ -96,13 +97,13 @@ class Explanation(wb.Result):
             yield f"No case has gone on from '{self.after}' yet."
             return
         ways = (
-            f"{_percent(rate)} {_go(way)}" for way, rate in self.choices["next", "rate"].head(4).iter_rows()
+            f"{percent(rate)} {_go(way)}" for way, rate in self.choices["next", "rate"].head(4).iter_rows()
         )
         yield f"After their first '{self.after}', of {self.cases:,} cases {', '.join(ways)}."
         for cause in self.causes.unique("next", keep="first", maintain_order=True).iter_rows(named=True):
             yield (
-                f"Where {cause['condition']}, {_percent(cause['rate'])} of {cause['decided']:,} cases "
-                f"{_go(cause['next'])}, against {_percent(cause['other_rate'])} of the others."
+                f"Where {cause['condition']}, {percent(cause['rate'])} of {cause['decided']:,} cases "
+                f"{_go(cause['next'])}, against {percent(cause['other_rate'])} of the others."
             )
         if self.causes.is_empty() and self.choices.height > 1:
             yield "Nothing that was known by then tells the way better than chance would."
@@ -112,22 +113,16 @@ class Explanation(wb.Result):
         rows = self.causes.with_columns(name=name)
         bars = rows.with_columns(group=pl.lit("These cases"))
         dots = rows.with_columns(rate="other_rate", group=pl.lit("The others"))
-        x, y = (
-            charts.Axis(
-                "rate", "With the outcome" if self.outcome else "Going that way", "share", limits=(0, 1)
-            ),
-            charts.Axis("name"),
+        x = charts.Axis(
+            "rate", "With the outcome" if self.outcome else "Going that way", "share", limits=(0, 1)
         )
+        y = charts.Axis("name")
         colours = charts.Colours("group", {"These cases": theme.MID_BLUE, "The others": theme.INK})
         layers = (
             charts.marks("bar", bars, x, y, colour=colours),
             charts.marks("dots", dots, x, y, colour=colours, size=60, opacity=1),
         )
         return wb.Chart("Rates", charts.panel(*layers, width=380), id="rates")
-
-
-def _percent(share: float) -> str:
-    return format_figure(share, "share")
 
 
 def _go(way: str) -> str:

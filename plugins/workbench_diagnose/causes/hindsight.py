@@ -9,9 +9,11 @@ from functools import cached_property
 
 import numpy as np
 
-from workbench_diagnose.causes.chance import Mask, Numbers, correlation, counts, evidence
-from workbench_diagnose.causes.features import MIN_CASES, Feature, first_of_cases
-from workbench_diagnose.causes.steps import History, exclude
+from workbench_diagnose.causes.steps import NEARLY_ALL, History, are_nearly_disjoint
+from workbench_diagnose.shared.arrays import Mask, Numbers
+from workbench_diagnose.shared.case_values import first_of_cases
+from workbench_diagnose.shared.features import MIN_CASES, Feature
+from workbench_diagnose.shared.significance import counts, evidence, phi
 
 COPY = "Is nearly a copy of the outcome"
 ENDING = "Tells how or when a case ended"
@@ -19,6 +21,17 @@ LENGTH = "Follows a case's duration or its number of events"
 NAMED = "By its name or values, was filled in afterwards"
 EFFECT = "Follows the outcome rather than leading to it"
 ONE_SIDED = "Has a value only with the outcome, or only without"
+
+MIN_SAMPLE, MAX_CLASSES = 4 * MIN_CASES, 30
+"""The fewest cases on which a trace counts, and the most classes that could stand for endings or durations."""
+LENGTH_CORRELATION, HINTED_CORRELATION = 0.92, 0.25
+"""How closely an attribute must follow the length of a case, and how closely that or the outcome if its name hints."""
+COPY_PHI, COPY_PHI_OF_SEVERAL = 0.75, 0.85
+"""How like the outcome one value must be to be its copy, and several values together."""
+COPY_ERRORS, FLAG_COPY_ERRORS = 0.04, 0.075
+"""In what share of the cases on either side a copy may be wrong, and one that is yes or no."""
+ENDING_AGREEMENT, PAIR_ENDING_AGREEMENT = 0.85, 0.95
+"""How well an attribute must agree with how cases ended, and one of two values."""
 
 _SURELY_LATER = re.compile(
     r"\b(final|outcome|actual|closed|closing|closure|ended|elapsed|resolution|end date|last phase)\b"
@@ -44,7 +57,7 @@ def best_split(feature: Feature, hits: Mask) -> tuple[Mask, float]:
     orders += [order[::-1] for order in orders[2:]]
     best, chosen = 0.0, np.zeros(feature.size, bool)
     for order in orders:
-        fits = correlation(np.cumsum(class_hits[order]), np.cumsum(cases[order]), hits.sum(), len(hits))
+        fits = phi(np.cumsum(class_hits[order]), np.cumsum(cases[order]), hits.sum(), len(hits))
         if fits.max() > best:
             best, chosen = float(fits.max()), np.isin(ascending, order[: fits.argmax() + 1])
     return chosen, best
@@ -70,8 +83,10 @@ class Hindsight:
             return COPY
         if not self.is_choice and _is_one_sided(feature, hits):
             return ONE_SIDED
-        finished = feature.is_present & ~self.history.line.is_open
-        if self._following_length(feature, finished) >= 0.92 or self._classes_durations(feature, finished):
+        finished = feature.is_present & ~self.history.arrays.is_open
+        if self._correlation_with_length(
+            feature, finished
+        ) >= LENGTH_CORRELATION or self._splits_durations_into_bands(feature, finished):
             return LENGTH
         if not from_the_start:
             return ""
@@ -90,16 +105,17 @@ class Hindsight:
         if not _PERHAPS_LATER.search(" / ".join([name, *values])):
             return False
         if feature.kind != "range":
-            return likeness > 0.25
+            return likeness > HINTED_CORRELATION
         # A cost that has accrued grows with the length of a case even among those with the same outcome.
         return likeness > 0.8 or any(
-            self._following_length(feature, finished & side) > 0.25 for side in (hits, ~hits)
+            self._correlation_with_length(feature, finished & side) > HINTED_CORRELATION
+            for side in (hits, ~hits)
         )
 
-    def _classes_durations(self, feature: Feature, finished: Mask) -> bool:
+    def _splits_durations_into_bands(self, feature: Feature, finished: Mask) -> bool:
         """Tell whether each of several classes has its own range of durations, and one ends where the next begins."""
         used = np.flatnonzero(np.bincount(feature.codes[finished]) >= MIN_CASES)
-        if not 3 <= len(used) <= 30 or not self.history.is_timed:
+        if not 3 <= len(used) <= MAX_CLASSES or not self.history.is_timed:
             return False
         durations = self._lengths[0][0]
         low, high = np.array(
@@ -111,18 +127,21 @@ class Hindsight:
         gaps = low[1:] - high[:-1]
         return bool((gaps > 0).all() and (gaps < 0.1 * (high[1:] - low[:-1])).any())
 
-    def _following_length(self, feature: Feature, among: Mask) -> float:
+    def _correlation_with_length(self, feature: Feature, among: Mask) -> float:
         """Return how closely numbers follow the duration or the number of events of some cases."""
-        line = self.history.line
-        if feature.numbers is None or among.sum() < 4 * MIN_CASES or len(feature.labels) < 2:
+        arrays = self.history.arrays
+        if feature.numbers is None or among.sum() < MIN_SAMPLE or len(feature.labels) < 2:
             return 0
         numbers = feature.numbers[among]
-        if (numbers == line.log.lengths[among]).mean() > 0.9:
+        if (numbers == arrays.log.lengths[among]).mean() > NEARLY_ALL:
             return 1
         if len(feature.labels) < 3:
             return 0
         fits = [
-            max(_correlation(numbers, length[among]), _correlation(feature.codes[among], rank[among]))
+            max(
+                _absolute_pearson(numbers, length[among]),
+                _absolute_pearson(feature.codes[among], rank[among]),
+            )
             for length, rank in self._lengths
         ]
         # A few levels may each have their own duration, as the classes of a service do.
@@ -130,40 +149,44 @@ class Hindsight:
 
     @cached_property
     def _lengths(self) -> list[tuple[Numbers, Numbers]]:
-        line = self.history.line
-        lengths = np.nan_to_num(line.case_end - line.case_start), line.log.lengths
+        arrays = self.history.arrays
+        lengths = np.nan_to_num(arrays.case_end - arrays.case_start), arrays.log.lengths
         return [(length, np.searchsorted(np.sort(length), length)) for length in lengths]
 
     @cached_property
     def _endings(self) -> list[Numbers]:
         """Some ways to class the cases by how they ended: by their last activity, or their last that not all have."""
-        line = self.history.line
-        common = [step.activity for step in self.history.steps if step.cases.mean() > 0.9]
+        arrays = self.history.arrays
+        common = [step.activity for step in self.history.steps if step.cases.mean() > NEARLY_ALL]
         endings = []
-        for rows in (np.arange(len(line.case_of)), np.flatnonzero(~line.log.is_among(common).to_numpy())):
-            last = first_of_cases(line.log, rows[::-1])
+        for rows in (np.arange(len(arrays.case_of)), np.flatnonzero(~arrays.log.is_among(common).to_numpy())):
+            last = first_of_cases(arrays.log, rows[::-1])
             is_late = (last >= 0) & ~self.history.is_before(last)
-            ending = np.where(is_late, np.append(line.activity_of, 0)[last] + 2, 1)
-            endings.append(np.where(line.is_open, 0, ending))
+            ending = np.where(is_late, np.append(arrays.activity_of, 0)[last] + 2, 1)
+            endings.append(np.where(arrays.is_open, 0, ending))
         return endings
 
     def _tells_the_ending(self, feature: Feature) -> bool:
-        """A kind of case may well settle which way it goes, so two named values must match its very last activity."""
-        if feature.kind == "range" or len(feature.labels) > 30:
+        """Tell whether its classes match how the cases ended.
+
+        A kind of case may well settle which way it goes, so two named values must match its very last activity.
+        """
+        if feature.kind == "range" or len(feature.labels) > MAX_CLASSES:
             return False
         is_pair = len(feature.labels) <= 2
-        endings = [self.history.line.is_open]
+        endings = [self.history.arrays.is_open]
         if not (self.is_choice and is_pair):
             endings.append(self._endings[0])
         if not self.is_choice and (_is_flag(feature) or not is_pair):
             endings += [self._endings[1], *self.late_steps[:20]]
-        return any(_agreement(feature.codes, ending) >= (0.95 if is_pair else 0.85) for ending in endings)
+        least = PAIR_ENDING_AGREEMENT if is_pair else ENDING_AGREEMENT
+        return any(_agreement(feature.codes, ending) >= least for ending in endings)
 
     def _tells_the_end_date(self, feature: Feature) -> bool:
         """Tell whether the cases of a class end at about one time, and more so than they start at one."""
-        line = self.history.line
-        among = feature.is_present & ~np.isnan(line.case_end) & ~line.is_open
-        if among.sum() < 4 * MIN_CASES:
+        arrays = self.history.arrays
+        among = feature.is_present & ~np.isnan(arrays.case_end) & ~arrays.is_open
+        if among.sum() < MIN_SAMPLE:
             return False
         codes = feature.codes[among]
 
@@ -171,8 +194,8 @@ class Hindsight:
             means = np.bincount(codes, times) / np.maximum(np.bincount(codes), 1)
             return float((times - means[codes]).var())
 
-        ends = line.case_end[among]
-        return scatter(ends) < min(0.2 * ends.var(), 0.9 * scatter(line.case_start[among]))
+        ends = arrays.case_end[among]
+        return scatter(ends) < min(0.2 * ends.var(), 0.9 * scatter(arrays.case_start[among]))
 
 
 def _is_flag(feature: Feature) -> bool:
@@ -186,13 +209,15 @@ def _is_copy(feature: Feature, chosen: Mask, likeness: float, hits: Mask) -> boo
     be as like the outcome and is none.
     """
     is_used = np.bincount(feature.codes, minlength=feature.size) >= MIN_CASES
-    if likeness < 0.75 or (is_used & ~chosen).sum() > 1:
+    if likeness < COPY_PHI or (is_used & ~chosen).sum() > 1:
         return False
     if (is_used & chosen).sum() > 1:
-        return likeness >= 0.85
+        return likeness >= COPY_PHI_OF_SEVERAL
     is_wrong = chosen[feature.codes] != hits
     errors = max(is_wrong[hits].mean(), is_wrong[~hits].mean())
-    return bool(errors <= (0.075 if _is_flag(feature) or len(feature.labels) == 1 else 0.04))
+    return bool(
+        errors <= (FLAG_COPY_ERRORS if _is_flag(feature) or len(feature.labels) == 1 else COPY_ERRORS)
+    )
 
 
 def _is_one_sided(feature: Feature, hits: Mask) -> bool:
@@ -203,7 +228,7 @@ def _is_one_sided(feature: Feature, hits: Mask) -> bool:
     is_filled = ~is_blank[feature.codes]
     if feature.kind == "range":
         is_filled &= feature.numbers != 0
-    return exclude(is_filled, hits) or exclude(is_filled, ~hits)
+    return are_nearly_disjoint(is_filled, hits) or are_nearly_disjoint(is_filled, ~hits)
 
 
 def is_effect(suspect: Mask, cause: Mask, hits: Mask) -> bool:
@@ -221,7 +246,7 @@ def _words(name: str) -> str:
     return re.sub(r"[\W_]+", " ", re.sub(r"(?<=[a-z])(?=[A-Z])", " ", name)).lower()
 
 
-def _correlation(first: Numbers, second: Numbers) -> float:
+def _absolute_pearson(first: Numbers, second: Numbers) -> float:
     first, second = first - first.mean(), second - second.mean()
     spread = float(np.sqrt((first @ first) * (second @ second)))
     return abs(float(first @ second)) / spread if spread else 0.0

@@ -10,9 +10,10 @@ import numpy as np
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import duration_unit
-from workbench_diagnose.causes.chance import Mask
-from workbench_diagnose.causes.features import MIN_CASES, NONE, first_of_cases, roundest
-from workbench_diagnose.causes.timeline import Timeline
+from workbench_diagnose.shared.arrays import EventArrays, Mask
+from workbench_diagnose.shared.case_values import NONE, first_of_cases
+from workbench_diagnose.shared.counting import selecting_condition
+from workbench_diagnose.shared.features import MIN_CASES, roundest
 
 SLOWEST = 0.2
 MAX_CHOICES = 6
@@ -52,20 +53,15 @@ def slowest_fifth(log: wb.EventLog, hours: str | None, holidays: Collection[date
     )
 
 
-def text_of(log: wb.EventLog, condition: conditions.Condition, cases: Mask) -> str:
-    """Return a condition's text or, for a polars expression, the list of the cases that it gave."""
-    return condition.text or conditions.equals("case", log.cases["case"].filter(cases))
-
-
 def base_of_outcome(
-    line: Timeline, outcome: conditions.Condition, verdict: conditions.Verdict, after: str | None
+    arrays: EventArrays, outcome: conditions.Condition, verdict: conditions.Verdict, after: str | None
 ) -> Base:
     """Return the cases that an outcome concerns and that are decided."""
     applies, known = verdict.applies.to_numpy(), verdict.known.to_numpy()
     if (applies & known).all():
         decided = ""
     elif not outcome.text:
-        decided = text_of(line.log, outcome, applies & known)
+        decided = selecting_condition(arrays.log, outcome, applies & known)
     else:
         decided = (
             f"not pending({outcome.text})"
@@ -73,43 +69,43 @@ def base_of_outcome(
             else f"met({outcome.text}) or broken({outcome.text})"
         )
     if after is None:
-        return _mature(line, applies, known, decided)
-    reached = line.log.cases_with(line.log.is_among([after])).to_numpy()
-    return _mature(line, applies & reached, known, f"has {conditions.quote(after)}", decided)
+        return _fair_base(arrays, applies, known, decided)
+    reached = arrays.log.cases_with(arrays.log.is_among([after])).to_numpy()
+    return _fair_base(arrays, applies & reached, known, f"has {conditions.quote(after)}", decided)
 
 
-def choices_after(line: Timeline, activity: str) -> tuple[Base, dict[str | None, tuple[str, Mask]]]:
+def choices_after(arrays: EventArrays, activity: str) -> tuple[Base, dict[str | None, tuple[str, Mask]]]:
     """Return the cases that went on from their first time at an activity, and the condition and cases of each way.
 
     The way None is that of the cases that ended there.
     """
-    log, name = line.log, conditions.quote(activity)
+    log, name = arrays.log, conditions.quote(activity)
     rows = first_of_cases(log, np.flatnonzero(log.is_among([activity]).to_numpy()))
-    goes_on = (rows != NONE) & (rows + 1 < line.stop)
-    following = np.where(goes_on, np.append(line.activity_of, 0)[rows + 1], NONE)
+    goes_on = (rows != NONE) & (rows + 1 < arrays.stop)
+    following = np.where(goes_on, np.append(arrays.activity_of, 0)[rows + 1], NONE)
     measure = f"first({conditions.word(log, 'next activity')} of {name})"
     finished = conditions.word(log, "finished")
     ways: dict[str | None, tuple[str, Mask]] = {
         log.activities[code]: (conditions.equals(measure, [log.activities[code]]), following == code)
         for code in np.unique(following[goes_on])
     }
-    if (ends := (rows != NONE) & ~goes_on & ~line.is_open).any():
+    if (ends := (rows != NONE) & ~goes_on & ~arrays.is_open).any():
         ways[None] = (f"has {name} and {measure} is missing and {finished}", ends)
-    known = goes_on | ~line.is_open
+    known = goes_on | ~arrays.is_open
     decided = "" if known[rows != NONE].all() else f"{finished} or {measure} is not missing"
-    base = _mature(line, rows != NONE, known, f"has {name}", decided)
+    base = _fair_base(arrays, rows != NONE, known, f"has {name}", decided)
     return base, dict(sorted(ways.items(), key=lambda way: -(way[1][1] & base.cases).sum()))
 
 
-def _mature(line: Timeline, applies: Mask, known: Mask, *texts: str) -> Base:
+def _fair_base(arrays: EventArrays, applies: Mask, known: Mask, *texts: str) -> Base:
     """Return the decided cases, but not those that started so lately that only the quick ones are decided."""
     cases = applies & known
     notes: wb.Notes = ()
     if pending := int((applies & ~known).sum()):
         notes = (f"{pending:,} open case(s) could still go either way, and count in no rate.",)
-    if pending and (limit := _last_fair_start(line, applies, known)):
-        old = f"{conditions.word(line.log, 'started')} <= {conditions.literal(limit)}"
-        is_old = conditions.cases_where(line.log, old).to_numpy()
+    if pending and (limit := _last_fair_start(arrays, applies, known)):
+        old = f"{conditions.word(arrays.log, 'started')} <= {conditions.literal(limit)}"
+        is_old = conditions.cases_where(arrays.log, old).to_numpy()
         if recent := int((cases & ~is_old).sum()):
             cases, texts = cases & is_old, (*texts, old)
             notes += (
@@ -119,16 +115,16 @@ def _mature(line: Timeline, applies: Mask, known: Mask, *texts: str) -> Base:
     return Base(cases, conditions.all_of(*texts) if any(texts) else "", notes)
 
 
-def _last_fair_start(line: Timeline, applies: Mask, known: Mask) -> date | None:
+def _last_fair_start(arrays: EventArrays, applies: Mask, known: Mask) -> date | None:
     """Return the day or the time after which the share of undecided cases rises clearly above that of the oldest."""
-    rows = np.flatnonzero(applies & ~np.isnan(line.case_start))
+    rows = np.flatnonzero(applies & ~np.isnan(arrays.case_start))
     if len(rows) < MIN_CASES:
         return None
-    rows = rows[np.argsort(line.case_start[rows], kind="stable")]
+    rows = rows[np.argsort(arrays.case_start[rows], kind="stable")]
     tolerated = 0.05 + 1.5 * (~known[rows[: len(rows) // 5 + 1]]).mean()
     last = rows[np.argmax(np.cumsum(tolerated - ~known[rows]))]
     if last == rows[-1]:
         return None
-    earliest, limit = line.local(line.case_start[[rows[0], last]]).to_list()
+    earliest, limit = arrays.local(arrays.case_start[[rows[0], last]]).to_list()
     is_long = limit - earliest > timedelta(days=30)
     return cast(date, limit.date() - timedelta(days=1) if is_long else limit)

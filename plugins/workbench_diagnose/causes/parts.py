@@ -1,4 +1,4 @@
-"""The parts that rules are made of: thresholds, bands and sets of values."""
+"""The parts that causes are made of: thresholds, bands and sets of values."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -7,11 +7,12 @@ from math import log
 
 import numpy as np
 
-from workbench_diagnose.causes.chance import Mask, Numbers, evidence, log_choose
-from workbench_diagnose.causes.features import MIN_CASES, Feature
+from workbench_diagnose.shared.arrays import Mask, Numbers
+from workbench_diagnose.shared.features import MIN_CASES, Feature
+from workbench_diagnose.shared.significance import evidence, log_choose
 
-MAX_LISTED, MAX_ROUGH = 6, 900
-"""How many values a part may list, and how many rough parts all features give together."""
+MAX_PART_VALUES, MAX_COARSE = 6, 900
+"""How many values a part may list, and how many coarse parts all features give together."""
 
 
 @dataclass(frozen=True)
@@ -30,19 +31,19 @@ class Part:
         return is_chosen.take(self.feature.codes)
 
 
-Rule = tuple[Part, ...]
+Cause = tuple[Part, ...]
 """The cases that are in all of some parts."""
 
 
-def cases_of(rule: Rule, among: Mask) -> Mask:
-    for part in rule:
+def cases_of(cause: Cause, among: Mask) -> Mask:
+    for part in cause:
         among = among & part.cases
     return among
 
 
-def comparable(rule: Rule, among: Mask) -> Mask:
-    """Return those of some cases that have a value for all features of a rule."""
-    for part in rule:
+def comparable(cause: Cause, among: Mask) -> Mask:
+    """Return those of some cases that have a value for all features of a cause."""
+    for part in cause:
         among = among & part.feature.is_present
     return among
 
@@ -97,18 +98,18 @@ def _sets(feature: Feature, hits: Numbers, cases: Numbers) -> Iterator[tuple[Num
     # A rate that rests on few cases is drawn towards the common one.
     order = 1 + np.argsort(-((hits + MIN_CASES * rate) / (cases + MIN_CASES))[1:-1], kind="stable")
     order = order[cases[order] > 0]
-    for size in range(1, min(MAX_LISTED, len(order)) + 1):
+    for size in range(1, min(MAX_PART_VALUES, len(order)) + 1):
         yield order[:size], log_choose(named, size)
-    for size in range(1, min(MAX_LISTED, len(order) - 2) + 1):
+    for size in range(1, min(MAX_PART_VALUES, len(order) - 2) + 1):
         is_kept = np.arange(feature.size) > 0
         is_kept[order[-size:]] = False
         yield np.flatnonzero(is_kept), log_choose(named, size) + 0.1
 
 
-def rough_parts(features: Sequence[Feature]) -> list[Part]:
+def coarse_parts(features: Sequence[Feature]) -> list[Part]:
     """Return a few broad parts of each feature. Where that makes too many, each feature gives fewer."""
     parts = []
-    for feature in features[:MAX_ROUGH]:
+    for feature in features[:MAX_COARSE]:
         every = tuple(range(1, feature.size))
         if feature.kind == "step":
             choices: list[tuple[int, ...]] = [(code,) for code in every if feature.labels[code - 1]]
@@ -125,5 +126,5 @@ def rough_parts(features: Sequence[Feature]) -> list[Part]:
             ]
             choices[2:2] = [every[cut[low] : cut[low + 2]] for low in (2, 1, 3)]
         useful = [classes for classes in dict.fromkeys(choices) if 0 < len(classes) < len(every)]
-        parts += [Part(feature, classes) for classes in useful[: max(MAX_ROUGH // len(features), 2)]]
+        parts += [Part(feature, classes) for classes in useful[: max(MAX_COARSE // len(features), 2)]]
     return parts

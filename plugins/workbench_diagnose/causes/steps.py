@@ -6,13 +6,15 @@ from functools import cached_property
 import numpy as np
 
 from workbench import conditions
-from workbench_diagnose.causes.chance import Mask, Numbers, counts, evidence
-from workbench_diagnose.causes.features import MIN_CASES, NONE, Feature, first_of_cases
-from workbench_diagnose.causes.timeline import Timeline
+from workbench_diagnose.shared.arrays import EventArrays, Mask, Numbers
+from workbench_diagnose.shared.case_values import NONE, first_of_cases
+from workbench_diagnose.shared.features import MIN_CASES, Feature
+from workbench_diagnose.shared.logs import has_times
+from workbench_diagnose.shared.significance import counts, evidence
 
 MAX_ACTIVITIES = 100
 """So many of the commonest are tried."""
-MOSTLY = 0.8
+MOSTLY, NEARLY_ALL = 0.8, 0.9
 LATE = "Recorded at or after the outcome"
 SYMPTOM = "Shows only that a case has lasted long"
 BRANCH = "Belongs to the outcome or to its alternative"
@@ -32,14 +34,14 @@ class Step:
         return np.asarray(self.rows != NONE)
 
 
-def steps_of(line: Timeline) -> list[Step]:
+def steps_of(arrays: EventArrays) -> list[Step]:
     """Return the steps that enough cases have, the commonest first."""
     steps = []
-    sizes = np.bincount(line.activity_of, minlength=len(line.activities))
+    sizes = np.bincount(arrays.activity_of, minlength=len(arrays.activities))
     for code in np.argsort(-sizes, kind="stable")[:MAX_ACTIVITIES]:
-        rows, name = np.flatnonzero(line.activity_of == code), line.activities[code]
-        first = first_of_cases(line.log, rows)
-        second = first_of_cases(line.log, rows[rows != first[line.case_of[rows]]])
+        rows, name = np.flatnonzero(arrays.activity_of == code), arrays.activities[code]
+        first = first_of_cases(arrays.log, rows)
+        second = first_of_cases(arrays.log, rows[rows != first[arrays.case_of[rows]]])
         steps += [Step(name, first), Step(name, second, is_repeat=True)]
     return sorted(
         (step for step in steps if step.cases.sum() >= MIN_CASES), key=lambda step: -step.cases.sum()
@@ -48,15 +50,15 @@ def steps_of(line: Timeline) -> list[Step]:
 
 def is_branch(step: Step, hits: Mask) -> bool:
     """Tell whether next to all cases of a step have the outcome, or next to none: 'Prepare refusal', or 'Accept'."""
-    return exclude(step.cases, hits) or exclude(step.cases, ~hits)
+    return are_nearly_disjoint(step.cases, hits) or are_nearly_disjoint(step.cases, ~hits)
 
 
 def is_needed(step: Step, hits: Mask) -> bool:
     """Tell whether next to no case has the outcome without a step."""
-    return exclude(~step.cases, hits)
+    return are_nearly_disjoint(~step.cases, hits)
 
 
-def exclude(first: Mask, second: Mask) -> bool:
+def are_nearly_disjoint(first: Mask, second: Mask) -> bool:
     """Tell whether two sets have next to no case in common, where chance would give them several."""
     expected = first.sum() * second.mean()
     return bool(expected >= MIN_CASES and (first & second).sum() <= 0.05 * expected)
@@ -66,7 +68,7 @@ def exclude(first: Mask, second: Mask) -> bool:
 class History:
     """The cases' events, with the point at which each one's outcome was decided."""
 
-    line: Timeline
+    arrays: EventArrays
     hits: Mask
     steps: list[Step]
     deciding: Numbers
@@ -77,9 +79,9 @@ class History:
     """Whether the outcome is a matter of time."""
 
     def is_before(self, rows: Numbers, *, awaited: bool = False) -> Mask:
-        """Tell for each case whether an event came before the decision or, if `awaited`, was at least next in line."""
+        """Tell for each case whether an event came before the decision or, if `awaited`, was at least next in turn."""
         is_early = (rows < self.deciding) & (rows < self.overdue + awaited)
-        return np.asarray((rows != NONE) & (is_early | (rows == self.line.first)))
+        return np.asarray((rows != NONE) & (is_early | (rows == self.arrays.first)))
 
     def is_mostly_before(self, rows: Numbers, *, awaited: bool = False) -> bool:
         """Tell whether that is the rule, both in the cases with the outcome and in those without."""
@@ -95,8 +97,8 @@ class History:
         is_loop = self._is_loop(step)
         if not self.is_mostly_before(step.rows, awaited=is_loop):
             return LATE
-        opens_cases = (step.rows == self.line.first)[step.cases].mean() > MOSTLY
-        if opens_cases or not self.line.has_times or not self.matters(step.cases):
+        opens_cases = (step.rows == self.arrays.first)[step.cases].mean() > MOSTLY
+        if opens_cases or not has_times(self.arrays.log) or not self.matters(step.cases):
             return ""
         if not is_loop and self._is_on_a_timer(step):
             return SYMPTOM
@@ -108,7 +110,7 @@ class History:
         """Return whether each case has a step. Lacking it counts only if cases go on to a common step either way."""
         name = conditions.quote(step.activity)
         can_be_skipped = not step.is_repeat and any(
-            (step.rows < later.rows)[step.cases].mean() > 0.9 for later in self._milestones
+            (step.rows < later.rows)[step.cases].mean() > NEARLY_ALL for later in self._milestones
         )
         present = f"count({name}) >= 2" if step.is_repeat else f"has {name}"
         labels = (f"has no {name}" if can_be_skipped else "", present)
@@ -127,22 +129,24 @@ class History:
         """The steps that nearly all cases reach undecided, whatever their outcome."""
         reached = ((step, self.is_before(step.rows, awaited=True)) for step in self.steps)
         return [
-            step for step, cases in reached if min(cases[self.hits].mean(), cases[~self.hits].mean()) > 0.9
+            step
+            for step, cases in reached
+            if min(cases[self.hits].mean(), cases[~self.hits].mean()) > NEARLY_ALL
         ]
 
     def _is_loop(self, step: Step) -> bool:
         """Tell whether a step sends cases back to the one before it. That was settled there, however long it takes."""
-        line, rows = self.line, step.rows[step.cases]
-        rows = rows[(rows > line.first[step.cases]) & (rows + 1 < line.stop[step.cases])]
-        goes_back = line.activity_of[rows - 1] == line.activity_of[rows + 1]
+        arrays, rows = self.arrays, step.rows[step.cases]
+        rows = rows[(rows > arrays.first[step.cases]) & (rows + 1 < arrays.stop[step.cases])]
+        goes_back = arrays.activity_of[rows - 1] == arrays.activity_of[rows + 1]
         return not step.is_repeat and bool(goes_back.sum() > MOSTLY * step.cases.sum())
 
     def _is_explained_by_age(self, step: Step, is_loop: bool) -> bool:
         """Tell whether cases that lasted as long without a step fare much the same: a comparison within risk sets."""
-        line = self.line
-        moment = line.ended[step.rows - 1] if is_loop else line.begun[step.rows]
-        decided = line.ended[np.minimum(self.deciding, line.stop - 1)]
-        age = np.nan_to_num(np.where(step.cases, moment, decided) - line.case_start)
+        arrays = self.arrays
+        moment = arrays.ended[step.rows - 1] if is_loop else arrays.begun[step.rows]
+        decided = arrays.ended[np.minimum(self.deciding, arrays.stop - 1)]
+        age = np.nan_to_num(np.where(step.cases, moment, decided) - arrays.case_start)
         order = np.argsort(age, kind="stable")
         younger = np.searchsorted(age[order], age[step.cases] - 1e-3)
         peer_hits = self.hits.sum() - np.append(0, np.cumsum(self.hits[order]))[younger]
@@ -154,18 +158,18 @@ class History:
 
     def _is_on_a_timer(self, step: Step) -> bool:
         """Tell whether a step comes at a set time unless the awaited one has come by then, as a reminder does."""
-        line, rows = self.line, step.rows[step.cases]
-        inner = rows[rows > line.first[step.cases]]
+        arrays, rows = self.arrays, step.rows[step.cases]
+        inner = rows[rows > arrays.first[step.cases]]
         if len(inner) < MIN_CASES:
             return False
-        previous = np.bincount(line.activity_of[inner - 1]).argmax()
-        there = first_of_cases(line.log, np.flatnonzero(line.activity_of == previous))
-        others = (there + 1)[~step.cases & (there != NONE) & (there + 1 < line.stop)]
+        previous = np.bincount(arrays.activity_of[inner - 1]).argmax()
+        there = first_of_cases(arrays.log, np.flatnonzero(arrays.activity_of == previous))
+        others = (there + 1)[~step.cases & (there != NONE) & (there + 1 < arrays.stop)]
         if len(others) < MIN_CASES:
             return False
         for own, awaited in (
-            [line.begun[events] - line.ended[events - 1] for events in (inner, others)],
-            [line.begun[events] - line.case_start[line.case_of[events]] for events in (inner, others)],
+            [arrays.begun[events] - arrays.ended[events - 1] for events in (inner, others)],
+            [arrays.begun[events] - arrays.case_start[arrays.case_of[events]] for events in (inner, others)],
         ):
             limit, usual = np.quantile(np.nan_to_num(own), [0.05, 0.5])
             middle, longest = np.quantile(np.nan_to_num(awaited), [0.5, 0.99])

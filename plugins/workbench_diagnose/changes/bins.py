@@ -20,7 +20,10 @@ Span = tuple[int, int]
 
 
 def gain(left: Any, left_sum: Any, right: Any, right_sum: Any) -> Floats:
-    """Return twice the log of the likelihood ratio for two shares rather than one, given their counts and sums."""
+    """Return twice the log of the likelihood ratio for two shares rather than one, given their counts and sums.
+
+    Unlike `evidence`, it has no sign, and the sums may be of fractions, as ranks are.
+    """
 
     def fit(count: Any, total: Any) -> Floats:
         share = np.clip(total / np.maximum(count, 1), 1e-12, 1 - 1e-12)
@@ -78,7 +81,7 @@ class Bins:
             left = left[(stop[left] <= found[-1]) | (first[left] >= found[-1])]
         return sorted(found)
 
-    def restlessness(self) -> float:
+    def overdispersion(self) -> float:
         """Return how many times more neighbouring stretches differ than those of independent cases would.
 
         It goes by the median, which a few changes do not move, and is 1 unless that is clearly more.

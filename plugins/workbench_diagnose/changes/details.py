@@ -7,15 +7,15 @@ from itertools import pairwise
 import numpy as np
 
 from workbench.toolkit import format_figure
-from workbench_diagnose.changes.changes import Change
+from workbench_diagnose.changes.case_order import CaseOrder
+from workbench_diagnose.changes.grouping import Change
 from workbench_diagnose.changes.shifts import Shift, is_large
 from workbench_diagnose.changes.signals import Signal
-from workbench_diagnose.changes.timeline import Timeline
 
 MAX_DETAILS = 5
-MAX_POINTS, MIN_POINT = 80, 15
+MAX_COURSE_POINTS, MIN_POINT = 80, 15
 """How many points a figure's course has, and how many cases each stands for."""
-PLAINER = 1.2
+ACTIVITY_PREFERENCE = 1.2
 """On near ties an activity goes before the paths that came or went with it, and the exception before the rule."""
 
 
@@ -50,7 +50,7 @@ def details_of(change: Change, sides: tuple[int, int, int]) -> list[Detail]:
     def weight(shift: Shift) -> float:
         if shift.signal.kind != "activity":
             return shift.weight
-        return float(shift.weight * PLAINER ** (2 - shift.signal.scores.mean()))
+        return float(shift.weight * ACTIVITY_PREFERENCE ** (2 - shift.signal.scores.mean()))
 
     details: dict[Signal, Detail] = {}
     for shift in sorted(change.shifts, key=weight, reverse=True):
@@ -74,15 +74,15 @@ def sentence(moment: str, details: list[Detail]) -> str:
     return f"{moment}, {first}{''.join(also)}."
 
 
-def moment_of(timeline: Timeline, shift: Shift) -> str:
+def moment_of(order: CaseOrder, shift: Shift) -> str:
     """Return when a shift happened, as a sentence begins. It is no more exact than the log can tell."""
     places = shift.earliest, shift.position, shift.latest
-    if timeline.starts is None:
+    if order.starts is None:
         if shift.is_gradual:
             return f"Gradually, between cases {places[0] + 1:,} and {places[2] + 1:,} of the file"
         return f"After the first {shift.position:,} cases"
-    earliest, time, latest = (timeline.starts[place] for place in places)
-    is_short = timeline.starts[-1] - timeline.starts[0] < timedelta(days=14)
+    earliest, time, latest = (order.starts[place] for place in places)
+    is_short = order.starts[-1] - order.starts[0] < timedelta(days=14)
 
     def spelled(moment: datetime) -> str:
         if latest - earliest > timedelta(days=62 if shift.is_gradual else 31):
@@ -98,7 +98,7 @@ def moment_of(timeline: Timeline, shift: Shift) -> str:
 def course(signal: Signal) -> list[tuple[int, float]]:
     """Return a signal's figure in equal groups of its cases, each at the position of its middle one."""
     count = len(signal.values)
-    edges = np.linspace(0, count, min(MAX_POINTS, count // MIN_POINT) + 1).astype(int).tolist()
+    edges = np.linspace(0, count, min(MAX_COURSE_POINTS, count // MIN_POINT) + 1).astype(int).tolist()
     return [
         (int(signal.positions[(low + high) // 2]), signal.figure(low, high)) for low, high in pairwise(edges)
     ]

@@ -11,10 +11,10 @@ import polars as pl
 import workbench as wb
 from workbench import charts, theme
 from workbench.toolkit import content_without
-from workbench_diagnose.changes.changes import Change, find_changes, worth_listing
+from workbench_diagnose.changes.case_order import CaseOrder
 from workbench_diagnose.changes.details import Detail, course, details_of, moment_of, sentence
-from workbench_diagnose.changes.signals import MIN_CASES, Signal, measure_signals, process_signals
-from workbench_diagnose.changes.timeline import Timeline
+from workbench_diagnose.changes.grouping import Change, find_changes, worth_listing
+from workbench_diagnose.changes.signals import MIN_SIGNAL_CASES, Signal, measure_signals, process_signals
 
 MAX_PANELS = 6
 
@@ -43,14 +43,8 @@ class Drift(wb.Result):
 
     def view(self) -> list[wb.Block]:
         is_timed = self.changes["time"].count() > 0
-        hidden = (
-            "what",
-            "earliest",
-            "latest",
-            "before_condition",
-            "after_condition",
-            *(() if is_timed else ["time"]),
-        )
+        hidden: tuple[str, ...] = ("what", "earliest", "latest", "before_condition", "after_condition")
+        hidden = hidden if is_timed else (*hidden, "time")
         blocks: list[wb.Block] = [
             wb.Facts({"Changes": self.changes.height, "Cases": self.cases}),
             *map(wb.Note, self.findings),
@@ -123,44 +117,42 @@ def drift(
         hours: Count only these working hours, such as "Mon-Fri 8-12 13-17; Sat 9-13".
         holidays: Dates that do not count.
     """
-    timeline = Timeline.of(log, wb.Timing.if_timed(log, hours, holidays))
+    order = CaseOrder.of(log, wb.Timing.if_timed(log, hours, holidays))
     watched = None if measure is None else wb.conditions.read_measure(log, measure, hours, holidays)
     if watched and watched.kind == "time":
         raise wb.InputError("A point in time cannot be watched. Give a length, such as 'time from A to B'.")
     found: list[Change] = []
-    usable = int(timeline.is_usable.sum()) if log.events.height and len(timeline) > 1 else 0
-    if usable >= MIN_CASES:
-        found = find_changes(
-            timeline, measure_signals(timeline, watched) if watched else process_signals(timeline)
-        )
+    usable = int(order.is_usable.sum()) if log.events.height and len(order) > 1 else 0
+    if usable >= MIN_SIGNAL_CASES:
+        found = find_changes(order, measure_signals(order, watched) if watched else process_signals(order))
 
     ranked = worth_listing(found)
     listed = sorted(ranked, key=lambda change: change.position)
-    bounds = [0, *(change.position for change in listed), len(timeline)]
+    bounds = [0, *(change.position for change in listed), len(order)]
     sides = list(zip(bounds, bounds[1:], bounds[2:], strict=False))
     details = [details_of(change, own) for change, own in zip(listed, sides, strict=True)]
     ranks = [ranked.index(change) + 1 for change in listed]
-    changes = _changes(timeline, listed, ranks, sides, details)
+    changes = _changes(order, listed, ranks, sides, details)
     leading = [own[0].signal for _, own in sorted(zip(ranks, details, strict=True), key=lambda pair: pair[0])]
     timed = [detail.signal for own in details for detail in own[1:2] if detail.adds_to(own[0])]
     return Drift(
-        tuple(_findings(changes, len(timeline), usable, watched is not None)),
+        tuple(_findings(changes, len(order), usable, watched is not None)),
         log.cases.height,
         changes,
         _details(details),
-        _courses(timeline, list(dict.fromkeys(leading + timed))[:MAX_PANELS]),
-        notes=tuple(_notes(timeline, len(found) - len(listed), bool(listed))),
+        _courses(order, list(dict.fromkeys(leading + timed))[:MAX_PANELS]),
+        notes=tuple(_notes(order, len(found) - len(listed), bool(listed))),
     )
 
 
 def _changes(
-    timeline: Timeline,
+    order: CaseOrder,
     changes: list[Change],
     ranks: list[int],
     sides: list[tuple[int, int, int]],
     details: list[list[Detail]],
 ) -> pl.DataFrame:
-    time = pl.Datetime("us", timeline.log.timezone)
+    time = pl.Datetime("us", order.log.timezone)
     schema: dict[str, Any] = {"change": pl.Int64, "time": time, "position": pl.Int64, "what": pl.String}
     schema |= {"rank": pl.Int64, "gradual": pl.Boolean, "earliest": time, "latest": time}
     schema |= {"cases_before": pl.Int64, "cases_after": pl.Int64}
@@ -168,15 +160,13 @@ def _changes(
     rows = []
     for at, (change, (first, cut, stop)) in enumerate(zip(changes, sides, strict=True)):
         clearest = change.shifts[0]
-        span = clearest.earliest, clearest.latest
-        rows.append(
-            (
-                *(at + 1, timeline.time_at(cut), cut, sentence(moment_of(timeline, clearest), details[at])),
-                *(ranks[at], clearest.is_gradual, *map(timeline.time_at, span)),
-                *(cut - first, stop - cut, timeline.condition(first, cut), timeline.condition(cut, stop)),
-            )
-        )
-    return pl.DataFrame(rows, schema, orient="row")
+        row: dict[str, Any] = {"change": at + 1, "time": order.time_at(cut), "position": cut}
+        row |= {"what": sentence(moment_of(order, clearest), details[at]), "gradual": clearest.is_gradual}
+        row |= {"earliest": order.time_at(clearest.earliest), "latest": order.time_at(clearest.latest)}
+        for side, (low, high) in (("before", (first, cut)), ("after", (cut, stop))):
+            row |= {f"cases_{side}": high - low, f"{side}_condition": order.condition(low, high)}
+        rows.append(row | {"rank": ranks[at]})
+    return pl.DataFrame(rows, schema)
 
 
 def _details(details: list[list[Detail]]) -> pl.DataFrame:
@@ -190,11 +180,11 @@ def _details(details: list[list[Detail]]) -> pl.DataFrame:
     return pl.DataFrame(rows, schema, orient="row")
 
 
-def _courses(timeline: Timeline, signals: list[Signal]) -> pl.DataFrame:
+def _courses(order: CaseOrder, signals: list[Signal]) -> pl.DataFrame:
     schema: dict[str, Any] = {"figure": pl.String, "unit": pl.String, "position": pl.Int64}
-    schema |= {"time": pl.Datetime("us", timeline.log.timezone), "value": pl.Float64}
+    schema |= {"time": pl.Datetime("us", order.log.timezone), "value": pl.Float64}
     rows = [
-        (signal.title, signal.role, position, timeline.time_at(position), value)
+        (signal.title, signal.role, position, order.time_at(position), value)
         for signal in signals
         for position, value in course(signal)
     ]
@@ -203,8 +193,8 @@ def _courses(timeline: Timeline, signals: list[Signal]) -> pl.DataFrame:
 
 def _findings(changes: pl.DataFrame, cases: int, usable: int, has_measure: bool) -> Iterator[str]:
     subject = "The measure" if has_measure else "The process"
-    if usable < MIN_CASES:
-        yield f"There are too few cases to tell a change from chance. It takes {MIN_CASES} whole ones."
+    if usable < MIN_SIGNAL_CASES:
+        yield f"There are too few cases to tell a change from chance. It takes {MIN_SIGNAL_CASES} whole ones."
     elif changes.is_empty():
         yield f"{subject} shows no lasting change beyond its usual ups and downs in {cases:,} cases."
     elif changes.height > 1:
@@ -215,18 +205,18 @@ def _findings(changes: pl.DataFrame, cases: int, usable: int, has_measure: bool)
         yield changes["what"][0]
 
 
-def _notes(timeline: Timeline, unlisted: int, has_changes: bool) -> Iterator[str]:
-    log = timeline.log
-    yield from timeline.timing.notes if timeline.timing else ()
+def _notes(order: CaseOrder, unlisted: int, has_changes: bool) -> Iterator[str]:
+    log = order.log
+    yield from order.timing.notes if order.timing else ()
     yield from log.open_notes
-    if timeline.starts is None:
+    if order.starts is None:
         yield "No starts tell the order of the cases, so they are taken in the order of the file."
     elif has_changes:
         yield (
             "Dates are those on which the cases started. "
             "Each figure leaves out the cases that the log's beginning or end would distort."
         )
-    if untimed := log.cases.height - len(timeline):
+    if untimed := log.cases.height - len(order):
         yield f"{untimed:,} case(s) have no time, and are left out."
     if unlisted:
         yield f"{unlisted:,} smaller change(s) are not listed. Filter the log to a period to see more of it."

@@ -3,8 +3,9 @@
 import numpy as np
 
 from workbench.toolkit import Floats, Integers
+from workbench_diagnose.shared.arrays import run_starts
 
-PERIODS = {24: 1, 7 * 24: 3}
+CYCLES = {24: 1, 7 * 24: 3}
 """The hours of a day and of a week, each with the hours of one slot of its pattern."""
 MIN_AGREEMENT = 0.8
 """The correlation between the patterns of the odd and of the even periods at which there is a rhythm."""
@@ -13,14 +14,11 @@ MIN_AGREEMENT = 0.8
 def rhythm_of(times: Floats, scores: Floats) -> Floats | None:
     """Return what each score owes to its hour and weekday, by classical decomposition; None if there is no rhythm."""
     all_hours = ((times - times[0]) / 3600).astype(np.int64)
-    firsts = np.flatnonzero(np.append(True, all_hours[1:] != all_hours[:-1]))
-    hours, counts, sums = (
-        all_hours[firsts],
-        np.diff(firsts, append=len(times)),
-        np.add.reduceat(scores, firsts),
-    )
+    firsts = run_starts(all_hours)
+    hours, counts = all_hours[firsts], np.diff(firsts, append=len(times))
+    sums = np.add.reduceat(scores, firsts)
     rhythm = np.zeros(len(hours))
-    for period, slot in PERIODS.items():
+    for period, slot in CYCLES.items():
         if hours[-1] >= 1.5 * period:
             rhythm += _pattern(hours, counts, sums - counts * rhythm, period, slot)
     return np.repeat(rhythm, counts) if rhythm.any() else None

@@ -8,15 +8,15 @@ import numpy as np
 
 from workbench.toolkit import Floats
 from workbench_diagnose.changes.bins import MIN_SIDE, Bins, Span
+from workbench_diagnose.changes.case_order import CaseOrder
 from workbench_diagnose.changes.rhythm import rhythm_of
-from workbench_diagnose.changes.signals import MIN_CASES, Signal
-from workbench_diagnose.changes.timeline import Timeline
+from workbench_diagnose.changes.signals import MIN_SIGNAL_CASES, Signal
+from workbench_diagnose.shared.periods import DURATIONS
+from workbench_diagnose.shared.significance import FALSE_ALARMS
 
-FALSE_ALARMS = 0.005
-"""The share of logs without a change in which chance may show one."""
 TRIALS = 50
 """About how many independent chances the search of one signal gives to chance."""
-MIN_SHARE, MIN_ANGLE = 0.03, 0.15
+MIN_SHARE_CHANGE, MIN_ANGLE = 0.03, 0.15
 """The least change of a share: in itself, and as Cohen's h, by which 50% to 58% is as much as 5% to 9%."""
 MIN_RANK, MIN_RATIO = 0.04, 0.1
 """The least change of any other figure: of its mean rank from 0 to 1, and relative to its size."""
@@ -24,7 +24,7 @@ SHAPE_GAIN = 12
 """By how much a gradual change must fit better than a sudden one."""
 MIN_RAMP = 6
 """The bins over which a change must stretch to be gradual."""
-FIRM = 2.5
+QUEUE_GAIN_FACTOR = 2.5
 """How many times the usual gain it takes to tell a change from a queue, whose rare long spells are underrated."""
 MAX_SHIFTS = 24
 """A figure that changes more often than this only varies."""
@@ -34,7 +34,7 @@ MAX_DEPENDENCE = 300
 
 @dataclass(frozen=True, eq=False)
 class Shift:
-    """A change of one signal. Its places are positions in the timeline."""
+    """A change of one signal. Its places are positions in the `CaseOrder`."""
 
     signal: Signal
     position: int
@@ -59,29 +59,28 @@ def least_gain(signals: int) -> float:
     return 2 * log(TRIALS * max(signals, 1) / FALSE_ALARMS)
 
 
-def shifts_of(signal: Signal, timeline: Timeline, threshold: float) -> list[Shift]:
+def shifts_of(signal: Signal, order: CaseOrder, threshold: float) -> list[Shift]:
     """Return the changes of a signal, in order."""
-    if len(signal.scores) < MIN_CASES or signal.scores.min() == signal.scores.max():
+    if len(signal.scores) < MIN_SIGNAL_CASES or signal.scores.min() == signal.scores.max():
         return []
-    times = timeline.times[signal.positions]
+    times = order.times[signal.positions]
     bins = Bins.of(times, signal.scores)
     if not (cuts := bins.cuts(threshold)):
         return []
-    rhythm = None if timeline.starts is None else rhythm_of(times, signal.scores)
+    rhythm = None if order.starts is None else rhythm_of(times, signal.scores)
     if rhythm is not None:
         rest = signal.scores - rhythm
         if np.ptp(rest) < 1e-6:
             return []
         bins = Bins.of(times, (rest - rest.min()) / np.ptp(rest))
-    search = _Search(signal, timeline, times, bins, threshold, bins.restlessness())
-    if rhythm is not None or search.restlessness > 1:
-        cuts = bins.cuts(threshold * search.restlessness)
+    search = _ShiftSearch(signal, order, times, bins, threshold, bins.overdispersion())
+    if rhythm is not None or search.overdispersion > 1:
+        cuts = bins.cuts(threshold * search.overdispersion)
     spans = [(cut, cut) for cut in cuts]
     steps = search.pruned(spans, allow_for_dependence=False)
     spans = search.pruned(search.smoothed(steps))
-    if len(spans) < len(steps) and all(
-        begin == end for begin, end in spans
-    ):  # What is left of a staircase may be a ramp.
+    # What is left of a staircase may be a ramp.
+    if len(spans) < len(steps) and all(begin == end for begin, end in spans):
         spans = search.pruned(search.smoothed(spans))
     if not spans or len(spans) > MAX_SHIFTS:
         return []
@@ -96,7 +95,8 @@ def is_large(signal: Signal, first: int, cut: int, stop: int) -> bool:
     before, after = signal.scores[first:cut].mean(), signal.scores[cut:stop].mean()
     if signal.role == "share":
         return (
-            abs(after - before) >= MIN_SHARE and 2 * abs(asin(sqrt(after)) - asin(sqrt(before))) >= MIN_ANGLE
+            abs(after - before) >= MIN_SHARE_CHANGE
+            and 2 * abs(asin(sqrt(after)) - asin(sqrt(before))) >= MIN_ANGLE
         )
     if abs(after - before) < MIN_RANK:
         return False
@@ -109,13 +109,13 @@ Sides = tuple[int, int, int]
 
 
 @dataclass(frozen=True, eq=False)
-class _Search:
+class _ShiftSearch:
     signal: Signal
-    timeline: Timeline
+    order: CaseOrder
     times: Floats
     bins: Bins
     threshold: float
-    restlessness: float
+    overdispersion: float
 
     def sides(self, spans: list[Span]) -> list[Sides]:
         edges = self.bins.edges
@@ -124,8 +124,8 @@ class _Search:
 
     def noise(self, spans: list[Span]) -> float:
         """Return how many cases tell as much as one independent case."""
-        most = max(MAX_DEPENDENCE, 2 * self.restlessness)
-        return max(self.restlessness, min(self.bins.dependence(spans), most))
+        most = max(MAX_DEPENDENCE, 2 * self.overdispersion)
+        return max(self.overdispersion, min(self.bins.dependence(spans), most))
 
     def pruned(self, spans: list[Span], allow_for_dependence: bool = True) -> list[Span]:
         """Return the spans that are left when the weakest is dropped, again and again, until all stand."""
@@ -133,14 +133,13 @@ class _Search:
             spans = self._recentred(spans)
             sides = self.sides(spans)
             gains = self.bins.gains(*np.array(sides).T)
-            noise = self.noise(spans) if allow_for_dependence else self.restlessness
+            noise = self.noise(spans) if allow_for_dependence else self.overdispersion
             failing = [int(gains.argmin())] if gains.min() < self.threshold * noise else []
             if not failing and allow_for_dependence:
                 dependence = self.bins.dependence(spans)
-                is_firm = gains > FIRM * self.threshold * dependence
-                is_firm |= (
-                    noise == 1 and self.signal.kind != "duration"
-                )  # A sum of waits hides their dependence.
+                is_firm = gains > QUEUE_GAIN_FACTOR * self.threshold * dependence
+                # A sum of waits hides their dependence.
+                is_firm |= noise == 1 and self.signal.kind != "duration"
                 unsound = (at for at in gains.argsort() if not self._is_sound(sides[at], is_firm[at]))
                 failing = list(islice(unsound, 1))
             if not failing:
@@ -215,11 +214,11 @@ class _Search:
         """
         if not is_large(self.signal, *sides):
             return False
-        if self.timeline.starts is None or self.signal.role not in ("duration", "working_time"):
+        if self.order.starts is None or self.signal.role not in DURATIONS:
             return True
         first, cut, stop = sides
         rise = self.signal.figure(cut, stop) - self.signal.figure(first, cut)
-        is_early = self.times[cut] - self.timeline.times[0] < 3 * self.timeline.usual_duration
+        is_early = self.times[cut] - self.order.times[0] < 3 * self.order.usual_duration
         if rise > 0 and is_early and not first and cut < len(self.times) / 5:
             return False
         reach = 3 * (self.times[stop - 1] - self.times[first]) / sqrt(stop - first)
@@ -231,15 +230,11 @@ class _Search:
         earliest, latest = (int(self.bins.edges[edge]) for edge in span)
         if earliest == latest:
             earliest, cut, latest = self._dated(sides, noise)
-        positions, before, after = (
-            self.signal.positions,
-            self.signal.figure(first, cut),
-            self.signal.figure(cut, stop),
-        )
+        positions = self.signal.positions
+        before, after = self.signal.figure(first, cut), self.signal.figure(cut, stop)
         difference = self.bins.mean(cut, stop) - self.bins.mean(first, cut)
-        lasting = min(positions[cut] - positions[first], positions[stop - 1] - positions[cut]) / len(
-            self.timeline
-        )
+        shorter_side = min(positions[cut] - positions[first], positions[stop - 1] - positions[cut])
+        lasting = shorter_side / len(self.order)
         affected = abs(difference) * (stop - first) / (positions[stop - 1] - positions[first] + 1)
         return Shift(
             self.signal,
@@ -262,16 +257,15 @@ class _Search:
         return [int(cut) for cut in cuts[np.searchsorted(likelihood / likelihood[-1], [0.025, 0.5, 0.975])]]
 
     def _position(self, cut: int) -> int:
-        """Return the first position in the timeline with the start of one of the signal's cases."""
-        return int(np.searchsorted(self.timeline.times, self.times[cut]))
+        """Return the first position in the `CaseOrder` with the start of one of the signal's cases."""
+        return int(np.searchsorted(self.order.times, self.times[cut]))
 
     def _importance(self, moved: float) -> float:
-        """A mean rank can move half as far as a share. Minutes matter little in cases that last for weeks."""
+        """Return a factor for a shift's weight: a rank moves half as far as a share, and minutes fade beside weeks."""
         if self.signal.role == "share":
             return 1.0
         if self.signal.kind == "measure":
             return 2.0
-        felt = min(1.0, sqrt(moved / max(0.1 * self.timeline.usual_duration, 1e-9)))
-        return felt * (
-            0.5 if self.signal.kind == "duration" else 2
-        )  # The duration only follows from the rest.
+        felt = min(1.0, sqrt(moved / max(0.1 * self.order.usual_duration, 1e-9)))
+        # The duration only follows from the rest.
+        return felt * (0.5 if self.signal.kind == "duration" else 2)

@@ -12,14 +12,20 @@ import polars as pl
 
 import workbench as wb
 from workbench import conditions
-from workbench.toolkit import duration_role
-from workbench_diagnose.causes.chance import drawn
-from workbench_diagnose.causes.timeline import turns_on_time
+from workbench.toolkit import counted, duration_role
+from workbench_diagnose.comparison.aspect_tests import AspectTest, differing
 from workbench_diagnose.comparison.aspects import Aspects
-from workbench_diagnose.comparison.cohorts import TESTED_CASES, Cohorts, Sample, read_cohorts, watched_alike
+from workbench_diagnose.comparison.cohorts import (
+    TESTED_CASES,
+    Cohorts,
+    WatchedCases,
+    read_cohorts,
+    watched_alike,
+)
 from workbench_diagnose.comparison.differences import Difference, Reporter
-from workbench_diagnose.comparison.drawing import joint_map
-from workbench_diagnose.comparison.testing import Test, differing
+from workbench_diagnose.comparison.map import joint_map
+from workbench_diagnose.shared.arrays import sample_of
+from workbench_diagnose.shared.deciding import turns_on_time
 
 MAX_DIFFERENCES, MAX_FINDINGS = 60, 3
 MANY_OPEN = 0.05
@@ -113,15 +119,15 @@ def compare_cases(
     resources = pl.Series(dtype=pl.String)
     if "resource" in log.events.columns:
         resources = log.stretches()["resource"].unique().drop_nulls().cast(pl.String).sort()
-    whole = Aspects(Sample.of(log, *cohorts.cases), resources, hours, holidays)
+    whole = Aspects(WatchedCases.of(log, *cohorts.cases), resources, hours, holidays)
     named = {name for condition in cohorts.given for name in condition.attributes}
     with ThreadPoolExecutor(1) as background:
         # The figures of the whole cohorts are needed whatever the tests say.
-        counted = background.submit(lambda: (whole.counts("activity"), whole.counts("path"), whole.lengths))
-        sample = Sample.of(log, *(drawn(cases, TESTED_CASES) for cases in cohorts.cases))
+        counting = background.submit(lambda: (whole.counts("activity"), whole.counts("path"), whole.lengths))
+        sample = WatchedCases.of(log, *(sample_of(cases, TESTED_CASES) for cases in cohorts.cases))
         alike = Aspects(watched_alike(sample, log.is_open.any()), resources, hours, holidays)
         tests = differing(alike, named)
-        counted.result()
+        counting.result()
 
     notes = (
         *cohorts.notes,
@@ -138,13 +144,13 @@ def compare_cases(
         )
     reporter = Reporter(whole, alike if many_are_open else whole)
     found = dict(reporter.differences(tests))
-    news = [found[test] for test in _news(list(found), alike, cohorts)]
-    if len(news) > MAX_DIFFERENCES:
-        notes += (f"These are the largest of {len(news):,} differences.",)
+    listed = [found[test] for test in _not_implied_by_conditions(list(found), alike, cohorts)]
+    if len(listed) > MAX_DIFFERENCES:
+        notes += (f"These are the largest of {len(listed):,} differences.",)
     table = _cohort_table(whole, cohorts)
     return CaseComparison(
         table,
-        _difference_table(news[:MAX_DIFFERENCES], cohorts),
+        _difference_table(listed[:MAX_DIFFERENCES], cohorts),
         joint_map(reporter, sample, list(found.values()), _introduction(table)),
         bool(hours or holidays),
         notes=notes,
@@ -154,7 +160,7 @@ def compare_cases(
 def _introduction(cohorts: pl.DataFrame) -> str:
     (first, second), sizes = cohorts["condition"], cohorts["cases"]
     own, other = (
-        f"{cases:,} case{'' if cases == 1 else 's'} where {shorten(text, 90, placeholder=' …')}"
+        f"{counted(cases, 'case')} where {shorten(text, 90, placeholder=' …')}"
         for text, cases in zip((first, second), sizes, strict=True)
     )
     if second == f"not ({first})":
@@ -162,20 +168,22 @@ def _introduction(cohorts: pl.DataFrame) -> str:
     return f"A is the {own}, and B is the {other}."
 
 
-def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Test]:
+def _not_implied_by_conditions(
+    tests: Sequence[AspectTest], aspects: Aspects, cohorts: Cohorts
+) -> list[AspectTest]:
     """Return the tests that say more than the cohorts' conditions do."""
-    line = aspects.sample.line
+    arrays = aspects.sample.arrays
     named = {name for condition in cohorts.given for name in condition.activities}
     # Of a named activity that only one cohort has, every path and every end says the same again.
     one_sided = named - {
-        line.activities[key] for key, cases in aspects.counts("activity").items() if min(cases)
+        arrays.activities[key] for key, cases in aspects.counts("activity").items() if min(cases)
     }
 
     @cache
     def is_about_time() -> bool:
-        return any(turns_on_time(line, condition).any() for condition in cohorts.given)
+        return any(turns_on_time(arrays, condition).any() for condition in cohorts.given)
 
-    def is_given(test: Test) -> bool:
+    def is_given(test: AspectTest) -> bool:
         if test.kind == "duration":
             return not named and abs(test.effect) > 0.5 and is_about_time()
         if test.kind in ("attribute", "resource"):
@@ -190,7 +198,7 @@ def _news(tests: Sequence[Test], aspects: Aspects, cohorts: Cohorts) -> list[Tes
 
 def _cohort_table(whole: Aspects, cohorts: Cohorts) -> pl.DataFrame:
     sample, rows = whole.sample, []
-    word = conditions.word(sample.line.log, "open")
+    word = conditions.word(sample.arrays.log, "open")
     for name, text, side, lengths in zip(
         "AB", cohorts.texts, (sample.is_first, ~sample.is_first), whole.lengths, strict=True
     ):
@@ -200,12 +208,14 @@ def _cohort_table(whole: Aspects, cohorts: Cohorts) -> pl.DataFrame:
 
 
 def _difference_table(differences: Sequence[Difference], cohorts: Cohorts) -> pl.DataFrame:
-    rows = [
-        (
-            *(each.sentence, abs(each.effect), each.kind, " → ".join(each.names) or each.kind, each.measure),
-            *(*each.values, *each.cases),
-            *(conditions.all_of(text, each.condition) for text in cohorts.texts),
-        )
-        for each in differences
-    ]
-    return pl.DataFrame(rows, _DIFFERENCES, orient="row")
+    rows = []
+    for difference in differences:
+        row = {"sentence": difference.sentence, "effect": abs(difference.effect), "kind": difference.kind}
+        row |= {"name": " → ".join(difference.names) or difference.kind, "measure": difference.measure}
+        for side, value, cases, text in zip(
+            "ab", difference.values, difference.cases, cohorts.texts, strict=True
+        ):
+            condition = conditions.all_of(text, difference.condition)
+            row |= {side: value, f"{side}_cases": cases, f"{side}_condition": condition}
+        rows.append(row)
+    return pl.DataFrame(rows, _DIFFERENCES)

@@ -10,10 +10,11 @@ import polars as pl
 
 from workbench import conditions
 from workbench.toolkit import format_duration, format_figure
-from workbench_diagnose.causes.chance import Mask, Numbers
-from workbench_diagnose.causes.features import Attribute, Feature
-from workbench_diagnose.comparison.aspects import Aspects, Kind
-from workbench_diagnose.comparison.testing import Test
+from workbench_diagnose.comparison.aspect_tests import AspectTest
+from workbench_diagnose.comparison.aspects import AspectKind, Aspects
+from workbench_diagnose.shared.arrays import Mask, Numbers
+from workbench_diagnose.shared.attributes import Attribute
+from workbench_diagnose.shared.features import Feature
 
 _CONDITIONS = {"activity": "has {}", "path": "{} directly followed by {}", "start": "starts with {}"}
 _CONDITIONS |= {"end": "ends with {}", "resource": "resource = {}"}
@@ -43,9 +44,9 @@ class Reporter:
     whole: Aspects
     shown: Aspects
 
-    def differences(self, tests: Sequence[Test]) -> Iterator[tuple[Test, Difference]]:
+    def differences(self, tests: Sequence[AspectTest]) -> Iterator[tuple[AspectTest, Difference]]:
         """Yield each test with its difference, but none that its own figures would contradict."""
-        timed: tuple[Kind, ...] = ("wait", "work")
+        timed: tuple[AspectKind, ...] = ("wait", "work")
         times = {
             kind: self.shown.times(kind, [test.key for test in tests if test.kind == kind]) for kind in timed
         }
@@ -55,7 +56,7 @@ class Reporter:
                 difference = self._of_attribute(test, *first_values(test.attribute))
             elif test.kind == "duration":
                 difference = self._of_duration(test)
-            elif (kind := cast(Kind, test.kind)) in timed:
+            elif (kind := cast(AspectKind, test.kind)) in timed:
                 difference = self._of_time(test, kind, *times[kind][test.key])
             else:
                 difference = self._of_share(test, kind)
@@ -63,31 +64,31 @@ class Reporter:
             if first is None or second is None or (first - second) * test.effect > 0:
                 yield test, difference
 
-    def shares(self, kind: Kind, key: int) -> tuple[float, float]:
+    def shares(self, kind: AspectKind, key: int) -> tuple[float, float]:
         cases, sizes = self.shown.counts(kind).get(key, (0, 0)), self.shown.sample.sizes
         return cases[0] / max(sizes[0], 1), cases[1] / max(sizes[1], 1)
 
-    def spelled(self, seconds: float | None) -> str:
+    def duration_text(self, seconds: float | None) -> str:
         if seconds is None:
             return "too long to tell yet"
         return format_duration(seconds, bool(self.whole.hours or self.whole.holidays))
 
-    def _of_share(self, test: Test, kind: Kind) -> Difference:
+    def _of_share(self, test: AspectTest, kind: AspectKind) -> Difference:
         names, shares = self.whole.names(kind, test.key), self.shares(kind, test.key)
         condition = _CONDITIONS[kind].format(*map(conditions.quote, names))
         if kind == "end" and self.whole.sample.is_open.any():
-            condition += f" and {conditions.word(self.whole.sample.line.log, 'finished')}"
+            condition += f" and {conditions.word(self.whole.sample.arrays.log, 'finished')}"
         cases = self.whole.counts(kind).get(test.key, (0, 0))
         sentence = _on_shares(_PHRASES[kind].format(*names), shares)
         return Difference(kind, names, test.effect, "share", shares, cases, condition, sentence)
 
-    def _of_time(self, test: Test, kind: Kind, seconds: Numbers, is_first: Mask) -> Difference:
-        counted = self._of_share(test, "path" if kind == "wait" else "activity")
+    def _of_time(self, test: AspectTest, kind: AspectKind, seconds: Numbers, is_first: Mask) -> Difference:
+        of_share = self._of_share(test, "path" if kind == "wait" else "activity")
         measure, values = _typical(seconds, is_first, test.effect)
-        sentence = self._on_times(_SUBJECTS[kind].format(*counted.names), test.effect, measure, values)
-        return replace(counted, kind=kind, measure=measure, values=values, sentence=sentence)
+        sentence = self._on_times(_SUBJECTS[kind].format(*of_share.names), test.effect, measure, values)
+        return replace(of_share, kind=kind, measure=measure, values=values, sentence=sentence)
 
-    def _of_duration(self, test: Test) -> Difference:
+    def _of_duration(self, test: AspectTest) -> Difference:
         first, second = self.whole.lengths
         measure, values = _agreeing((first.median, second.median), (first.mean, second.mean), test.effect)
         sentence = self._on_times(_SUBJECTS["duration"], test.effect, measure, values)
@@ -96,11 +97,11 @@ class Reporter:
     def _on_times(
         self, subject: str, effect: float, measure: str, values: tuple[float | None, float | None]
     ) -> str:
-        first, second = map(self.spelled, values)
+        first, second = map(self.duration_text, values)
         longer = "longer" if effect > 0 else "less time"
         return f"{subject} takes {longer} in A: the {measure} is {first}, against {second} in B."
 
-    def _of_attribute(self, test: Test, values: pl.Series, is_first: Mask) -> Difference:
+    def _of_attribute(self, test: AspectTest, values: pl.Series, is_first: Mask) -> Difference:
         attribute, feature = cast(Attribute, test.attribute), cast(Feature, test.feature)
         names, effect = (attribute.name,), test.effect
         measure = attribute.written if attribute.first_rows is None else f"first({attribute.written})"
@@ -115,10 +116,8 @@ class Reporter:
         value = feature.labels[test.key - 1]
         has_it = (values.cast(attribute.values.dtype) == value).to_numpy()
         cases = int((has_it & is_first).sum()), int((has_it & ~is_first).sum())
-        shares, condition = (
-            (cases[0] / present[0], cases[1] / present[1]),
-            conditions.equals(measure, [value]),
-        )
+        shares = (cases[0] / present[0], cases[1] / present[1])
+        condition = conditions.equals(measure, [value])
         sentence = _on_shares(f"have {shown} = {conditions.literal(value)}", shares)
         if present != self.whole.sample.sizes:
             sentence = f"Of the cases with any {attribute.name}, {sentence.replace(' of the cases', '', 1)}"

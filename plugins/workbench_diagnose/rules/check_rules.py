@@ -1,7 +1,6 @@
 """Deadlines, order, presence, counts and four eyes: which cases meet a rule, and which break it."""
 
 import re
-from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
@@ -12,15 +11,14 @@ import polars as pl
 
 import workbench as wb
 from workbench import conditions
-from workbench.toolkit import merged_notes
-from workbench_diagnose.measures import chance
-from workbench_diagnose.measures.case_values import has_times
-from workbench_diagnose.measures.counting import added_up, listed
-from workbench_diagnose.measures.naming import text_of
-from workbench_diagnose.measures.periods import Period, suitable_period
 from workbench_diagnose.rules.result import RuleCheck
 from workbench_diagnose.rules.rule_files import WrittenRule, rules_in
-from workbench_diagnose.rules.standings import MAX_LISTED, STANDINGS, Rule, Standings
+from workbench_diagnose.rules.standings import MAX_LISTED_CASES, STANDINGS, Rule, Standings
+from workbench_diagnose.shared.counting import added_up, listing_condition
+from workbench_diagnose.shared.logs import Log, has_times, working_hours_notes
+from workbench_diagnose.shared.naming import distinct_name, text_of
+from workbench_diagnose.shared.periods import Period, suitable_period
+from workbench_diagnose.shared.shares import MAX_UNDECIDED, Share, differs, rate_of, wilson_interval
 
 Row = dict[str, Any]
 
@@ -57,16 +55,16 @@ def check_rules(
     ("'a before b' is broken in 1 of 4 cases (25%).",)
     """
     written = _written(rules, rule_file)
-    read = []
-    for rule in written:
-        with _blamed(rule):
-            read.append(Rule.read(log, rule, hours, holidays))
-    read = list(_with_distinct_names(read))
+    read: list[Rule] = []
+    for source in written:
+        with _blamed(source):
+            rule = Rule.read(log, source, hours, holidays)
+        read.append(replace(rule, name=distinct_name(rule.name, {other.name for other in read})))
     started = conditions.read_measure(log, "started()") if has_times(log) else None
     if started and not period:
         period = suitable_period(log, lambda part: started.values(part).series)
     periods = conditions.read_measure(log, conditions.word(log, period)) if started and period else None
-    most = MAX_LISTED // len(read)
+    most = MAX_LISTED_CASES // len(read)
 
     def check(part: wb.EventLog) -> list[Standings]:
         cases, found = _cases(part, started, periods), []
@@ -76,10 +74,9 @@ def check_rules(
         return found
 
     standings = [Standings.merged(parts, most) for parts in zip(*log.map(check), strict=True)]
-    totals, trend, cases = _tables(read, standings, periods.text if periods else "")
+    totals, trend, cases = _tables(log, read, standings, periods.text if periods else "")
     notes = [*log.open_notes]
-    if hours or holidays:
-        notes += merged_notes(log.map(lambda part: wb.Timing.of(part, hours, holidays).notes))
+    notes += working_hours_notes(log, hours, holidays)
     if cases.height < (totals["broken"] + totals["pending"]).sum():
         notes.append(
             f"Only the {most:,} most pressing cases of a rule are listed. Its conditions select them all."
@@ -91,13 +88,13 @@ def check_rules(
 
 
 def _tables(
-    rules: Sequence[Rule], standings: Sequence[Standings], period: str
+    log: Log, rules: Sequence[Rule], standings: Sequence[Standings], period: str
 ) -> tuple[pl.DataFrame, pl.DataFrame, pl.DataFrame]:
     """Return the rules' counts, their trend, and the cases that broke them or are pending."""
     totals, trend, cases = [], list[Row](), []
     for rule, standing in zip(rules, standings, strict=True):
-        totals.append(_total(rule, standing))
-        trend += _trend(rule, standing, totals[-1], period)
+        totals.append(_total(log, rule, standing))
+        trend += _trend(log, rule, standing, totals[-1], period)
         columns = "case", "status", "start", "open", "overdue", "due"
         cases.append(standing.cases.select(pl.lit(rule.name).alias("name"), *columns))
     return pl.DataFrame(totals, _RULES), pl.DataFrame(trend, _TREND), pl.concat(cases)
@@ -123,13 +120,6 @@ def _blamed(rule: WrittenRule) -> Iterator[None]:
         raise wb.InputError(f"{rule.place}, '{text_of(rule.formula)[:120]}': {error}") from None
 
 
-def _with_distinct_names(rules: Sequence[Rule]) -> Iterator[Rule]:
-    seen = Counter[str]()
-    for rule in rules:
-        seen[rule.name] += 1
-        yield rule if seen[rule.name] == 1 else replace(rule, name=f"{rule.name} ({seen[rule.name]})")
-
-
 def _cases(
     log: wb.EventLog, started: conditions.Measure | None, periods: conditions.Measure | None
 ) -> pl.DataFrame:
@@ -144,39 +134,41 @@ def _cases(
     return cases.with_columns(start=started.values(log).series, period=periods.values(log).series)
 
 
-def _total(rule: Rule, standings: Standings) -> Row:
+def _total(log: Log, rule: Rule, standings: Standings) -> Row:
     rows = added_up([standings.counts.with_columns(period=0)], ["period"]).to_dicts()
-    return _row(rule, rows[0] if rows else dict.fromkeys(STANDINGS, 0), standings.is_deadline, "")
+    return _row(log, rule, rows[0] if rows else dict.fromkeys(STANDINGS, 0), standings.is_deadline, "")
 
 
-def _trend(rule: Rule, standings: Standings, total: Row, word: str) -> Iterator[Row]:
+def _trend(log: Log, rule: Rule, standings: Standings, total: Row, word: str) -> Iterator[Row]:
     periods = standings.counts.drop_nulls("period").filter(pl.sum_horizontal("met", "broken", "pending") > 0)
     whole = _share(total)
     for counts in periods.iter_rows(named=True):
-        row = _row(rule, counts, standings.is_deadline, conditions.equals(word, [counts["period"]]))
+        row = _row(log, rule, counts, standings.is_deadline, conditions.equals(word, [counts["period"]]))
         share = _share(counts)
         row |= {"period": str(counts["period"]), "differs": None}
-        if share and share.undecided > chance.MAX_UNDECIDED:
+        if share and share.undecided > MAX_UNDECIDED:
             row["share"] = None
         elif share and whole:
-            row["differs"] = chance.differs(share, whole, periods.height)
+            row["differs"] = differs(share, whole, periods.height)
         yield row
 
 
-def _share(counts: Row) -> chance.Share | None:
+def _share(counts: Row) -> Share | None:
     decided = counts["met"] + counts["broken"]
-    return chance.rate_of(counts["broken"], decided, counts["pending"]) if decided else None
+    return rate_of(counts["broken"], decided, counts["pending"]) if decided else None
 
 
-def _row(rule: Rule, counts: Row, is_deadline: bool, group: str) -> Row:
+def _row(log: Log, rule: Rule, counts: Row, is_deadline: bool, group: str) -> Row:
     """Return a rule's figures and conditions, for the whole log or for the cases of a period."""
     row = dict.fromkeys(_RULES) | {"name": rule.name, "rule": rule.text}
     if share := _share(counts):
-        row["share"], (row["low"], row["high"]) = share.value, chance.interval(share)
+        row["share"], (row["low"], row["high"]) = share.value, wilson_interval(share)
     for name in STANDINGS if is_deadline else ("met", "broken", "pending"):
         text = conditions.all_of(f"{name}({rule.condition.text})", group)
         row |= {
             name: counts[name],
-            f"{name}_condition": text if rule.condition.text else listed(counts.get(f"{name}_ids", [])),
+            f"{name}_condition": text
+            if rule.condition.text
+            else listing_condition(log, counts.get(f"{name}_ids", [])),
         }
     return row

@@ -8,11 +8,12 @@ import polars as pl
 
 import workbench as wb
 from workbench import charts
-from workbench.toolkit import duration_role, format_figure
-from workbench_diagnose.measures.periods import first_day
+from workbench.toolkit import duration_role
 from workbench_diagnose.rules.standings import STANDINGS
+from workbench_diagnose.shared.naming import percent
+from workbench_diagnose.shared.periods import first_day
 
-MAX_NAMED, MAX_LINES, MAX_IN_JSON = 8, 8, 100
+MAX_NAMED_RULES, MAX_LINES, MAX_IN_JSON = 8, 8, 100
 _ROLES: dict[str, wb.Role] = dict.fromkeys(("rule", "name", "period", "status", "open", "differs"), "text")
 _ROLES |= dict.fromkeys(STANDINGS, "count")
 _ROLES |= dict.fromkeys(("share", "low", "high"), "share")
@@ -76,7 +77,7 @@ class RuleCheck(wb.Result):
     def _findings(self) -> Iterator[str]:
         if self.rules.height > 1:
             yield f"{(self.rules['broken'] > 0).sum():,} of the {self.rules.height:,} rules are broken."
-        for rule in self._worst_first.head(MAX_NAMED).iter_rows(named=True):
+        for rule in self._worst_first.head(MAX_NAMED_RULES).iter_rows(named=True):
             yield " ".join([_verdict(rule), *self._worst_period(rule["name"])])
 
     def _worst_period(self, name: str) -> Iterator[str]:
@@ -85,28 +86,26 @@ class RuleCheck(wb.Result):
         worse = periods.filter(differs="higher").sort("low")
         if worse.height:
             worst, latest = worse.row(-1, named=True), periods.row(-1, named=True)
-            yield f"It was worst for the cases of {worst['period']}, at {_percent(worst['share'])}."
+            yield f"It was worst for the cases of {worst['period']}, at {percent(worst['share'])}."
             if latest != worst:
                 count = f"{latest['broken']:,} of {latest['broken'] + latest['met']:,}"
-                yield f"For those of {latest['period']} it is {_percent(latest['share'])} ({count})."
+                yield f"For those of {latest['period']} it is {percent(latest['share'])} ({count})."
 
 
 def _verdict(rule: Mapping[str, Any]) -> str:
     decided, name = rule["met"] + rule["broken"], f"'{rule['name']}'"
+    if not decided and not rule["pending"]:
+        return f"{name} concerns no case."
     if not decided:
-        return (
-            f"{name} is still pending in all {rule['pending']:,} case(s)."
-            if rule["pending"]
-            else f"{name} concerns no case."
-        )
-    text = f"{name} is met in all {decided:,} case(s)"
+        return f"{name} is still pending in {_all_cases(rule['pending'])}."
+    text = f"{name} is met in {_all_cases(decided)}"
     if rule["broken"]:
-        text = f"{name} is broken in {rule['broken']:,} of {decided:,} cases ({_percent(rule['share'])})"
+        text = f"{name} is broken in {rule['broken']:,} of {decided:,} cases ({percent(rule['share'])})"
         if rule["late"] is not None:
             text += f": {rule['late']:,} late and {rule['never']:,} never"
     waiting = "undecided" if rule["late"] is None else "not yet due"
     return f"{text}. Another {rule['pending']:,} are {waiting}." if rule["pending"] else f"{text}."
 
 
-def _percent(share: float) -> str:
-    return format_figure(share, "share")
+def _all_cases(count: int) -> str:
+    return "the only case" if count == 1 else f"all {count:,} cases"

@@ -9,13 +9,13 @@ import polars as pl
 
 import workbench as wb
 from workbench import conditions
-from workbench_diagnose.measures.case_values import Log
-from workbench_diagnose.measures.counting import added_up, count_cases
-from workbench_diagnose.measures.naming import read_named, text_of
 from workbench_diagnose.rules.rule_files import WrittenRule
+from workbench_diagnose.shared.counting import added_up, count_cases, identifiers
+from workbench_diagnose.shared.logs import Log
+from workbench_diagnose.shared.naming import read_named, text_of
 
 STANDINGS: tuple[str, ...] = ("met", "broken", "pending", "late", "never")
-MAX_LISTED = 200_000
+MAX_LISTED_CASES = 200_000
 """How many of the broken and pending cases are listed, for all rules together."""
 
 
@@ -52,7 +52,7 @@ class Standings:
         late = verdict.broken & verdict.late if verdict.late is not None else False
         rows = cases.with_columns(met=verdict.met, broken=verdict.broken, pending=verdict.pending, late=late)
         rows = rows.with_columns(never=pl.col("broken") & ~pl.col("late") & is_deadline)
-        counts = count_cases(rows, ["period"], STANDINGS, with_ids=not rule.condition.text)
+        counts = count_cases(rows, ["period"], STANDINGS, None if rule.condition.text else identifiers(log))
 
         overdue = pl.lit(verdict.overdue).cast(pl.Float64)
         status = pl.when("pending").then(pl.lit("pending")).when("late").then(pl.lit("late"))
@@ -70,17 +70,15 @@ class Standings:
 
     @classmethod
     def merged(cls, parts: Sequence["Standings"], most: int) -> "Standings":
-        cases = (
-            parts[0].cases
-            if len(parts) == 1
-            else _most_pressing(pl.concat(part.cases for part in parts), most)
-        )
+        cases = pl.concat(part.cases for part in parts)
+        if len(parts) > 1:
+            cases = _most_pressing(cases, most)
         counts = added_up([part.counts for part in parts], ["period"]).sort("period", nulls_last=True)
         return cls(counts, cases, parts[0].is_deadline)
 
 
 def _most_pressing(cases: pl.DataFrame, most: int) -> pl.DataFrame:
-    """What can still be saved comes first, by when it is due; then what was broken, by how much."""
+    """Return so many cases: first those that can still be saved, by when they are due; then the most overdue."""
     is_pending = pl.col("status") == "pending"
     urgency = pl.when(is_pending).then(pl.col("due").dt.epoch("us") / 1e6).otherwise(-pl.col("overdue"))
     # Many have nothing but their position to go by, and sorting by one number is far quicker than by three.

@@ -218,3 +218,11 @@ def test_suspended_work_costs_the_rate_of_whoever_did_each_stretch():
     )
     (group,) = wb.breakdown(log, rates=["Ann = 100", "Bob = 10"], by="resource").to_dict()["groups"]
     assert (group["value"], wb.filter(log, where=group["condition"]).cases.height) == (120, 1)
+
+
+@pytest.mark.parametrize(("unit", "names"), [(3600, ["1h", "2h", "50h"]), (0.1, ["0.1s", "0.2s", "5s"])])
+def test_without_bands_each_duration_is_a_group(unit, names):
+    log = timed_log("1: a 0 50 Ann\n2: a 0 2 Ann\n3: a 1 2 Ann\n4: a 5 7 Ann", timedelta(seconds=unit))
+    groups = wb.breakdown(log, measure="cases", by="duration", bands=0).groups
+    assert groups["group", "cases"].rows() == list(zip(names, [1, 2, 1], strict=True))
+    assert [wb.conditions.cases_where(log, text).sum() for text in groups["condition"]] == [1, 2, 1]

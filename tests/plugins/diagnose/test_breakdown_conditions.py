@@ -9,7 +9,7 @@ from distributed import Client
 from polars.testing import assert_frame_equal
 
 import workbench as wb
-from workbench_diagnose.measures import tallies
+from workbench_diagnose.breakdowns import tallies
 
 KEYS = [
     *(["resource"], ["activity"], ["variant"], ["week"], ["weekday"], ["started"], ["duration"], ["events"]),
@@ -125,3 +125,11 @@ def test_a_cluster_with_many_values_says_that_its_medians_are_approximate(logs, 
     assert_frame_equal(parted.groups, whole.groups, rel_tol=0.01)
     assert_frame_equal(parted.groups["mean", "total"], whole.groups["mean", "total"], rel_tol=1e-9)
     assert ["approximate" in " ".join(result.notes) for result in (parted, whole)] == [True, False]
+
+
+@pytest.mark.parametrize("options", [{}, HOURS])
+@pytest.mark.parametrize("by", ["duration", "wait", "time from 원료 to z"])
+def test_conditions_select_the_groups_of_exact_lengths(by, options):
+    log = wb.read_log(random_rows(0), ends=["z"])
+    groups = wb.breakdown(log, measure="cases", by=by, bands=0, **options).groups
+    assert_conditions_select(log, groups, {"cases": "condition"}, random.Random(0))

@@ -8,7 +8,9 @@ import pytest
 
 import seen
 import workbench as wb
-from workbench_diagnose.causes.chance import chance_of_hits, rank_test
+from workbench_diagnose import table_of_cases
+from workbench_diagnose.shared.attributes import attributes
+from workbench_diagnose.shared.significance import fisher_p_value, rank_test
 
 START, SLOW = datetime(2024, 1, 1, tzinfo=UTC), "duration > 14d"
 CAUSES = {
@@ -333,7 +335,7 @@ def test_logs_with_nothing_to_compare_say_so():
 def test_the_tests_of_chance_agree_with_scipy():
     from scipy import stats
 
-    assert chance_of_hits(30, 50, 200, 1000) == pytest.approx(stats.hypergeom.sf(29, 1000, 200, 50))
+    assert fisher_p_value(30, 50, 200, 1000) == pytest.approx(stats.hypergeom.sf(29, 1000, 200, 50))
     values, group = (
         np.random.default_rng(0).integers(0, 9, 200) + np.arange(200) // 100,
         np.arange(200) >= 100,
@@ -348,3 +350,20 @@ def test_late_fines_are_those_of_the_years_of_backlog(data):
     result = wb.explain(wb.read_log(file), outcome="time from Create Fine to Send Fine > 90d")
     assert result.causes["condition"][0].startswith("started between 2003")
     assert {"Add penalty", "expense"} <= set(reasons(result))
+
+
+def test_an_activity_called_end_is_not_the_end_of_a_case():
+    traces = [["a", "(end)"]] * 3 + [["a"]]
+    rows = [(str(case), activity) for case, trace in enumerate(traces) for activity in trace]
+    result = wb.explain(wb.read_log(pl.DataFrame(rows, ["case", "activity"], orient="row")), after="a")
+    assert result.choices["next", "cases"].rows() == [('"(end)"', 3), ("(end)", 1)]
+    assert result.findings[0].endswith("""75% go on to '"(end)"', 25% end there.""")
+
+
+@pytest.mark.parametrize(("values", "are_amounts"), [(70, False), (100, False), (101, True)])
+def test_text_is_taken_for_amounts_where_the_case_table_takes_it_so(values, are_amounts):
+    codes = [str(1000 + case % values) for case in range(1000)]
+    log = wb.read_log(pl.DataFrame({"case": map(str, range(1000)), "activity": "a", "code": codes}))
+    (code,) = attributes(log)
+    assert code.values.dtype.is_numeric() == are_amounts
+    assert table_of_cases(wb.case_table(log))["code"].dtype.is_numeric() == are_amounts

@@ -153,3 +153,9 @@ def test_rules_can_be_uploaded(serving, tmp_path):
 def test_a_bar_in_a_single_column_of_rules_is_no_separator(log, write):
     path = write("rules.csv", "Rule\nhas b | c\nhas a | c\nnever b | c\n")
     assert wb.check_rules(log, path).rules["met"].to_list() == [3, 6, 1]
+
+
+def test_no_two_rules_have_one_name():
+    result = wb.check_rules("[<a,b>]", rules=["x: has a", "x: has b", "x (2): a before b"])
+    assert result.rules["name"].to_list() == ["x", "x (2)", "x (2) (2)"]
+    assert "'x' is met in the only case." in result.findings

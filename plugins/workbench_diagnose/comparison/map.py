@@ -7,8 +7,8 @@ import numpy as np
 import workbench as wb
 from workbench import theme
 from workbench.toolkit import format_figure
-from workbench_diagnose.comparison.aspects import Kind
-from workbench_diagnose.comparison.cohorts import Sample
+from workbench_diagnose.comparison.aspects import AspectKind
+from workbench_diagnose.comparison.cohorts import WatchedCases
 from workbench_diagnose.comparison.differences import Difference, Reporter
 from workbench_discovery import DirectlyFollowsGraph, dfg
 
@@ -24,7 +24,7 @@ Path = tuple[str | None, str | None]
 
 
 def joint_map(
-    reporter: Reporter, sample: Sample, differences: Sequence[Difference], cohorts: str
+    reporter: Reporter, sample: WatchedCases, differences: Sequence[Difference], cohorts: str
 ) -> wb.Graph:
     """Return a map with the figures of both cohorts, on which the differences are in colour."""
     graph = dfg(variants := _balanced(sample))
@@ -42,10 +42,10 @@ def joint_map(
             ).append(difference)
     dashed |= dict.fromkeys([path for path in on_arrows if dashed.get(path, True)][:MAX_ADDED], False)
 
-    activities = sample.line.activities
+    activities = sample.arrays.activities
     nodes = [wb.Node("Start", "start"), wb.Node("End", "end")]
     for name in names:
-        label, colour = _look(
+        label, colour = _label_and_colour(
             reporter, reporter.shares("activity", activities.index(name)), on_boxes.get(name, ())
         )
         nodes.append(wb.Node(name, detail=label, colour=colour))
@@ -56,12 +56,12 @@ def joint_map(
         if is_dashed or (source is None and target is None):
             edges.append(wb.Edge(*ends, weight=0, dashed=is_dashed, colour=theme.GREY))
             continue
-        kind: Kind = "start" if source is None else "end" if target is None else "path"
+        kind: AspectKind = "start" if source is None else "end" if target is None else "path"
         own = [name for name in (source, target) if name is not None]
         shares = reporter.shares(
             kind, reporter.whole.key(*own) if kind == "path" else activities.index(own[0])
         )
-        label, colour = _look(reporter, shares, on_arrows.get((source, target), ()))
+        label, colour = _label_and_colour(reporter, shares, on_arrows.get((source, target), ()))
         edges.append(wb.Edge(*ends, label, 0.7 * max(shares), colour=colour))
     caption = f"{cohorts} {LEGEND}"
     if len(names) < len(graph.activities):
@@ -80,23 +80,25 @@ def _main_paths(graph: DirectlyFollowsGraph, skeleton: DirectlyFollowsGraph) -> 
     return {(path.source, path.target): path.indirect for path in dashed_first}
 
 
-def _balanced(sample: Sample) -> wb.Variants:
+def _balanced(sample: WatchedCases) -> wb.Variants:
     """Return the variants of both cohorts, weighted so that a small one has as much say in the map as a large one."""
-    line, (first, second) = sample.line, sample.sizes
+    arrays, (first, second) = sample.arrays, sample.sizes
     weights = np.where(sample.is_first, round(max(second / first, 1)), round(max(first / second, 1)))
-    used = np.flatnonzero(np.bincount(line.activity_of))
-    names = [line.activities[code] for code in used]
-    steps = np.searchsorted(used, line.activity_of).astype(np.int32)
-    return wb.Variants.from_traces(names, steps, line.log.lengths, weights, weights * line.is_open)
+    used = np.flatnonzero(np.bincount(arrays.activity_of))
+    names = [arrays.activities[code] for code in used]
+    steps = np.searchsorted(used, arrays.activity_of).astype(np.int32)
+    return wb.Variants.from_traces(names, steps, arrays.log.lengths, weights, weights * arrays.is_open)
 
 
-def _look(
+def _label_and_colour(
     reporter: Reporter, shares: tuple[float, float], differences: Sequence[Difference]
 ) -> tuple[str, str]:
     """Return the figures of a box or an arrow, and the colour of its largest difference."""
     lines = [" | ".join(format_figure(round(share, 3) or share, "share") for share in shares)]
     lines += [
-        " | ".join(map(reporter.spelled, each.values)) for each in differences if each.measure != "share"
+        " | ".join(map(reporter.duration_text, difference.values))
+        for difference in differences
+        if difference.measure != "share"
     ]
     colour = theme.GREY if not differences else FIRST if differences[0].effect > 0 else SECOND
     return "\n".join(lines), colour

@@ -8,11 +8,11 @@ from typing import Any
 import polars as pl
 
 import workbench as wb
-from workbench_diagnose.measures.case_values import Log
-from workbench_diagnose.measures.counting import added_up, count_cases
-from workbench_diagnose.measures.estimates import Sample
-from workbench_diagnose.measures.keys import Key
-from workbench_diagnose.measures.quantities import Quantity
+from workbench_diagnose.breakdowns.estimates import Distribution
+from workbench_diagnose.breakdowns.keys import Key
+from workbench_diagnose.breakdowns.quantities import Quantity
+from workbench_diagnose.shared.counting import added_up, count_cases, identifiers
+from workbench_diagnose.shared.logs import Log
 
 MAX_GROUPS = 50_000
 MAX_EXACT_VALUES = 20_000
@@ -35,7 +35,7 @@ class Tally:
         _require_few(counts.height)
         return cls(counts, values, any(part.is_rounded for part in parts))
 
-    def groups(self) -> Iterator[tuple[dict[str, Any], Sample | None]]:
+    def groups(self) -> Iterator[tuple[dict[str, Any], Distribution | None]]:
         """Yield each group's counts with its values, if it has any."""
         numbered = self.counts.select(_BY).with_row_index("number")
         rows = self.values.join(numbered, _BY, nulls_equal=True).sort("number")
@@ -52,7 +52,9 @@ class Tally:
             left_out = row["left_out"]
             yield (
                 row,
-                Sample(values[own], is_open[own], counts[own], independence, left_out / (size + left_out)),
+                Distribution(
+                    values[own], is_open[own], counts[own], independence, left_out / (size + left_out)
+                ),
             )
 
 
@@ -94,9 +96,8 @@ def _tally(
         groups, members = _numbered(_cases_in_groups(of_cases, of_events))
         members = rows = members.hstack(rows[members["case"]])
     members = members.with_columns(cases=True)
-    if with_ids:
-        members = members.with_columns(id=log.cases["case"].gather(members["case"]))
-    counts = count_cases(members, ["number"], ["cases", *quantity.selections], with_ids)
+    ids = identifiers(log).gather(members["case"]) if with_ids else None
+    counts = count_cases(members, ["number"], ["cases", *quantity.selections], ids)
     totals = rows.group_by("number").agg(pl.sum("total", "left_out"))
     values = (
         rows.drop_nulls("value").group_by("number", "value", "is_open").agg(count=pl.len().cast(pl.Int64))
@@ -140,11 +141,8 @@ def _events_in_groups(
 def _pairs(events: pl.DataFrame) -> pl.DataFrame:
     """Return how many `events` each case has in each group. They are nearly sorted, so sorting beats hashing."""
     runs = (events["case"].cast(pl.Int64) * MAX_GROUPS + events["number"]).sort().rle().struct.unnest()
-    case, number = (
-        (pl.col("value") // MAX_GROUPS).cast(pl.UInt32),
-        (pl.col("value") % MAX_GROUPS).cast(pl.UInt32),
-    )
-    return runs.select(case=case, number=number, events=pl.col("len").cast(pl.Int64))
+    pairs = runs.select(case=pl.col("value") // MAX_GROUPS, number=pl.col("value") % MAX_GROUPS)
+    return pairs.cast(pl.UInt32).with_columns(events=runs["len"].cast(pl.Int64))
 
 
 def _rounded(exact: Tally) -> Tally:

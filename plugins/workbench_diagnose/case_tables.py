@@ -3,7 +3,6 @@
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 from datetime import date
-from itertools import count
 from typing import Any
 
 import polars as pl
@@ -11,13 +10,19 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import duration_role, duration_unit, format_duration
-from workbench_diagnose.measures.case_values import first_rows, first_values, is_constant, spread
-from workbench_diagnose.measures.keys import FEW_CODES
-from workbench_diagnose.measures.naming import read_named, text_of
-
-KNOWN_AT_START = 0.9
-"""An attribute is known from the start if so many of the cases that have it do at their first event."""
-_NO_ATTRIBUTES = ("case", "activity", "timestamp", "start")
+from workbench_diagnose.shared.case_values import (
+    CORE_COLUMNS,
+    KNOWN_AT_START,
+    NONE,
+    amounts_as_numbers,
+    first_rows,
+    first_values,
+    is_constant,
+    spread,
+    values_at,
+)
+from workbench_diagnose.shared.naming import distinct_name, read_named_measure, text_of
+from workbench_diagnose.shared.periods import DURATIONS
 
 
 @wb.stored("workbench_diagnose.CaseTable")
@@ -47,7 +52,7 @@ class CaseTable(wb.Result):
     def _in_larger_units(self) -> Iterator[pl.Series]:
         """Yield each duration again in the unit that suits it, since nobody reads seconds in a spreadsheet."""
         for name, role in self.roles.items():
-            if role in ("duration", "working_time"):
+            if role in DURATIONS:
                 typical: Any = self.table[name].abs().mean()
                 unit, seconds = duration_unit(typical or 0, role == "working_time")
                 if seconds > 1 and f"{name}_{unit}" not in self.table.columns:
@@ -56,17 +61,12 @@ class CaseTable(wb.Result):
 
 @wb.conversion
 def table_of_cases(cases: CaseTable) -> pl.DataFrame:
-    table = wb.columns.WithHindsight([cases.table["case"], *map(_as_numbers, cases.table.drop("case"))])
+    """Return the table for a model, which would take amounts that are text for hundreds of categories."""
+    table = wb.columns.WithHindsight(
+        [cases.table["case"], *map(amounts_as_numbers, cases.table.drop("case"))]
+    )
     table.hindsight = cases.hindsight
     return table
-
-
-def _as_numbers(column: pl.Series) -> pl.Series:
-    """Many files hold their amounts as text, which a model would take for hundreds of categories."""
-    if column.dtype != pl.String or column.n_unique() <= FEW_CODES:
-        return column
-    numbers = column.cast(pl.Float64, strict=False)
-    return numbers if numbers.count() == column.count() else column
 
 
 @dataclass(frozen=True, eq=False)
@@ -134,31 +134,28 @@ def _of_cases(log: wb.EventLog) -> Iterator[_Column]:
 
 
 def _of_events(log: wb.EventLog) -> Iterator[_Column]:
-    starts = pl.Series(log.lengths.cumsum() - log.lengths)
     for column in log.events:
         name = column.name
-        if name in _NO_ATTRIBUTES or name.startswith("lifecycle:") or wb.columns.is_opaque(column):
+        if name in CORE_COLUMNS or name.startswith("lifecycle:") or wb.columns.is_opaque(column):
             continue
         values = wb.columns.nan_as_null(column)
         rows, first = first_rows(log, values), f"first({conditions.quote(name)})"
-        is_late = (rows == starts).sum() < KNOWN_AT_START * rows.count()
+        is_late = bool((rows == log.offsets[:-1]).sum() < KNOWN_AT_START * (rows != NONE).sum())
         names = (name, first) if is_constant(log, values) else (first,)
-        yield _Column(names, values.gather(rows), is_hindsight=is_late)
+        yield _Column(names, values_at(values, rows), is_hindsight=is_late)
 
 
 def _measured(
     log: wb.EventLog, formula: wb.Formula, hours: str | None, holidays: tuple[date, ...]
 ) -> _Column:
-    name, formula, measure = read_named(
-        formula, lambda text: conditions.read_measure(log, text, hours, holidays)
-    )
+    title, formula, measure = read_named_measure(log, formula, hours, holidays)
     text, values = text_of(formula), measure.values(log).series
     if measure.per_event:
         if not is_constant(log, values):
             raise wb.InputError(f"'{text}' has a value for each event. {_aggregations(formula, measure)}")
         values = first_values(log, values)
     role = duration_role(measure.in_working_hours) if measure.kind == "duration" else None
-    return _Column((name or text,), values, role)
+    return _Column((title,), values, role)
 
 
 def _aggregations(formula: wb.Formula, measure: conditions.Measure) -> str:
@@ -179,9 +176,8 @@ def _named(columns: list[_Column]) -> dict[str, _Column]:
         same = named.get(column.names[0])
         if same and same.values.equals(column.values, check_dtypes=True):
             continue
-        numbered = (f"{column.names[0]} ({number})" for number in count(2))
-        name = next((name for name in column.names if name not in named), None)
-        named[name or next(name for name in numbered if name not in named)] = column
+        free = next((name for name in column.names if name not in named), column.names[0])
+        named[distinct_name(free, named)] = column
     return named
 
 
@@ -190,7 +186,8 @@ def _in_zone(column: pl.Series, zone: str) -> pl.Series:
 
 
 def _findings(table: pl.DataFrame, in_working_hours: bool) -> Iterator[str]:
-    yield f"The table has a row for each of {table.height:,} case(s), and {table.width:,} columns."
+    rows = "a row for the only case" if table.height == 1 else f"a row for each of {table.height:,} cases"
+    yield f"The table has {rows}, and {table.width:,} columns."
     if still_open := table["open"].sum():
         oldest: Any = table["age"].max()
         age = f", the oldest for {format_duration(oldest, in_working_hours)}" if oldest else ""

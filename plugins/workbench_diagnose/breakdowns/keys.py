@@ -13,20 +13,20 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import duration_unit
-from workbench_diagnose.measures.case_values import (
-    Log,
+from workbench_diagnose.shared.case_values import (
+    MAX_CODES,
     event_values,
     first_values,
     is_of_cases_in_effect,
     is_of_events,
 )
-from workbench_diagnose.measures.naming import read_named, text_of
-from workbench_diagnose.measures.periods import DAYS, suitable_period
+from workbench_diagnose.shared.logs import Log
+from workbench_diagnose.shared.naming import read_named_measure, text_of
+from workbench_diagnose.shared.periods import DAYS, suitable_period
 
 MISSING = "(missing)"
-FEW_NUMBERS, FEW_CODES, BANDS = 20, 100, 6
-_WEEKDAYS = ["Monday", "Tuesday", "Wednesday", "Thursday", "Friday", "Saturday", "Sunday"]
-_STANDINGS = {
+FEW_NUMBERS, BANDS = 20, 6
+_TRUTH_GROUPS = {
     "yes": "met({0})",
     "no": "broken({0})",
     "(undecided)": "pending({0})",
@@ -63,10 +63,8 @@ def read_key(
     of_events: bool,
 ) -> Key:
     """Return what a text says to group by. `of_events` tells whether the things to be grouped are events."""
-    name, formula, measure = read_named(
-        formula, lambda text: conditions.read_measure(log, text, hours, holidays)
-    )
-    title, subject = name or text_of(formula), subject_of(formula, measure)
+    title, formula, measure = read_named_measure(log, formula, hours, holidays)
+    subject = subject_of(formula, measure)
     if measure.kind == "time" and isinstance(formula, str):
         period = suitable_period(log, lambda part: measure.values(part).series)
         key = read_key(log, f"{period}({subject})", None, (), bands=bands, of_events=of_events)
@@ -93,7 +91,7 @@ def read_key(
         title, subject, values, per_event, lambda value: (_name(value), conditions.equals(subject, [value]))
     )
     if measure.period:
-        rank = _WEEKDAYS.index if measure.period == "weekday" else _itself
+        rank = wb.calendars.WEEKDAYS.index if measure.period == "weekday" else _itself
         return replace(key, rank=rank, period=measure.period if measure.period in DAYS else "")
     if measure.kind in ("number", "duration"):
         return _by_number(log, replace(key, rank=_itself), measure, bands)
@@ -148,7 +146,7 @@ def _by_truth(title: str, text: str, measure: conditions.Measure, per_event: boo
         standing = pl.when(verdict.met).then(0).when(verdict.broken).then(1).when(verdict.pending).then(2)
         return pl.select(standing.otherwise(3)).to_series()
 
-    standings = [("yes", "{0}"), ("no", "not ({0})")] if per_event else list(_STANDINGS.items())
+    standings = [("yes", "{0}"), ("no", "not ({0})")] if per_event else list(_TRUTH_GROUPS.items())
     groups = [(name, pattern.format(text)) for name, pattern in standings]
     return Key(title, text, of_events if per_event else of_cases, per_event, groups.__getitem__, _itself)
 
@@ -156,7 +154,9 @@ def _by_truth(title: str, text: str, measure: conditions.Measure, per_event: boo
 def _by_number(log: Log, key: Key, measure: conditions.Measure, bands: int | None) -> Key:
     """Return the key as it is if its numbers are few, and else in bands with round limits and about as many each."""
     is_duration, numbers = measure.kind == "duration", key.values
-    if not is_duration and (bands == 0 or (bands is None and _are_few(log, numbers))):
+    if is_duration and bands == 0:
+        return replace(key, describe=lambda seconds: _of_length(key.subject, seconds))
+    if bands == 0 or (bands is None and not is_duration and _are_few(log, numbers)):
         return key
     limits = _limits(log, numbers, bands or BANDS)
     unit, size = "", 1
@@ -185,6 +185,14 @@ def _by_number(log: Log, key: Key, measure: conditions.Measure, bands: int | Non
     return replace(key, values=values, describe=describe)
 
 
+def _of_length(subject: str, seconds: float) -> tuple[str, str]:
+    """Return the name and the condition of the group with exactly this length of time."""
+    name = conditions.length(seconds)
+    if seconds % 1:  # A fraction is exact only to the microsecond.
+        return name, f"{subject} between {seconds - 5e-7:.7f}s and {seconds + 5e-7:.7f}s"
+    return name, f"{subject} = {name}"
+
+
 def _tallied(log: Log, values: Callable[[wb.EventLog], pl.Series]) -> pl.DataFrame:
     parts = log.map(lambda part: values(part).drop_nulls().alias("value").value_counts())
     return pl.concat(parts, how="vertical_relaxed").group_by("value").sum().sort("value")
@@ -194,13 +202,13 @@ def _are_many(log: Log, measure: conditions.Measure) -> bool:
     """Tell whether an attribute has more values than a code would."""
     if not is_about_attributes(measure):
         return False
-    some = log.map(lambda part: measure.values(part).series.unique().head(FEW_CODES + 1))
-    return pl.concat(some).n_unique() > FEW_CODES
+    some = log.map(lambda part: measure.values(part).series.unique().head(MAX_CODES + 1))
+    return pl.concat(some).n_unique() > MAX_CODES
 
 
 def _are_few(log: Log, numbers: Callable[[wb.EventLog], pl.Series]) -> bool:
-    """Whole numbers of which a few make up nearly all are codes or small counts, which bands would only blur."""
-    if max(log.map(lambda part: numbers(part).drop_nulls().n_unique())) > FEW_CODES:
+    """Tell whether numbers are few, or whole with a few making up nearly all: codes or counts, which bands blur."""
+    if max(log.map(lambda part: numbers(part).drop_nulls().n_unique())) > MAX_CODES:
         return False
     tally = _tallied(log, numbers)
     is_concentrated = tally["count"].top_k(10).sum() >= 0.95 * int(tally["count"].sum())

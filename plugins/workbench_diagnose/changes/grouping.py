@@ -6,13 +6,13 @@ import numpy as np
 
 import workbench as wb
 from workbench_diagnose.changes.bins import MAX_BINS
+from workbench_diagnose.changes.case_order import CaseOrder
 from workbench_diagnose.changes.shifts import Shift, least_gain, shifts_of
-from workbench_diagnose.changes.signals import Recipe
-from workbench_diagnose.changes.timeline import Timeline
+from workbench_diagnose.changes.signals import SignalFactory
 
-ALWAYS_LISTED, MAX_LISTED = 4, 28
+ALWAYS_LISTED, MAX_CHANGES = 4, 28
 """Between these ranks, the weight that it takes to be listed rises from nothing to that of the heaviest."""
-SHAPELESS = 100
+MIN_EVIDENCE_FOR_SHAPE = 100
 """With less evidence than this, a sudden change cannot be told from a gradual one."""
 UNDER_WAY = 200
 """How many cases are taken to be under way at once where no times tell."""
@@ -37,23 +37,23 @@ class Change:
         return max(shift.weight for shift in self.shifts)
 
 
-def find_changes(timeline: Timeline, recipes: list[Recipe]) -> list[Change]:
+def find_changes(order: CaseOrder, factories: list[SignalFactory]) -> list[Change]:
     """Return all changes, the heaviest first.
 
     One change can reach a late step in cases that started before it, and an early step only in later ones. So shifts
     that coincide are gathered first, and then those that lie no further apart than cases are under way.
     """
-    threshold, changes = least_gain(len(recipes)), []
-    for done, recipe in enumerate(recipes):
-        wb.progress("Looking for changes", done, len(recipes))
-        changes += [Change([shift]) for shift in shifts_of(recipe(), timeline, threshold)]
+    threshold, changes = least_gain(len(factories)), []
+    for done, make_signal in enumerate(factories):
+        wb.progress("Looking for changes", done, len(factories))
+        changes += [Change([shift]) for shift in shifts_of(make_signal(), order, threshold)]
     if not changes:
         return []
-    near, under_way = max(len(timeline) / MAX_BINS, 10), float(UNDER_WAY)
-    if timeline.starts is not None:
-        later = np.searchsorted(timeline.times, timeline.times + timeline.usual_duration)
-        under_way = float(np.median(later - np.arange(len(timeline))))
-    changes = _gathered(_gathered(changes, near), max(2 * near, min(under_way, len(timeline) / 15)))
+    near, under_way = max(len(order) / MAX_BINS, 10), float(UNDER_WAY)
+    if order.starts is not None:
+        later = np.searchsorted(order.times, order.times + order.usual_duration)
+        under_way = float(np.median(later - np.arange(len(order))))
+    changes = _gathered(_gathered(changes, near), max(2 * near, min(under_way, len(order) / 15)))
     return sorted(changes, key=lambda change: -change.weight)
 
 
@@ -85,7 +85,7 @@ def _is_part(part: Change, whole: Change, slack: float) -> bool:
         return False
     covers = own.earliest - slack <= other.position <= own.latest + slack
     is_within = other.earliest <= own.position <= other.latest
-    if own.signal.kind == "duration" or own.evidence < SHAPELESS:
+    if own.signal.kind == "duration" or own.evidence < MIN_EVIDENCE_FOR_SHAPE:
         return covers or is_within
     lengths = [max(shift.latest - shift.earliest, slack) for shift in (own, other)]
     if covers and (not own.is_gradual or lengths[0] < 8 * lengths[1]):
@@ -98,5 +98,5 @@ def worth_listing(changes: list[Change]) -> list[Change]:
     return [
         change
         for rank, change in enumerate(changes, 1)
-        if change.weight >= changes[0].weight * (rank - ALWAYS_LISTED) / (MAX_LISTED - ALWAYS_LISTED)
+        if change.weight >= changes[0].weight * (rank - ALWAYS_LISTED) / (MAX_CHANGES - ALWAYS_LISTED)
     ]

@@ -9,7 +9,7 @@ import polars as pl
 
 import workbench as wb
 from workbench.toolkit import suggestion
-from workbench_diagnose.measures.case_values import Log
+from workbench_diagnose.shared.logs import Log
 
 _RATE = re.compile(r"(?:(.*\S)\s*[=:]\s*)?(\d+(?:\.\d+)?)(?:\s*/\s*h(?:our)?)?", re.DOTALL)
 _ALL_OTHERS = ("*", "default")
@@ -71,5 +71,5 @@ def _resources(log: wb.EventLog) -> list[str]:
 
 
 def _activities(log: wb.EventLog) -> list[str]:
-    """One list of rates also serves a filtered log, which has lost some names."""
+    """Return its activities, with those that a filter took away, so that one list of rates serves any part of a log."""
     return [*log.activities, *((log.unfiltered or {}).get("activity") or ())]

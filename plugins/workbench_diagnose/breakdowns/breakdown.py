@@ -11,14 +11,14 @@ from annotated_types import Interval
 
 import workbench as wb
 from workbench import conditions
-from workbench.toolkit import merged_notes
-from workbench_diagnose.measures.case_values import Log, has_times, is_of_cases_in_effect, is_of_events
-from workbench_diagnose.measures.groups import Question, Statistic, tables_of
-from workbench_diagnose.measures.keys import Key, as_numbers, is_about_attributes, read_key
-from workbench_diagnose.measures.naming import read_named, text_of
-from workbench_diagnose.measures.quantities import Quantity, cost_of, each_case, quantity_of
-from workbench_diagnose.measures.result import Breakdown
-from workbench_diagnose.measures.tallies import tally
+from workbench_diagnose.breakdowns.groups import Question, Statistic, tables_of
+from workbench_diagnose.breakdowns.keys import Key, as_numbers, is_about_attributes, read_key
+from workbench_diagnose.breakdowns.quantities import Quantity, cost_of, each_case, quantity_of
+from workbench_diagnose.breakdowns.result import Breakdown
+from workbench_diagnose.breakdowns.tallies import tally
+from workbench_diagnose.shared.case_values import is_of_cases_in_effect, is_of_events
+from workbench_diagnose.shared.logs import Log, has_times, working_hours_notes
+from workbench_diagnose.shared.naming import read_named_measure
 
 
 @wb.analyser
@@ -52,7 +52,7 @@ def breakdown(
         raise wb.InputError("A breakdown goes by one thing or two. For more, use case_table.")
     quantity, keys = _read(log, measure, by, bands, rates, hours, holidays)
     in_hours = partial(conditions.in_hours, hours=hours, holidays=holidays)
-    question = Question(quantity, keys, _statistic(quantity, statistic, bool(rates)), in_hours)
+    question = Question(log, quantity, keys, _statistic(quantity, statistic, bool(rates)), in_hours)
     of_groups, of_all = tally(log, quantity, keys, question.needs_ids)
     groups, overall = tables_of(question, of_groups, of_all)
     columns = dict(zip(("group", "subgroup"), keys, strict=False))
@@ -63,8 +63,7 @@ def breakdown(
     notes = [*quantity.notes, *_notes(question, groups, overall, of_groups.is_rounded or of_all.is_rounded)]
     if overall["pending"].sum() or any(key.is_variant for key in keys):
         notes += log.open_notes
-    if hours or holidays:
-        notes += merged_notes(log.map(lambda part: wb.Timing.of(part, hours, holidays).notes))
+    notes += working_hours_notes(log, hours, holidays)
     return Breakdown(
         quantity.title,
         tuple(key.title for key in keys),
@@ -113,16 +112,14 @@ def _read(
     if word == "duration":  # The default must not depend on what a file calls its columns.
         formula = f"duration: {conditions.word(log, word)}"
 
-    name, formula, measure = read_named(
-        formula, lambda text: conditions.read_measure(log, text, hours, holidays)
-    )
+    title, formula, measure = read_named_measure(log, formula, hours, holidays)
     measure = as_numbers(log, formula, measure)
     per_event = is_of_events(measure)
     keys = keys_for(per_event)
     if per_event and is_about_attributes(measure) and not any(key.per_event for key in keys):
         # An order's quantity may stand on each of its events, and must not count that often.
         per_event = not is_of_cases_in_effect(log, measure)
-    return quantity_of(name or text_of(formula), formula, measure, per_event), keys
+    return quantity_of(title, formula, measure, per_event), keys
 
 
 def _statistic(quantity: Quantity, asked: Statistic | None, is_cost: bool) -> Statistic:

@@ -1,16 +1,16 @@
 """Tests of chance, in each of which a case counts once."""
 
 from math import erfc, exp, lgamma, log1p, sqrt
-from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike, NDArray
+from numpy.typing import ArrayLike
 
-Mask = NDArray[np.bool_]
-Numbers = NDArray[Any]
+from workbench_diagnose.shared.arrays import Mask, Numbers
 
 FALSE_ALARMS = 0.005
 """The chance that a result reports anything where there is nothing. All of its tests share it."""
+FALSE_ALARMS_IN_GROUPS = 0.05
+"""The chance that any one of a table's groups or periods is said to differ where none does."""
 
 
 def evidence(hits: ArrayLike, cases: ArrayLike, all_hits: ArrayLike, all_cases: ArrayLike) -> Numbers:
@@ -36,12 +36,8 @@ def counts(group: Mask, hits: Mask, among: Mask | None = None) -> tuple[int, int
     if among is not None:
         group, hits = group & among, hits & among
     count = np.count_nonzero
-    return (
-        int(count(group & hits)),
-        int(count(group)),
-        int(count(hits)),
-        int(len(hits) if among is None else count(among)),
-    )
+    all_cases = len(hits) if among is None else count(among)
+    return int(count(group & hits)), int(count(group)), int(count(hits)), int(all_cases)
 
 
 def odds_ratio(hits: float, cases: float, all_hits: float, all_cases: float) -> float:
@@ -50,17 +46,17 @@ def odds_ratio(hits: float, cases: float, all_hits: float, all_cases: float) -> 
     return (hits + 0.5) * (others - other_hits + 0.5) / ((cases - hits + 0.5) * (other_hits + 0.5))
 
 
-def correlation(hits: ArrayLike, cases: ArrayLike, all_hits: float, all_cases: float) -> Numbers:
+def phi(hits: ArrayLike, cases: ArrayLike, all_hits: float, all_cases: float) -> Numbers:
     """Return the phi coefficient, which is 1 for a group that holds the hits and nothing else."""
     hits, cases = np.asarray(hits, float), np.asarray(cases, float)
     spread = cases * (all_cases - cases) * all_hits * (all_cases - all_hits)
     return np.asarray((hits * all_cases - cases * all_hits) / np.sqrt(np.maximum(spread, 1)))
 
 
-def chance_of_hits(hits: int, cases: int, all_hits: int, all_cases: int) -> float:
+def fisher_p_value(hits: int, cases: int, all_hits: int, all_cases: int) -> float:
     """Return the chance that a random group of this size has at least so many hits: Fisher's exact test.
 
-    >>> round(chance_of_hits(4, 4, 4, 8) * 70, 9)  # The lady tasting tea.
+    >>> round(fisher_p_value(4, 4, 4, 8) * 70, 9)  # The lady tasting tea.
     1.0
     """
     if hits * all_cases <= all_hits * cases:
@@ -105,13 +101,3 @@ def rank_test(values: Numbers, group: Mask, is_open: Mask | None = None) -> tupl
     if (stretch := skew * total / sqrt(variance)) > 1e-3:
         distance *= sqrt(2 * ((1 + stretch) * log1p(stretch) - stretch)) / stretch
     return total / (size * others), erfc(distance / sqrt(2))
-
-
-def drawn(among: Mask, most: int) -> Mask:
-    """Return at most so many of some cases, at random but always the same."""
-    rows = np.flatnonzero(among)
-    if len(rows) <= most:
-        return among
-    chosen = np.zeros(len(among), bool)
-    chosen[np.random.default_rng(0).choice(rows, most, replace=False, shuffle=False)] = True
-    return chosen

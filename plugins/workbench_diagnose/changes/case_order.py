@@ -3,7 +3,6 @@
 from dataclasses import dataclass
 from datetime import datetime
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 import polars as pl
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 
 import workbench as wb
 from workbench.toolkit import Floats, Integers
+from workbench_diagnose.shared.arrays import epoch_seconds
 
 TOLERANCE = 0.02
 """How far an end of the log may move a share, or a rank from 0 to 1, before the cases there are left out."""
@@ -22,7 +22,7 @@ STRAY_EVENTS = 0.001
 
 
 @dataclass(frozen=True, eq=False)
-class Timeline:
+class CaseOrder:
     """Arrays are by a case's position in this order. Times are seconds since 1970."""
 
     log: wb.EventLog
@@ -33,19 +33,14 @@ class Timeline:
     """None where the order is that of the file."""
 
     @classmethod
-    def of(cls, log: wb.EventLog, timing: wb.Timing | None) -> "Timeline":
+    def of(cls, log: wb.EventLog, timing: wb.Timing | None) -> "CaseOrder":
         """Return the cases by their starts, without those that have none. If starts tell no order, the file does."""
         if timing is not None:
-            begins = timing.events.select(pl.min_horizontal("start", "end")).to_series()
             never = np.iinfo(np.int64).max
-            firsts = np.full(log.cases.height, never)
-            np.minimum.at(
-                firsts, log.events["case"].to_numpy(), begins.dt.epoch("us").fill_null(never).to_numpy()
-            )
+            firsts = log.spans["start"].dt.epoch("us").fill_null(never).to_numpy()
             cases = np.argsort(firsts, kind="stable")[: np.count_nonzero(firsts < never)]
             if np.count_nonzero(np.diff(firsts[cases])) + 1 >= MIN_STARTS:
-                starts = pl.Series(firsts[cases]).cast(pl.Datetime("us", "UTC"))
-                return cls(log, timing, cases, starts.dt.convert_time_zone(log.timezone))
+                return cls(log, timing, cases, log.spans["start"].gather(cases))
         return cls(log, timing, np.arange(log.cases.height), None)
 
     def __len__(self) -> int:
@@ -54,7 +49,7 @@ class Timeline:
     @cached_property
     def times(self) -> Floats:
         """When each case started. In the order of the file, its position stands for that."""
-        return np.arange(len(self), dtype=float) if self.starts is None else _seconds(self.starts)
+        return np.arange(len(self), dtype=float) if self.starts is None else epoch_seconds(self.starts)
 
     @cached_property
     def event_positions(self) -> Integers:
@@ -68,7 +63,7 @@ class Timeline:
         """How long after its case's start each event ended; 0 where that is unknown."""
         if self.timing is None or self.starts is None:
             return np.zeros(self.log.events.height)
-        ages: Floats = _seconds(self.timing.events["end"]) - self.times[self.event_positions]
+        ages: Floats = epoch_seconds(self.timing.events["end"]) - self.times[self.event_positions]
         return np.where(np.isnan(ages), 0, ages)
 
     @cached_property
@@ -87,7 +82,7 @@ class Timeline:
         """The rows of the events of the usable cases, by position."""
         cases = self.cases[self.is_usable]
         lengths = self.log.lengths[cases]
-        shifts = np.cumsum(self.log.lengths)[cases] - np.cumsum(lengths)
+        shifts = self.log.offsets[cases + 1] - np.cumsum(lengths)
         return np.asarray(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
 
     @cached_property
@@ -116,7 +111,7 @@ class Timeline:
         if self.starts is None:
             usable = ~self.is_open & (self.log.lengths > 0)
             return usable & ~self._is_cut_off()
-        return ~self._is_fragment() & ~self._is_straggler()
+        return ~self._is_fragment() & ~self._is_early_and_sparse()
 
     def _activities_at(self, rows: Integers) -> Integers:
         codes = self.log.events["activity"].to_physical().to_numpy()
@@ -124,13 +119,13 @@ class Timeline:
 
     def _is_fragment(self) -> NDArray[np.bool_]:
         """Tell the early cases that begin as later ones do not: they were under way when the log began."""
-        first = self._activities_at(np.cumsum(self.log.lengths) - self.log.lengths)
+        first = self._activities_at(self.log.offsets[:-1])
         is_early = self.times < self.times[0] + np.quantile(self.durations, 1 - TOLERANCE)
         is_early[len(self) // 2 :] = False
         usual = np.bincount(first[~is_early], minlength=len(self.log.activities)) / (~is_early).sum()
         return np.asarray(is_early & (usual[first] < TOLERANCE))
 
-    def _is_straggler(self) -> NDArray[np.bool_]:
+    def _is_early_and_sparse(self) -> NDArray[np.bool_]:
         """Tell the cases from before any ended, if they are sparse: an export by closing date has only the slow."""
         opening = np.quantile(self.times + self.durations, TOLERANCE)
         is_early = self.times < opening
@@ -141,7 +136,7 @@ class Timeline:
 
     def _is_cut_off(self) -> NDArray[np.bool_]:
         """Tell the last cases of a log without times, if many stop at various activities at which others go on."""
-        last = self._activities_at(np.cumsum(self.log.lengths) - 1)
+        last = self._activities_at(self.log.offsets[1:] - 1)
         half = len(self) // 2
         usual = np.bincount(last[:half], minlength=len(self.log.activities)) / max(half, 1)
         stops_early = usual[last] < TOLERANCE
@@ -152,7 +147,7 @@ class Timeline:
         return is_last & bool(excess.max() > 5 and stops.max(initial=0) < 0.75 * stops.sum())
 
     def settled(
-        self, positions: Integers, scores: Floats, reach: Floats, is_share: bool
+        self, positions: Integers, scores: Floats, observed_after: Floats, is_share: bool
     ) -> NDArray[np.bool_]:
         """Tell which of a figure's cases started early enough for the log's end not to distort it.
 
@@ -162,21 +157,21 @@ class Timeline:
         Args:
             positions: The cases that have the figure, in order.
             scores: Their values, from 0 to 1.
-            reach: How long after its start each case showed its value; NaN if by showing nothing.
+            observed_after: How long after its start each case showed its value; NaN if by showing nothing.
             is_share: Whether it takes a case to have something for its value to count.
         """
         if self.starts is None:
             return np.ones(len(positions), bool)
         needed = 0.0
         for part in np.array_split(np.arange(0, len(positions), 1 + len(positions) // 6000), 3):
-            shown = reach[part][~np.isnan(reach[part])]
+            shown = observed_after[part][~np.isnan(observed_after[part])]
             if len(shown):
                 unseen = min(TOLERANCE * len(part) / len(shown), 0.1) if is_share else 2 * TOLERANCE
                 needed = max(needed, np.sort(shown)[int((1 - unseen) * (len(shown) - 1))])
             if not self.was_cut:
                 needed = max(needed, _age_without_bias(self.durations[positions[part]], scores[part]))
         ages = self.end - self.times[positions]
-        is_open, lacks = self.is_open[positions], np.isnan(reach)
+        is_open, lacks = self.is_open[positions], np.isnan(observed_after)
         if (lacks & ~is_open).sum() > TOLERANCE * (~is_open).sum():
             return ages >= needed
         # What nearly every finished case has, a recent open one has yet to get. Even a few would look like a change.
@@ -195,7 +190,7 @@ class Timeline:
         return wb.conditions.all_of(since, until)
 
     def _boundary(self, position: int) -> str:
-        """A date is enough where the case is the first of its day."""
+        """Return a case's start as a condition writes it. A date is enough where it is the first of its day."""
         assert self.starts is not None
         previous: datetime = self.starts[position - 1]
         start: datetime = self.starts[position]
@@ -216,7 +211,3 @@ def _age_without_bias(durations: Floats, scores: Floats) -> float:
     chance = 2 * scores.std() * np.sqrt(1 / counts - 1 / len(order))
     biased = np.flatnonzero(bias > np.maximum(TOLERANCE, chance))
     return float(durations[order[biased[-1]]]) if len(biased) else 0.0
-
-
-def _seconds(times: pl.Series) -> NDArray[Any]:
-    return (times.dt.epoch("us") / 1e6).to_numpy()

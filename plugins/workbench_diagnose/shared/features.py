@@ -1,7 +1,7 @@
 """What can be said of a case, as a few classes with the conditions that select them."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
 from itertools import pairwise
 from math import floor, log10
@@ -12,15 +12,13 @@ import polars as pl
 
 import workbench as wb
 from workbench import conditions
-from workbench_diagnose.causes.chance import Mask, Numbers
+from workbench_diagnose.shared.arrays import Mask, Numbers, run_starts
+from workbench_diagnose.shared.logs import has_times
 
 MIN_CASES = 5
 """A value or an activity that fewer cases have shows nothing."""
-MAX_VALUES, MAX_LEVELS = 250, 48
+MAX_CATEGORIES, MAX_LEVELS = 250, 48
 """Of how many values of a text each is a class, and into about how many classes numbers are cut."""
-NO_ATTRIBUTES = ("case", "activity", "timestamp", "start", wb.EventLog.QUEUED, wb.EventLog.STRETCHES)
-NONE = -1
-"""The row of an event that a case lacks."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -92,7 +90,7 @@ def feature_of(name: str, measure: str, values: pl.Series) -> Feature | None:
     if not values.dtype.is_numeric():
         tally = values.drop_nulls().rename("value").value_counts()
         common = tally.filter(pl.col("count") >= MIN_CASES).sort("count", "value", descending=[True, False])
-        labels = common["value"].head(MAX_VALUES)
+        labels = common["value"].head(MAX_CATEGORIES)
         if labels.is_empty():
             return None
         classes = values.cast(pl.String).cast(pl.Enum(labels.cast(pl.String)), strict=False).to_physical()
@@ -102,7 +100,7 @@ def feature_of(name: str, measure: str, values: pl.Series) -> Feature | None:
     known = np.sort(numbers[np.isfinite(numbers)])
     if len(known) < MIN_CASES or max(-known[0], known[-1]) > wb.columns.MAX_EXACT:
         return None
-    levels = known[np.append(True, known[1:] > known[:-1])]
+    levels = known[run_starts(known)]
     limits = levels if len(levels) <= MAX_LEVELS else _round_limits(known)
     ranks = ((np.searchsorted(limits, numbers) + 1) * np.isfinite(numbers)).astype(np.int16)
     return Feature(
@@ -130,117 +128,21 @@ def roundest(low: float, high: float) -> float:
     return low
 
 
-@dataclass(frozen=True, eq=False)
-class Attribute:
-    """A column of the cases or of the events that holds text, numbers, or yes and no."""
-
-    name: str
-    column: str
-    """As `to_polars` spells it."""
-    written: str
-    """As a condition spells it."""
-    values: pl.Series
-    first_rows: Numbers | None
-    """For one of the events, the row in which each case first has it."""
-    varies: bool
-    """Whether some case has several values."""
-
-    def first(self) -> Feature | None:
-        """Return each case's first value."""
-        measure = f"first({self.written})" if self.varies else self.written
-        return feature_of(
-            self.name, measure, self.values if self.first_rows is None else at(self.values, self.first_rows)
-        )
-
-
-def attributes(log: wb.EventLog) -> Iterator[Attribute]:
-    """Yield the attributes of a log, with its resources."""
-    case_of = log.events["case"].to_numpy()
-    own = [(column, False) for column in log.cases if column.name != "case"]
-    own += [(column, True) for column in log.events if column.name not in NO_ATTRIBUTES]
-    for values, of_events in own:
-        name = values.name
-        if values.dtype.is_temporal() or wb.columns.is_opaque(values) or not values.count():
-            continue
-        column = name if of_events else f"case:{name}"
-        written = conditions.quote(column if name in log.events.columns else name)
-        values = _typed(values.rechunk())
-        if not of_events:
-            yield Attribute(name, column, written, values, None, False)
-            continue
-        rows = values.is_not_null().arg_true().to_numpy()
-        filled, owners = values.drop_nulls(), case_of[rows]
-        varies = (
-            (filled != filled.shift()).fill_null(False).to_numpy()[1:] & (owners[1:] == owners[:-1])
-        ).any()
-        yield Attribute(name, column, written, values, first_of_cases(log, rows), bool(varies))
-
-
-def _typed(values: pl.Series) -> pl.Series:
-    """Return a column as conditions compare it. Files often hold their numbers as text."""
-    if values.dtype == pl.Boolean or values.dtype.is_integer():
-        return values
-    if values.dtype.is_numeric():
-        exact = values.cast(pl.String) if values.dtype == pl.Float32 else values
-        return exact.cast(pl.Float64).fill_nan(None)
-    texts = values.cast(pl.String)
-    if (
-        values.name == "resource"
-        or texts.head(100).cast(pl.Float64, strict=False).count() < texts.head(100).count()
-    ):
-        return texts
-    numbers = texts.cast(pl.Float64, strict=False)
-    are_numbers = numbers.count() == texts.count() and numbers.n_unique() > MAX_LEVELS + 1
-    return numbers.fill_nan(None) if are_numbers else texts
-
-
-def first_of_cases(log: wb.EventLog, rows: Numbers) -> Numbers:
-    """Return for each case the first of some ascending rows of events that is its own, or NONE."""
-    first = np.full(log.cases.height, NONE)
-    owners = log.events["case"].to_numpy()[rows]
-    is_first = np.append(True, owners[1:] != owners[:-1])[: len(rows)]
-    first[owners[is_first]] = rows[is_first]
-    return first
-
-
-def at(values: pl.Series, rows: Numbers) -> pl.Series:
-    """Return the values in some rows, and null for NONE."""
-    return values.gather(pl.Series(rows).cast(pl.UInt32, strict=False))
-
-
-def start_features(log: wb.EventLog, starts: pl.Series) -> Iterator[Feature]:
+def start_features(log: wb.EventLog) -> Iterator[Feature]:
     """Yield the weekday, the hour and the periods in which the cases started."""
-    days, started = starts.dt.date(), conditions.word(log, "started")
-    dates = days.drop_nulls().unique().sort()
+    if not has_times(log):
+        return
+    started = conditions.word(log, "started")
 
-    def spelled(pattern: str) -> pl.Series:
-        return days.replace_strict(dates, dates.dt.strftime(pattern), default=None)
+    def labels(period: str) -> pl.Series:
+        return conditions.read_measure(log, f"{period}({started})").values(log).series
 
-    if len(dates):
-        for word, values in (("weekday", spelled("%A")), ("hour", starts.dt.hour())):
-            if feature := feature_of(word, f"{word}({started})", values):
-                yield feature
-    for measure, pattern, most in (
-        (started, "%Y-%m", 180),
-        (f"week({started})", "%G-W%V", 110),
-        (started, "%F", 60),
-    ):
-        if 1 < len(periods := dates.dt.strftime(pattern).unique().sort()) <= most:
-            codes = spelled(pattern).cast(pl.Enum(periods)).to_physical().cast(pl.Int16) + 1
+    for period in ("weekday", "hour"):
+        if feature := feature_of(period, f"{period}({started})", labels(period)):
+            yield feature
+    for period, most in (("month", 180), ("week", 110), ("day", 60)):
+        values = labels(period)
+        if 1 < len(periods := values.drop_nulls().unique().sort()) <= most:
+            codes = values.cast(pl.Enum(periods)).to_physical().cast(pl.Int16) + 1
+            measure = f"week({started})" if period == "week" else started
             yield Feature("started", measure, "level", tuple(periods), codes.fill_null(0).to_numpy())
-
-
-def part_of(log: wb.EventLog, cases: Mask) -> wb.EventLog:
-    """Return some cases for inner use. Unlike `subset`, it keeps the list of activities and gathers no values."""
-    if cases.all():
-        return log
-    case_of = log.events["case"].to_numpy()
-    is_kept = cases[case_of]
-    numbers = pl.Series("case", (np.cumsum(cases) - 1)[case_of[is_kept]], pl.UInt32)
-    status = replace(log.case_status, cases=log.case_status.cases.filter(cases))
-    return replace(
-        log,
-        cases=log.cases.filter(cases),
-        events=log.events.filter(is_kept).with_columns(numbers),
-        status=status,
-    )

@@ -8,12 +8,12 @@ import polars as pl
 
 import workbench as wb
 from workbench.toolkit import counted, duration_unit, format_figure
-from workbench_diagnose.measures.chance import MAX_UNDECIDED
-from workbench_diagnose.measures.keys import MISSING
-from workbench_diagnose.measures.quantities import DURATIONS
+from workbench_diagnose.breakdowns.keys import MISSING
+from workbench_diagnose.shared.periods import DURATIONS
+from workbench_diagnose.shared.shares import MAX_UNDECIDED
 
 if TYPE_CHECKING:
-    from workbench_diagnose.measures.result import Breakdown
+    from workbench_diagnose.breakdowns.result import Breakdown
 
 Row = Mapping[str, Any]
 

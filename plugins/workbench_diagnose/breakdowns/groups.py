@@ -7,29 +7,31 @@ from typing import Any, Literal
 import polars as pl
 
 from workbench import conditions
-from workbench_diagnose.measures import chance
-from workbench_diagnose.measures.counting import listed
-from workbench_diagnose.measures.estimates import Bounds, Sample
-from workbench_diagnose.measures.keys import Key, condition_of
-from workbench_diagnose.measures.quantities import Quantity
-from workbench_diagnose.measures.tallies import Tally
+from workbench_diagnose.breakdowns.estimates import Bounds, Distribution
+from workbench_diagnose.breakdowns.keys import Key, condition_of
+from workbench_diagnose.breakdowns.quantities import Quantity
+from workbench_diagnose.breakdowns.tallies import Tally
+from workbench_diagnose.shared.counting import listing_condition
+from workbench_diagnose.shared.logs import Log
+from workbench_diagnose.shared.shares import MAX_UNDECIDED, Direction, differs, wilson_interval
 
 Statistic = Literal["median", "mean", "p90", "total", "rate", "count"]
 Row = dict[str, Any]
 
-STANDINGS = ("measured", "pending", "met")
+CASE_COUNTS: tuple[str, ...] = ("measured", "pending", "met")
 SCHEMA: dict[str, Any] = {"group": pl.String, "subgroup": pl.String, "cases": pl.Int64}
-SCHEMA |= dict.fromkeys(("events", *STANDINGS), pl.Int64) | dict.fromkeys(
+SCHEMA |= dict.fromkeys(("events", *CASE_COUNTS), pl.Int64) | dict.fromkeys(
     ("value", "low", "high"), pl.Float64
 )
 SCHEMA |= {"differs": pl.String} | dict.fromkeys(("median", "mean", "total", "share"), pl.Float64)
-SCHEMA |= dict.fromkeys(("condition", *(f"{name}_condition" for name in STANDINGS)), pl.String)
+SCHEMA |= dict.fromkeys(("condition", *(f"{name}_condition" for name in CASE_COUNTS)), pl.String)
 
 
 @dataclass(frozen=True, eq=False)
 class Question:
     """What a breakdown asks."""
 
+    log: Log
     quantity: Quantity
     keys: Sequence[Key]
     statistic: Statistic
@@ -46,13 +48,23 @@ def tables_of(question: Question, groups: Tally, whole: Tally) -> tuple[pl.DataF
     """Return a row for each group, and the one for the whole log."""
     counts, everything = next(whole.groups(), ({"cases": 0, "total": 0, "cases_ids": []}, None))
     overall = _row(question, (), counts, everything)
-    samples = [(row, sample) for row, sample in groups.groups() if sample or not question.quantity.per_event]
-    compare = _comparison(question, everything, overall, sum(sample is not None for _, sample in samples))
+    distributions = [
+        (row, distribution)
+        for row, distribution in groups.groups()
+        if distribution or not question.quantity.per_event
+    ]
+    compare = _comparison(
+        question, everything, overall, sum(distribution is not None for _, distribution in distributions)
+    )
     rows: list[Row] = []
-    for counts, sample in samples:
-        row = _row(question, question.keys, counts, sample)
+    for counts, distribution in distributions:
+        row = _row(question, question.keys, counts, distribution)
         rows.append(
-            row | {"differs": sample and compare(sample, row["value"]), "order": _order(question, counts)}
+            row
+            | {
+                "differs": distribution and compare(distribution, row["value"]),
+                "order": _order(question, counts),
+            }
         )
     if question.statistic != "rate" and overall["total"] and all((row["total"] or 0) >= 0 for row in rows):
         for row in (*rows, overall):
@@ -62,27 +74,30 @@ def tables_of(question: Question, groups: Tally, whole: Tally) -> tuple[pl.DataF
     return pl.DataFrame(rows, schema), pl.DataFrame([overall], schema)
 
 
-def _row(question: Question, keys: Sequence[Key], counts: Row, sample: Sample | None) -> Row:
+def _row(question: Question, keys: Sequence[Key], counts: Row, distribution: Distribution | None) -> Row:
     quantity, values = question.quantity, [counts[name] for name in ("group", "subgroup")[: len(keys)]]
     names = [key.group(value)[0] for key, value in zip(keys, values, strict=True)] or ["All"]
-    row = dict.fromkeys(SCHEMA) | {name: counts.get(name) for name in ("cases", "events", *STANDINGS)}
+    row = dict.fromkeys(SCHEMA) | {name: counts.get(name) for name in ("cases", "events", *CASE_COUNTS)}
     row |= dict(zip(("group", "subgroup"), names, strict=False))
     if question.needs_ids:
-        row["condition"] = listed(counts["cases_ids"]) if keys else "all"
-        row |= {f"{name}_condition": listed(counts.get(f"{name}_ids", [])) for name in quantity.selections}
+        row["condition"] = listing_condition(question.log, counts["cases_ids"]) if keys else "all"
+        row |= {
+            f"{name}_condition": listing_condition(question.log, counts.get(f"{name}_ids", []))
+            for name in quantity.selections
+        }
     else:
         group = condition_of(keys, values, quantity.per_event) if keys else ""
         for name, text in {"": "", **quantity.selections}.items():
             row[f"{name}_condition".lstrip("_")] = question.in_hours(conditions.all_of(group, text))
-    row["total"] = counts["total"] if sample or counts["total"] else None
+    row["total"] = counts["total"] if distribution or counts["total"] else None
     if question.statistic in ("total", "count"):
         row["value"] = row["total"]
-    if sample and question.statistic != "count":
+    if distribution and question.statistic != "count":
         if quantity.role != "share":
-            row |= {"median": sample.median, "mean": sample.mean}
+            row |= {"median": distribution.median, "mean": distribution.mean}
         if question.statistic != "total":
-            row["value"], (row["low"], row["high"]) = _estimate(question.statistic, sample)
-        if any(key.period for key in keys) and sample.undecided > chance.MAX_UNDECIDED:
+            row["value"], (row["low"], row["high"]) = _estimate(question.statistic, distribution)
+        if any(key.period for key in keys) and distribution.undecided > MAX_UNDECIDED:
             row |= dict.fromkeys(
                 ("median", "mean") if question.statistic == "total" else ("median", "mean", "value")
             )
@@ -91,39 +106,41 @@ def _row(question: Question, keys: Sequence[Key], counts: Row, sample: Sample | 
     return row
 
 
-def _estimate(statistic: Statistic, sample: Sample) -> tuple[float | None, Bounds]:
+def _estimate(statistic: Statistic, distribution: Distribution) -> tuple[float | None, Bounds]:
     if statistic == "rate":
-        return sample.mean, chance.interval(sample.above(0.5))
+        return distribution.mean, wilson_interval(distribution.above(0.5))
     if statistic == "mean":
-        return sample.mean, sample.mean_bounds()
-    share, value = (0.5, sample.median) if statistic == "median" else (0.9, sample.curve.within(0.9))
-    return value, (None, None) if value is None else sample.quantile_bounds(share, value)
+        return distribution.mean, distribution.mean_bounds()
+    share, value = (
+        (0.5, distribution.median) if statistic == "median" else (0.9, distribution.curve.within(0.9))
+    )
+    return value, (None, None) if value is None else distribution.quantile_bounds(share, value)
 
 
 def _comparison(
-    question: Question, whole: Sample | None, overall: Row, groups: int
-) -> Callable[[Sample, float | None], chance.Direction | None]:
+    question: Question, whole: Distribution | None, overall: Row, groups: int
+) -> Callable[[Distribution, float | None], Direction | None]:
     """Return what tells whether a group differs: by its share of values above the overall figure.
 
     That is Mood's test. It holds for any shape of the values, so one freak case cannot make a small group stand out.
     """
     usual = overall["value"]
     if whole is None or usual is None or question.statistic in ("total", "count"):
-        return lambda sample, value: None
+        return lambda distribution, value: None
     limit = whole.dividing_limit(usual) if question.statistic != "p90" else usual
     share = whole.above(limit)
 
-    def compare(sample: Sample, value: float | None) -> chance.Direction | None:
-        direction = chance.differs(sample.above(limit), share, groups)
+    def compare(distribution: Distribution, value: float | None) -> Direction | None:
+        direction = differs(distribution.above(limit), share, groups)
         if value is None:  # Its open cases may have lasted long enough to tell all the same.
-            return direction if direction == "higher" and sample.is_open.any() else None
+            return direction if direction == "higher" and distribution.is_open.any() else None
         return direction if (value > usual if direction == "higher" else value < usual) else None
 
     return compare
 
 
 def _order(question: Question, counts: Row) -> tuple[Any, ...]:
-    """Numbers and periods keep their order. Other groups come largest first."""
+    """Return a group's sort key. Numbers and periods keep their order, and other groups come largest first."""
     size = counts["total"] if question.statistic == "total" else _size(counts)
     places = [
         (1, 0) if value is None else (0, key.rank(value))

@@ -7,15 +7,15 @@ from typing import Any
 import polars as pl
 
 import workbench as wb
-from workbench_diagnose.measures.findings import findings_of
-from workbench_diagnose.measures.groups import STANDINGS, Statistic
-from workbench_diagnose.measures.pictures import chart_of
+from workbench_diagnose.breakdowns.chart import chart_of
+from workbench_diagnose.breakdowns.findings import findings_of
+from workbench_diagnose.breakdowns.groups import CASE_COUNTS, Statistic
 
 _WORDS = {"p90": "90th percentile", "rate": "share", "count": "cases"}
 _ROLES: dict[str, wb.Role] = {"group": "text", "subgroup": "text", "differs": "text", "activities": "trace"}
-_ROLES |= dict.fromkeys(("cases", "events", *STANDINGS), "count")
+_ROLES |= dict.fromkeys(("cases", "events", *CASE_COUNTS), "count")
 _ROLES["share"] = "share"
-_CONDITIONS = ("condition", *(f"{name}_condition" for name in STANDINGS))
+_CONDITIONS = ("condition", *(f"{name}_condition" for name in CASE_COUNTS))
 _HEADINGS = {"low": "Likely from", "high": "To", "share": "Of all", "activities": "Trace", "met": "Yes"}
 
 

@@ -9,11 +9,11 @@ import polars as pl
 import workbench as wb
 from workbench import conditions
 from workbench.toolkit import Counted, duration_role, merged_notes
-from workbench_diagnose.measures.case_values import Log, event_values, first_values
-from workbench_diagnose.measures.costs import Rates
-from workbench_diagnose.measures.keys import subject_of
-
-DURATIONS = ("duration", "working_time")
+from workbench_diagnose.breakdowns.costs import Rates
+from workbench_diagnose.breakdowns.keys import subject_of
+from workbench_diagnose.shared.case_values import event_values, first_values
+from workbench_diagnose.shared.logs import Log
+from workbench_diagnose.shared.periods import DURATIONS
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,11 +104,8 @@ def cost_of(
 
     def unpriced(part: wb.EventLog) -> wb.Notes:
         lacking = rates.of_events(part, hours, holidays).null_count()
-        return (
-            (Counted(lacking, " event(s) cost nothing, since they lack a rate, a start or an end."),)
-            if lacking
-            else ()
-        )
+        note = Counted(lacking, " event(s) cost nothing, since they lack a rate, a start or an end.")
+        return (note,) if lacking else ()
 
     selections = {} if per_event else {"measured": "finished()", "pending": "open()"}
     return Quantity("cost", "amount", values, per_event, selections, merged_notes(log.map(unpriced)))

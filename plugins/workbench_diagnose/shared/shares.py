@@ -6,10 +6,10 @@ from math import log, sqrt
 from statistics import NormalDist
 from typing import Literal
 
+from workbench_diagnose.shared.significance import FALSE_ALARMS_IN_GROUPS
+
 Direction = Literal["higher", "lower"]
 
-FALSE_ALARMS = 0.05
-"""How often chance alone may get any one of all the groups named."""
 Z = NormalDist().inv_cdf(0.975)
 MAX_UNDECIDED = 0.1
 """With more of its cases undecided, a period has no rate yet: those that are decided first are not like the others."""
@@ -31,10 +31,10 @@ def rate_of(hits: float, decided: float, pending: float = 0, independence: float
     return Share(hits / decided, decided * independence, decided, pending / (decided + pending))
 
 
-def interval(share: Share) -> tuple[float, float]:
+def wilson_interval(share: Share) -> tuple[float, float]:
     """Return Wilson's 95% interval, wide enough for the undecided cases to go either way.
 
-    >>> [round(bound, 4) for bound in interval(rate_of(81, 263))]
+    >>> [round(bound, 4) for bound in wilson_interval(rate_of(81, 263))]
     [0.2553, 0.3662]
     """
     size, least = share.size / (1 - share.undecided), share.value * (1 - share.undecided)
@@ -43,9 +43,9 @@ def interval(share: Share) -> tuple[float, float]:
         spread = Z * sqrt(max(rate * (1 - rate), 0) / size + (Z / size) ** 2 / 4)
         return (rate + Z**2 / size / 2 + sign * spread) / (1 + Z**2 / size)
 
-    return bound(least, -1) if share.value > 0 else 0.0, bound(
-        least + share.undecided, 1
-    ) if share.value < 1 else 1.0
+    low = bound(least, -1) if share.value > 0 else 0.0
+    high = bound(least + share.undecided, 1) if share.value < 1 else 1.0
+    return low, high
 
 
 def differs(group: Share, whole: Share, groups: int) -> Direction | None:
@@ -82,4 +82,4 @@ def _divergence(seen: float, expected: float) -> float:
 
 @cache
 def _threshold(groups: int) -> float:
-    return NormalDist().inv_cdf(FALSE_ALARMS / 2 / groups) ** 2
+    return NormalDist().inv_cdf(FALSE_ALARMS_IN_GROUPS / 2 / groups) ** 2

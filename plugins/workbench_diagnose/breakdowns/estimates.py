@@ -8,17 +8,15 @@ import numpy as np
 from numpy.typing import NDArray
 
 import workbench as wb
-from workbench_diagnose.measures.chance import Share, Z
+from workbench_diagnose.shared.shares import Share, Z
 
 Bounds = tuple[float | None, float | None]
 
 MIN_FOR_INTERVAL = 5
-MAX_UNSEEN = 0.1
-"""If a larger share outlasts the longest known length, a mean would be far too low."""
 
 
 @dataclass(frozen=True, eq=False)
-class Sample:
+class Distribution:
     values: NDArray[np.float64]
     is_open: NDArray[np.bool_]
     """Whether a value is only what an open case has reached."""
@@ -40,7 +38,7 @@ class Sample:
     def mean(self) -> float | None:
         if not self.is_open.any():
             return float(self.values @ self.counts / self.counts.sum())
-        return self.curve.mean if self.curve.remaining[-1] <= MAX_UNSEEN else None
+        return self.curve.mean
 
     def mean_bounds(self) -> Bounds:
         """Return Student's interval, within the values that occur."""

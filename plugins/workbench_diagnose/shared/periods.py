@@ -7,22 +7,28 @@ from typing import Literal
 import polars as pl
 
 import workbench as wb
-from workbench_diagnose.measures.case_values import Log
+from workbench_diagnose.shared.logs import Log
 
 Period = Literal["day", "week", "month", "quarter", "year"]
 DAYS: dict[Period, int] = {"day": 1, "week": 7, "month": 31, "quarter": 92, "year": 366}
-MOST = 30
+DURATIONS = ("duration", "working_time")
+"""The roles of lengths of time."""
+MAX_PERIODS = 30
 """About how many periods a trend has at most, unless they are years."""
 
 
 def suitable_period(log: Log, times: Callable[[wb.EventLog], pl.Series]) -> Period:
     """Return the shortest kind of period of which some times span few. A stray early or late time has no say."""
-    parts = log.map(lambda part: times(part).dt.convert_time_zone("UTC").dt.date().drop_nulls().alias("day").value_counts())
+    parts = log.map(
+        lambda part: (
+            times(part).dt.convert_time_zone("UTC").dt.date().drop_nulls().alias("day").value_counts()
+        )
+    )
     days = pl.concat(parts).sort("day")
     share = days["count"].cum_sum() / days["count"].sum()
     first, last = (days["day"].filter(share >= limit).head(1).to_list() for limit in (0.01, 0.99))
     span = (last[0] - first[0]).days if first else 0
-    return next((name for name, length in DAYS.items() if span <= MOST * length), "year")
+    return next((name for name, length in DAYS.items() if span <= MAX_PERIODS * length), "year")
 
 
 def first_day(label: str) -> date:

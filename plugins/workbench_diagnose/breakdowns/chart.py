@@ -7,13 +7,12 @@ import polars as pl
 import workbench as wb
 from workbench import charts, theme
 from workbench.toolkit import duration_unit
-from workbench_diagnose.measures.estimates import MIN_FOR_INTERVAL
-from workbench_diagnose.measures.keys import MISSING
-from workbench_diagnose.measures.periods import first_day
-from workbench_diagnose.measures.quantities import DURATIONS
+from workbench_diagnose.breakdowns.estimates import MIN_FOR_INTERVAL
+from workbench_diagnose.breakdowns.keys import MISSING
+from workbench_diagnose.shared.periods import DURATIONS, first_day
 
 if TYPE_CHECKING:
-    from workbench_diagnose.measures.result import Breakdown
+    from workbench_diagnose.breakdowns.result import Breakdown
 
 MAX_ROWS, MAX_LINES, MAX_POINTS = 30, 8, 60
 _VERDICTS = {"Higher": theme.CATEGORIES[1], "Lower": theme.BLUE, "Within chance": theme.GREY}
@@ -34,11 +33,8 @@ def _scaled(result: "Breakdown", rows: pl.DataFrame) -> tuple[pl.DataFrame, str,
         return rows, title, result.role
     longest: Any = rows["value"].max()
     unit, seconds = duration_unit((longest or 0) / 2, result.role == "working_time")
-    return (
-        rows.with_columns(pl.col("value", "low", "high", "overall") / seconds),
-        f"{title}, {unit}",
-        "number",
-    )
+    rows = rows.with_columns(pl.col("value", "low", "high", "overall") / seconds)
+    return rows, f"{title}, {unit}", "number"
 
 
 def _by_group(result: "Breakdown") -> charts.Spec:
@@ -52,10 +48,8 @@ def _by_group(result: "Breakdown") -> charts.Spec:
         and rows.filter(is_large).height > 1
     ):
         rows = rows.filter(is_large)
-    rows, groups = (
-        rows.filter(size.rank("ordinal", descending=True) <= MAX_ROWS),
-        result.groups["value"].count(),
-    )
+    rows = rows.filter(size.rank("ordinal", descending=True) <= MAX_ROWS)
+    groups = result.groups["value"].count()
     title = f"The {rows.height} largest of {groups:,} groups" if rows.height < groups else ""
     if not result.is_ordered:
         rows = rows.sort("value", descending=True, maintain_order=True)
@@ -79,9 +73,8 @@ def _labels(rows: pl.DataFrame) -> pl.Expr:
     label = pl.concat_str([name for name in ("group", "subgroup") if name in rows], separator=", ")
     if "activities" not in rows:
         return label
-    number = pl.int_range(
-        1, pl.len() + 1
-    )  # Traces that begin alike must not look the same when they are cut.
+    # Traces that begin alike must not look the same when they are cut.
+    number = pl.int_range(1, pl.len() + 1)
     other = label.str.replace(r"(, )?#[0-9a-f]{12}", "").str.strip_chars(", ")
     return pl.format("{}. {} {}", number, other, pl.col("activities").list.join(" → "))
 

@@ -1,0 +1,1 @@
+"""What several of the analysers use. Nothing here imports from them."""
