@@ -13,6 +13,7 @@ by_path: wb.DirectlyFollowsGraph = wb.dfg(Path("orders.csv"), by="median", holid
 by_frame: wb.Summary = wb.summary(pl.DataFrame({"case": [1], "activity": ["a"]}))
 median: float | None = wb.durations(wb.filter(log, having="Rework", without=["Scrap"])).median
 wb.align(log, "model.pnml").save("cases.csv")
+rate: float | None = wb.explain(log, outcome=pl.col("Rejected").sum() > 0).rate
 wb.plan({"products": []}, time_limit=3)
 
 wb.dgf(log)  # Wrong.

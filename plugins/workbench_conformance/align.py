@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 import workbench as wb
-from workbench.toolkit.conditions import quote
+from workbench import conditions
 from workbench_conformance.alignments import Alignments
 from workbench_conformance.groups import Groups
 from workbench_conformance.preparing import TIME_LIMIT, note_on_open, plain_net, prepare, refuse_without_end
@@ -156,8 +156,8 @@ def _condition(groups: Groups, deviation: str, activity: str, members: list[int]
     if not has_it.any():  # A condition can only name the activities of the log.
         return groups.condition(chosen, {"finished": ~groups.is_open} if groups.is_open.any() else {})
     if deviation == "extra":
-        return groups.condition(chosen, {f"has {quote(activity)}": has_it})
-    lacks_it = f"has no {quote(activity)}"
+        return groups.condition(chosen, {f"has {conditions.quote(activity)}": has_it})
+    lacks_it = f"has no {conditions.quote(activity)}"
     return groups.condition(
         chosen, {lacks_it: ~has_it, f"{lacks_it} and finished": ~has_it & ~groups.is_open}
     )

@@ -36,7 +36,7 @@ def read_length(text: str) -> float:
     ]
     if len(seconds) < len(parts) or not re.fullmatch(r"(\s*\d+(\.\d+)?\s*[a-z]+)+\s*", text.lower()):
         raise InputError(f"'{text}' is no length of time such as 30min, 12h, 2.5d or 3w.")
-    return sum(seconds)
+    return round(sum(seconds), 6)
 
 
 def length_text(length: str | timedelta) -> str:
@@ -110,10 +110,3 @@ def period_bounds(first: datetime, last: datetime, every: str, zone: str) -> pl.
     # Where the clocks skip a midnight, Python finds the day's first moment and polars does not.
     midnights = [int(datetime.combine(day, time(), ZoneInfo(zone)).timestamp()) for day in days]
     return (pl.Series(midnights) * 1_000_000).cast(pl.Datetime("us", zone))
-
-
-def excess(start: pl.Expr, end: pl.Expr, limit: str, zone: str) -> pl.Expr:
-    """Return the seconds by which a span outlasts a limit. Days are the calendar's, whatever the clocks did."""
-    if re.search(r"(?i)\d\s*[dw]", limit) and zone != "UTC":
-        start, end = (side.dt.convert_time_zone(zone).dt.replace_time_zone(None) for side in (start, end))
-    return (end - start).dt.total_seconds(fractional=True).clip(0) - read_length(limit)

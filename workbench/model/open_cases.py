@@ -82,7 +82,9 @@ class OpenCaseEstimator:
     def _bits(self, codes: NDArray[np.uint64]) -> NDArray[np.uint64]:
         order = np.argsort(self._common)
         place = order[np.searchsorted(self._common[order], codes).clip(max=len(order) - 1)]
-        return (self._common[place] == codes).astype(np.uint64) << place.astype(np.uint64)
+        bits: NDArray[np.uint64] = np.uint64(1) << place.astype(np.uint64)
+        bits[self._common[place] != codes] = 0
+        return bits
 
     @cached_property
     def _usable(self) -> Visits:

@@ -7,8 +7,8 @@ from typing import Any
 import polars as pl
 
 import workbench as wb
+from workbench import conditions
 from workbench.toolkit import duration_role, format_duration
-from workbench.toolkit.conditions import quote
 from workbench_discovery.map.paths import ENDS, FOLLOWS, STARTS, MapPath
 
 MEASURES = ("median", "mean", "total")
@@ -89,7 +89,7 @@ class DirectlyFollowsGraph(wb.Result):
 
     def _tables(self) -> tuple[pl.DataFrame, pl.DataFrame]:
         """Return the activities and the edges, with their cases and conditions."""
-        quoted = {name: quote(name) for name in self.activities}
+        quoted = {name: conditions.quote(name) for name in self.activities}
         ending = f"{ENDS} and finished" if self.open else ENDS
         activities = {
             "activity": _texts(quoted),

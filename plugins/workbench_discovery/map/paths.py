@@ -5,8 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from workbench import Variants, stored
-from workbench.toolkit.conditions import all_of, quote
+from workbench import Variants, conditions, stored
 from workbench_discovery.follows import Follows, tally
 
 FOLLOWS, STARTS, ENDS = "{} directly followed by {}", "starts with {}", "ends with {}"
@@ -55,9 +54,11 @@ def direct_condition(source: str | None, target: str | None, has_open: bool) -> 
     """
     if target is not None:
         return (
-            STARTS.format(quote(target)) if source is None else FOLLOWS.format(quote(source), quote(target))
+            STARTS.format(conditions.quote(target))
+            if source is None
+            else FOLLOWS.format(conditions.quote(source), conditions.quote(target))
         )
-    ending = "variant = <>" if source is None else ENDS.format(quote(source))
+    ending = "variant = <>" if source is None else ENDS.format(conditions.quote(source))
     return f"{ending} and finished" if has_open else ending
 
 
@@ -97,4 +98,4 @@ class Bridges:
         code = self.names.index(path.source) * self.size + self.names.index(path.target)
         variants = np.unique(self.variant[self.codes == code])
         has_open = path.target is None and self.log.open[variants].any()
-        return all_of(self.log.condition(variants), "finished" if has_open else "")
+        return conditions.all_of(self.log.condition(variants), "finished" if has_open else "")

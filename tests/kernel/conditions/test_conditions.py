@@ -267,3 +267,10 @@ def test_a_deadline_is_pending_until_it_is_due_even_where_no_case_is_recognised_
     assert not log.is_open.any()
     assert wb.filter(log, where="pending(b within 5h of a)").cases["case"].to_list() == ["3"]
     assert log.now == datetime(2024, 1, 3, 2, tzinfo=UTC)
+
+
+@pytest.mark.parametrize("length", ["0.1s", "0.3s", "1.1min", "0.7h"])
+def test_a_length_of_time_is_exact_to_the_microsecond(length):
+    log = timed_log("1: a 0 1 Ann, b 2 2 Ann", timedelta(seconds=wb.calendars.read_length(length)))
+    text = f"work = {length} and wait = {length} and time from a to b = {length} and b within {length} of a"
+    assert conditions.cases_where(log, text).item()

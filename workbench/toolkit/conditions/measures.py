@@ -56,7 +56,7 @@ def plain(column: pl.Series, zone: str) -> pl.Series:
         case "time":
             return in_zone(column.cast(pl.Datetime("us")), zone)
         case "duration":
-            return column.dt.total_seconds(fractional=True)
+            return column.dt.total_seconds(fractional=True).round(6)
         case "number" if column.dtype == pl.Float32:
             return column.cast(pl.String).cast(pl.Float64).fill_nan(None)  # So that its 0.1 stays 0.1.
         case "number" if column.dtype.is_integer():
@@ -248,7 +248,7 @@ def _duration(scope: Scope) -> Values:
 def _work(scope: Scope) -> pl.Series:
     if "start" not in scope.log.events.columns:
         raise InputError("The work on an event needs its start, and the log has none.")
-    return scope.timing.event_work()
+    return scope.timing.event_work().round(6)
 
 
 def _queue(scope: Scope) -> pl.Series:
@@ -296,7 +296,7 @@ WORDS = {
         "text", lambda scope: scope.log.variants.codes.gather(scope.log.variant_of_cases)
     ),
     "position": Measure("number", _position),
-    "wait": _of_events("duration", lambda scope: scope.timing.event_waits()),
+    "wait": _of_events("duration", lambda scope: scope.timing.event_waits().round(6)),
     "work": _of_events("duration", _work),
     "queue": _of_events("duration", _queue),
     "previous activity": _of_events("text", lambda scope: _neighbour(scope, 1), column="activity"),

@@ -76,8 +76,8 @@ class Scope:
             week, zone = split_zone(hours or "", self.log.timezone)
             first, last = cast(datetime, times.min()), cast(datetime, times.max())
             worked = working_clock(read_shifts(week), self.holidays, zone, first, last)
-            return (worked(end) - worked(start)) / 1e6
-        return (end.dt.epoch("us") - start.dt.epoch("us")) / 1e6
+            return ((worked(end) - worked(start)) / 1e6).round(6)
+        return ((end.dt.epoch("us") - start.dt.epoch("us")) / 1e6).round(6)  # The division is not exact.
 
     def after(self, times: pl.Series, seconds: pl.Series) -> pl.Series:
         """Return when so many seconds will have passed on the clock since some times."""
