@@ -53,11 +53,8 @@ def direct_condition(source: str | None, target: str | None, has_open: bool) -> 
     ('"Cut and bend" directly followed by Pack', 'ends with Pack and finished')
     """
     if target is not None:
-        return (
-            STARTS.format(conditions.quote(target))
-            if source is None
-            else FOLLOWS.format(conditions.quote(source), conditions.quote(target))
-        )
+        quoted = conditions.quote(target)
+        return STARTS.format(quoted) if source is None else FOLLOWS.format(conditions.quote(source), quoted)
     ending = "variant = <>" if source is None else ENDS.format(conditions.quote(source))
     return f"{ending} and finished" if has_open else ending
 
