@@ -2,6 +2,7 @@
 
 from datetime import date
 from typing import Any, cast
+from unicodedata import normalize
 
 import numpy as np
 import polars as pl
@@ -23,6 +24,7 @@ HEALTH: dict[str, Any] = {
 }
 CHECKS = (
     "duplicates",
+    "spellings",
     "ties",
     "ends_before_starts",
     "left_open",
@@ -51,7 +53,7 @@ _FOLLOWS = pl.col("case") == pl.col("case").shift()
 def check_health(log: Log) -> pl.DataFrame:
     """Return a row for each of the `CHECKS`. One that the log lacks the columns for has looked at nothing."""
     columns, events = log.map(lambda part: part.events.columns)[0], log.size[1]
-    checks: dict[str, Check] = {}
+    checks = {"spellings": _spellings(log)}
     if "resource" in columns:
         finding = "{count} of {of} events have no resource, and count in nobody's load."
         unnamed = "has event with (resource is missing)"
@@ -64,6 +66,23 @@ def check_health(log: Log) -> pl.DataFrame:
         checks |= _on_work(log)
     rows = [{"check": name, **vars(checks.get(name, Check()))} for name in CHECKS]
     return pl.DataFrame(rows, HEALTH)
+
+
+def _spellings(log: Log) -> Check:
+    """Return the check on activities whose names differ only in capitals, spaces or a closing full stop."""
+    alike: dict[str, list[str]] = {}
+    for name in log.activities:
+        alike.setdefault("".join(normalize("NFKC", name).casefold().split()).rstrip("."), []).append(name)
+    names = [name for group in alike.values() if len(group) > 1 for name in group]
+    if not names:
+        return Check(of=len(log.activities))
+    cases = sum(log.map(lambda part: int(part.cases_with(part.is_among(names)).sum())))
+    finding = (
+        f"The activities {listing(names, most=6)} are spelled nearly alike, and count as different ones."
+    )
+    return Check(
+        len(names), len(log.activities), finding, cases, f"has {' | '.join(map(conditions.quote, names))}"
+    )
 
 
 def _on_times(log: Log, has_starts: bool) -> dict[str, Check]:

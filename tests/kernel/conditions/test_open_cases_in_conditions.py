@@ -94,3 +94,10 @@ def test_a_column_goes_by_its_heading_and_one_of_yes_and_no_stands_alone(log):
 def test_what_could_mean_two_things_is_refused(log, text, said):
     with pytest.raises(wb.InputError, match=said):
         wb.filter(log, where=text)
+
+
+@pytest.mark.parametrize("text", ["Value of Order <= 500", "Plant = Graz", "Value <= 500"])
+def test_a_value_that_cases_get_once_decides_an_open_case_either_way(log, text):
+    once = log.to_polars().with_columns(pl.when(activity="Order").then(pl.col("Value", "Plant")))
+    assert chosen(wb.read_log(once), f"pending({text})") == ""
+    assert chosen(log, "pending(wait > 9d)") == "late unpaid, overdue"

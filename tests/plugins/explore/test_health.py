@@ -124,3 +124,11 @@ def test_partitions_are_as_healthy_as_the_whole():
 def test_sepsis_has_its_ties(data):
     ties = wb.summary(data / "logs" / "sepsis.xes.gz").health.filter(check="ties")
     assert ties["count", "of"].row(0) == (4_447, 14_164)
+
+
+def test_activities_that_are_spelled_nearly_alike_are_named():
+    log = wb.read_log("[<Order, Ship>^3, <Order, SHIP>, <Order, Ship.>, <Order>^2]")
+    (check,) = (row for row in wb.summary(log).to_dict()["health"] if row["check"] == "spellings")
+    assert (check["count"], check["of"], check["cases"]) == (3, 4, 5)
+    assert "'SHIP', 'Ship', 'Ship.'" in check["finding"]
+    assert wb.filter(log, where=check["condition"]).cases.height == 5

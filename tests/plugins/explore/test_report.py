@@ -61,7 +61,7 @@ def test_a_screen_gets_ten_rows_of_a_long_table_and_a_file_all():
     )
     rows = [len(sheet) - 1 for sheet in seen.sheets(report).values()]
     # Activities, health, variants; steps, rework, repeats, work; cases, three of the backlog; resources.
-    assert rows == [12, 12, 12, 12, 0, 0, 12, 12, 0, 0, 0, 1]
+    assert rows == [12, 13, 12, 12, 0, 0, 12, 12, 0, 0, 0, 1]
 
 
 def test_a_share_that_is_not_quite_all_does_not_read_as_all():

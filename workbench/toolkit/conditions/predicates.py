@@ -21,6 +21,7 @@ SIGNS: dict[str, Callable[[pl.Series, pl.Series], pl.Series]] = {
     ">": operator.gt,
     "=": operator.eq,
 }
+RARELY = 0.02
 _MIRRORED = {"<=": ">=", ">=": "<=", "<": ">", ">": "<", "=": "="}
 
 
@@ -129,10 +130,16 @@ def passes(measure: Measure, test: Callable[[pl.Series], pl.Series]) -> Conditio
         known = everywhere(scope) if values.final is None else values.final
         return Verdict(test(values.series).fill_null(False), known, everywhere(scope))
 
+    def judge_by_events(scope: Scope) -> Verdict:
+        values = measure.evaluate(scope).series
+        return _by_any_event(scope, test(values).fill_null(False), [values], needs_values=False)
+
     if measure.per_event:
-        return of_events(
+        return Condition(
+            judge_by_events,
             lambda scope: test(measure.evaluate(scope).series).fill_null(False),
-            lambda scope: measure.evaluate(scope).series.is_not_null(),
+            per_event=True,
+            measured=lambda scope: measure.evaluate(scope).series.is_not_null(),
         )
     return of_cases(judge)
 
@@ -159,12 +166,33 @@ def comparison(left: Measure, sign: str, right: Measure) -> Condition:
         return first.series.is_not_null() & second.series.is_not_null()
 
     def judge_by_events(scope: Scope) -> Verdict:
-        verdict = of_events(select).judge(scope)
-        return replace(verdict, applies=scope.log.cases_with(measured(scope))) if needs_values else verdict
+        first, second = (values.series for values in evaluate(scope))
+        return _by_any_event(
+            scope, SIGNS[sign](first, second).fill_null(False), [first, second], needs_values
+        )
 
     if left.per_event or right.per_event:
         return Condition(judge_by_events, select, per_event=True, measured=measured)
     return of_cases(judge)
+
+
+def _by_any_event(
+    scope: Scope, passed: pl.Series, compared: Sequence[pl.Series], needs_values: bool
+) -> Verdict:
+    """Return the verdict that any event passed a test of some values.
+
+    An open case that has failed it is decided too, if next to no finished case got a second value.
+    """
+    log, is_measured = scope.log, reduce(operator.and_, (values.is_not_null() for values in compared))
+    verdict, has_values = _once_true(scope, log.cases_with(passed)), log.cases_with(is_measured)
+    if not verdict.known.all() and (finished := (has_values & ~log.is_open).sum()):
+        case, *measured = (column.filter(is_measured) for column in (log.events["case"], *compared))
+        changes = reduce(operator.or_, (values != values.shift() for values in measured)) & (
+            case == case.shift()
+        )
+        if (~log.is_open.gather(case.filter(changes).unique())).sum() <= RARELY * finished:
+            verdict = replace(verdict, known=verdict.known | has_values)
+    return replace(verdict, applies=has_values) if needs_values else verdict
 
 
 def _compared(scope: Scope, first: Values, sign: str, second: Values, needs_values: bool) -> Verdict:
