@@ -10,6 +10,7 @@ from workbench.toolkit import duration_unit
 from workbench_diagnose.breakdowns.estimates import MIN_FOR_INTERVAL
 from workbench_diagnose.breakdowns.keys import MISSING
 from workbench_diagnose.shared.periods import DURATIONS, first_day
+from workbench_diagnose.shared.recency import GREY_DOTS
 
 if TYPE_CHECKING:
     from workbench_diagnose.breakdowns.result import Breakdown
@@ -85,6 +86,8 @@ def _over_time(result: "Breakdown") -> charts.Spec:
     rows, words, role = _scaled(result, rows.with_columns(days).sort("day", maintain_order=True))
     time, value, title = charts.Axis("day"), charts.Axis("value", words, role), ""
     has_points = days.n_unique() <= MAX_POINTS
+    recent = rows.filter("too_recent").drop_nulls("value")
+    rows = rows.filter(~pl.col("too_recent"))
     if len(result.by) == 2:
         other = "subgroup" if result.over_time == "group" else "group"
         sizes = rows.group_by(other).agg(pl.sum("cases")).sort("cases", other, descending=[True, False])
@@ -97,6 +100,9 @@ def _over_time(result: "Breakdown") -> charts.Spec:
             charts.marks("band", rows, time, interval, colour=theme.LIGHT_BLUE, strokeWidth=0),
             charts.marks("line", rows, time, value, point=has_points),
         ]
+    if recent.height:
+        layers.append(charts.marks("dots", recent, time, value, colour=theme.GREY, size=45, opacity=1))
+        title = f"{title}. {GREY_DOTS}".removeprefix(". ")
     if result.statistic not in ("total", "count"):
         layers.append(charts.marks("rule", rows.head(1), y=charts.Axis("overall", words, role), **_OVERALL))
     return charts.panel(*layers, height=240, title=title)

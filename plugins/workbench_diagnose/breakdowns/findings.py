@@ -10,7 +10,8 @@ import workbench as wb
 from workbench.toolkit import counted, duration_unit, format_figure
 from workbench_diagnose.breakdowns.keys import MISSING
 from workbench_diagnose.shared.periods import DURATIONS
-from workbench_diagnose.shared.shares import MAX_UNDECIDED
+from workbench_diagnose.shared.recency import too_recent
+from workbench_diagnose.shared.shares import MAX_UNDECIDED, unconcerned
 
 if TYPE_CHECKING:
     from workbench_diagnose.breakdowns.result import Breakdown
@@ -20,7 +21,7 @@ Row = Mapping[str, Any]
 MAX_NAMED = 3
 """How many of the higher groups are named, and how many of the lower."""
 MIN_GAP = 0.05
-"""A group that is nearly the whole log differs from the rest, but too little from the overall figure to be named."""
+"""A group that is nearly the whole log differs from the rest, but little from the overall figure: others come first."""
 
 
 def findings_of(result: "Breakdown") -> Iterator[str]:
@@ -41,6 +42,8 @@ def findings_of(result: "Breakdown") -> Iterator[str]:
         yield from _differences(result, result.value)
     if result.by and (early := groups.filter(pl.col("value").is_null(), pl.col("pending") > 0).height):
         yield f"For {counted(early, 'group')} it is too early to tell, since too many cases are still open."
+    if result.over_time and (recent := groups.filter("too_recent")[result.over_time]).len():
+        yield too_recent(str(recent.min()))
 
 
 def _overall(result: "Breakdown") -> str:
@@ -57,12 +60,16 @@ def _overall(result: "Breakdown") -> str:
     text = f"The {result.title} is {figure}, over {size}."
     if result.statistic == "rate":
         text = f"'{result.measure}' holds for {row['total']:,.0f} of {size} ({figure})."
+        if result.unit == "case":
+            text += unconcerned(row["cases"] - row["measured"] - pending, row["cases"])
     if not pending:
         return text
     if result.statistic == "total":
         return f"{text} That is so far: {pending:,} of them are still open."
-    if result.role in DURATIONS:
+    if result.role in DURATIONS and result.measure == "duration":
         return f"{text} It also allows for the {pending:,} that are still open."
+    if result.role in DURATIONS:
+        return f"{text} Another {pending:,} are still open, and count only if that time is running for them."
     text += f" For another {pending:,} it is not yet known"
     if result.statistic == "rate" and pending > MAX_UNDECIDED * (pending + row["measured"]):
         low, high = ((row["met"] + more) / (row["measured"] + pending) for more in (0, pending))
@@ -75,9 +82,10 @@ def _differences(result: "Breakdown", overall: float) -> Iterator[str]:
     unnamed = differing = groups["differs"].count()
     scale = min(overall, 1 - overall) if result.statistic == "rate" else abs(overall)
     is_notable = ((pl.col("value") - overall).abs() > MIN_GAP * scale).fill_null(True)
+    is_slight = groups.drop_nulls("differs").filter(is_notable).is_empty()
     for direction, bound in (("higher", "low"), ("lower", "high")):
         # By the near end of the interval, so that a sure difference comes before a small group's larger one.
-        rows = groups.filter(is_notable, differs=direction).sort(
+        rows = groups.filter(is_notable | is_slight, differs=direction).sort(
             pl.coalesce(bound, "value"), descending=direction == "higher", maintain_order=True
         )
         for row in rows.head(MAX_NAMED).iter_rows(named=True):
@@ -85,10 +93,11 @@ def _differences(result: "Breakdown", overall: float) -> Iterator[str]:
             word = (
                 {"higher": "longer", "lower": "shorter"}[direction] if result.role in DURATIONS else direction
             )
+            word += " than for the others" if is_slight else ""
             yield f"For {_label(result, row)} it is {word}: {_against(result, row, overall)}."
     if unnamed:
         yield f"In all, {differing:,} of the {groups.height:,} groups differ by more than chance explains."
-    if not differing and (compared := groups["value"].count()) > 1:
+    if not differing and (compared := groups.filter(~pl.col("too_recent"))["value"].count()) > 1:
         yield f"None of the {compared:,} groups differs from the others by more than chance explains."
 
 

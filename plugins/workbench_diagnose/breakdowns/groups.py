@@ -1,9 +1,10 @@
 """From tallies to the table of a breakdown: each group's name, figures and conditions."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, Literal
 
+import numpy as np
 import polars as pl
 
 from workbench import conditions
@@ -23,7 +24,8 @@ SCHEMA: dict[str, Any] = {"group": pl.String, "subgroup": pl.String, "cases": pl
 SCHEMA |= dict.fromkeys(("events", *CASE_COUNTS), pl.Int64) | dict.fromkeys(
     ("value", "low", "high"), pl.Float64
 )
-SCHEMA |= {"differs": pl.String} | dict.fromkeys(("median", "mean", "total", "share"), pl.Float64)
+SCHEMA |= {"differs": pl.String, "too_recent": pl.Boolean}
+SCHEMA |= dict.fromkeys(("median", "mean", "total", "share"), pl.Float64)
 SCHEMA |= dict.fromkeys(("condition", *(f"{name}_condition" for name in CASE_COUNTS)), pl.String)
 
 
@@ -49,29 +51,37 @@ def tables_of(question: Question, groups: Tally, whole: Tally) -> tuple[pl.DataF
     counts, everything = next(whole.groups(), ({"cases": 0, "total": 0, "cases_ids": []}, None))
     overall = _row(question, (), counts, everything)
     distributions = [
-        (row, distribution)
+        (row, distribution, _is_too_recent(question, row, groups.too_recent_from))
         for row, distribution in groups.groups()
         if distribution or not question.quantity.per_event
     ]
-    compare = _comparison(
-        question, everything, overall, sum(distribution is not None for _, distribution in distributions)
-    )
+    compared = [
+        distribution for _, distribution, is_recent in distributions if distribution and not is_recent
+    ]
+    if everything and compared and groups.too_recent_from:
+        # Beside the quick cases of the recent periods, all others would look slow.
+        columns = zip(*((one.values, one.is_open, one.counts) for one in compared), strict=True)
+        values, is_open, weights = map(np.concatenate, columns)
+        everything = replace(everything, values=values, is_open=is_open, counts=weights)
+    compare = _comparison(question, everything, overall, len(compared))
     rows: list[Row] = []
-    for counts, distribution in distributions:
+    for counts, distribution, is_recent in distributions:
         row = _row(question, question.keys, counts, distribution)
-        rows.append(
-            row
-            | {
-                "differs": distribution and compare(distribution, row["value"]),
-                "order": _order(question, counts),
-            }
-        )
+        direction = compare(distribution, row["value"]) if distribution and not is_recent else None
+        rows.append(row | {"differs": direction, "too_recent": is_recent, "order": _order(question, counts)})
     if question.statistic != "rate" and overall["total"] and all((row["total"] or 0) >= 0 for row in rows):
         for row in (*rows, overall):
             row["share"] = (row["total"] or 0) / overall["total"]
     rows.sort(key=lambda row: (row["order"], row["group"], row["subgroup"] or ""))
     schema = {name: dtype for name, dtype in SCHEMA.items() if name != "subgroup" or len(question.keys) > 1}
     return pl.DataFrame(rows, schema), pl.DataFrame([overall], schema)
+
+
+def _is_too_recent(question: Question, counts: Row, first: str | None) -> bool:
+    keys = zip(question.keys, (counts["group"], counts["subgroup"]), strict=False)
+    if first is None or question.statistic in ("total", "count"):
+        return False
+    return any(key.is_period_of_start and str(value or "") >= first for key, value in keys)
 
 
 def _row(question: Question, keys: Sequence[Key], counts: Row, distribution: Distribution | None) -> Row:

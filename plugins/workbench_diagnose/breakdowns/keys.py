@@ -49,6 +49,10 @@ class Key:
     """The kind of period, if its values follow each other in time."""
     is_variant: bool = False
 
+    @property
+    def is_period_of_start(self) -> bool:
+        return bool(self.period) and re.sub(r"\W|started", "", self.subject.lower()) == self.period
+
     def group(self, value: object) -> tuple[str, str]:
         return (MISSING, f"{self.subject} is missing") if value is None else self.describe(value)
 
@@ -155,7 +159,9 @@ def _by_number(log: Log, key: Key, measure: conditions.Measure, bands: int | Non
     """Return the key as it is if its numbers are few, and else in bands with round limits and about as many each."""
     is_duration, numbers = measure.kind == "duration", key.values
     if is_duration and bands == 0:
-        return replace(key, describe=lambda seconds: _of_length(key.subject, seconds))
+        return replace(
+            key, describe=lambda seconds: (name := conditions.length(seconds), f"{key.subject} = {name}")
+        )
     if bands == 0 or (bands is None and not is_duration and _are_few(log, numbers)):
         return key
     limits = _limits(log, numbers, bands or BANDS)
@@ -183,14 +189,6 @@ def _by_number(log: Log, key: Key, measure: conditions.Measure, bands: int | Non
         return pl.Series(np.searchsorted(limits, series.to_numpy(), "right")).set(series.is_null(), None)
 
     return replace(key, values=values, describe=describe)
-
-
-def _of_length(subject: str, seconds: float) -> tuple[str, str]:
-    """Return the name and the condition of the group with exactly this length of time."""
-    name = conditions.length(seconds)
-    if seconds % 1:  # A fraction is exact only to the microsecond.
-        return name, f"{subject} between {seconds - 5e-7:.7f}s and {seconds + 5e-7:.7f}s"
-    return name, f"{subject} = {name}"
 
 
 def _tallied(log: Log, values: Callable[[wb.EventLog], pl.Series]) -> pl.DataFrame:

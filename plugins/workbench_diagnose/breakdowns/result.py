@@ -14,7 +14,7 @@ from workbench_diagnose.breakdowns.groups import CASE_COUNTS, Statistic
 _WORDS = {"p90": "90th percentile", "rate": "share", "count": "cases"}
 _ROLES: dict[str, wb.Role] = {"group": "text", "subgroup": "text", "differs": "text", "activities": "trace"}
 _ROLES |= dict.fromkeys(("cases", "events", *CASE_COUNTS), "count")
-_ROLES["share"] = "share"
+_ROLES |= {"share": "share", "too_recent": "text"}
 _CONDITIONS = ("condition", *(f"{name}_condition" for name in CASE_COUNTS))
 _HEADINGS = {"low": "Likely from", "high": "To", "share": "Of all", "activities": "Trace", "met": "Yes"}
 
@@ -102,7 +102,7 @@ class Breakdown(wb.Result):
                 return "activities" in self.groups and column.str.starts_with("#").all()
             case "measured":
                 return column.equals(self.groups["cases"])
-            case "pending":
+            case "pending" | "too_recent":
                 return not column.sum()
             case "total" if self.groups["met"].count():
                 return True

@@ -1,7 +1,7 @@
 """A log reduced to what a breakdown needs: each group's counts, and how often it has each value."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import Any
 
@@ -11,8 +11,10 @@ import workbench as wb
 from workbench_diagnose.breakdowns.estimates import Distribution
 from workbench_diagnose.breakdowns.keys import Key
 from workbench_diagnose.breakdowns.quantities import Quantity
+from workbench_diagnose.shared.case_values import spread
 from workbench_diagnose.shared.counting import added_up, count_cases, identifiers
 from workbench_diagnose.shared.logs import Log
+from workbench_diagnose.shared.recency import first_too_recent, sampled
 
 MAX_GROUPS = 50_000
 MAX_EXACT_VALUES = 20_000
@@ -27,6 +29,8 @@ class Tally:
     values: pl.DataFrame
     """By group, `value` and `is_open`: their `count`."""
     is_rounded: bool = False
+    too_recent_from: str | None = None
+    """The first period of start whose figure the lack of unfinished cases distorts."""
 
     @classmethod
     def merged(cls, parts: Sequence["Tally"]) -> "Tally":
@@ -61,18 +65,27 @@ class Tally:
 def tally(log: Log, quantity: Quantity, keys: Sequence[Key], with_ids: bool) -> tuple[Tally, Tally]:
     """Return the tally of the groups, and that of the whole log as one group."""
     may_round = isinstance(log, wb.PartitionedLog)
+    period = next((key for key in keys if key.is_period_of_start and not key.per_event), None)
 
-    def of_part(part: wb.EventLog) -> list[Tally]:
+    def of_part(part: wb.EventLog) -> tuple[list[Tally], pl.DataFrame]:
         rows = quantity.rows(part)
         tallies = [
             _tally(part, quantity, rows, chosen, with_ids) for chosen in ([keys, ()] if keys else [()])
         ]
-        return [
+        tallies = [
             _rounded(one) if may_round and one.values.height > MAX_EXACT_VALUES else one for one in tallies
         ]
+        if not period:
+            return tallies, pl.DataFrame()
+        values = rows["value"]
+        if quantity.per_event:
+            means = rows.group_by(part.events["case"]).agg(pl.mean("value"))
+            values = spread(part, means["case"], means["value"])
+        return tallies, sampled(part, values, period.values(part))
 
-    merged = [Tally.merged(parts) for parts in zip(*log.map(of_part), strict=True)]
-    return merged[0], merged[-1]
+    of_parts, samples = zip(*log.map(of_part), strict=True)
+    merged = [Tally.merged(parts) for parts in zip(*of_parts, strict=True)]
+    return replace(merged[0], too_recent_from=first_too_recent(samples) if period else None), merged[-1]
 
 
 def _tally(

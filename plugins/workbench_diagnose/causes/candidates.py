@@ -15,8 +15,10 @@ from workbench_diagnose.causes.steps import (
     BRANCH,
     LATE,
     NEEDED,
+    SYMPTOM,
     History,
     Step,
+    are_nearly_disjoint,
     is_branch,
     is_needed,
     steps_of,
@@ -67,7 +69,12 @@ def candidates(
         point = Step(after, first_of_cases(log, np.flatnonzero(log.is_among([after]).to_numpy())))
     history, branches = _history(arrays, hits, outcome, point)
     objections = {step: BRANCH if step in branches else history.objection(step) for step in history.steps}
-    late_steps = [step.cases for step, objection in objections.items() if objection]
+    # What goes with an early step tells nothing of the end: a diagnosis on arrival, and its treatment.
+    late_steps = [
+        step.cases
+        for step, objection in objections.items()
+        if objection and not (objection == SYMPTOM and history.comes_early(step))
+    ]
     hindsight = Hindsight(history, late_steps, is_choice=outcome is None)
     # A late step may still be the one that cases were waiting for, which its resource then tells.
     steps = [step for step, objection in objections.items() if objection in ("", LATE) and not step.is_repeat]
@@ -117,11 +124,16 @@ def _add_activities(
     named = outcome.activities if outcome else frozenset()
     # An outcome that names nothing and is no matter of time, such as a list of variants, is made of the activities.
     is_of_activities = outcome is not None and not (history.is_timed or named or outcome.attributes)
+    is_omission = any(
+        step.activity in named and not step.is_repeat and are_nearly_disjoint(step.cases, history.hits)
+        for step in history.steps
+    )
     for step, objection in objections.items():
         if step.activity in named or is_of_activities:
             objection = OWN
         elif not objection and outcome and not history.is_timed and is_needed(step, history.hits):
-            objection = NEEDED
+            # Where cases get stuck is no way to an omission but a risk of it, if most of them do go on.
+            objection = "" if is_omission and history.hits[step.cases].mean() < 0.5 else NEEDED
         if point and objection not in (OWN, NEEDED):
             feature = history.before(step, point)
         else:

@@ -1,7 +1,7 @@
 """Why are these cases slow, rejected or deviant?"""
 
 from collections.abc import Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import date
 
 import polars as pl
@@ -18,9 +18,10 @@ from workbench_diagnose.causes.outcomes import (
     slowest_fifth,
 )
 from workbench_diagnose.causes.search import MAX_CAUSES, MIN_ODDS_RATIO, find_causes
-from workbench_diagnose.shared.arrays import EventArrays, Mask, part_of, sample_of
+from workbench_diagnose.shared.arrays import EventArrays, Mask, epoch_seconds, part_of, sample_of
 from workbench_diagnose.shared.counting import selecting_condition
 from workbench_diagnose.shared.features import MIN_CASES
+from workbench_diagnose.shared.recency import last_comparable_start, sampled
 from workbench_diagnose.shared.significance import FALSE_ALARMS, counts, evidence, odds_ratio
 
 SEARCHED_CASES, SEARCHED_HITS = 20_000, 1_000
@@ -110,8 +111,15 @@ class _CauseCollector:
         sample = sample_of(base, max(SEARCHED_CASES, SEARCHED_HITS * int(base.sum()) // rarer))
         found = candidates(part_of(self.log, sample), hits[sample], outcome, self.after, self.ignore)
         self.set_aside |= found.set_aside
+        limit = last_comparable_start(sampled(self.log, pl.Series(hits).set(pl.Series(~base), None)))
+        # The time of start tells nothing of the cases of which the log has only the quick ones.
+        had_time = ~(epoch_seconds(self.log.spans["start"])[sample] > limit)
+        features = [
+            replace(feature, codes=feature.codes * had_time) if feature.name == "started" else feature
+            for feature in found.features
+        ]
         strengths = {}
-        for cause in find_causes(found.features, hits[sample], risk, MAX_CAUSES if outcome else 2):
+        for cause in find_causes(features, hits[sample], risk, MAX_CAUSES if outcome else 2):
             text = conditions.all_of(*(part.feature.condition(part.classes) for part in cause))
             # The figures come from the text itself, so they are those that a filter gives.
             cases = conditions.cases_where(self.log, text).to_numpy()

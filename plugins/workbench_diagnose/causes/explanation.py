@@ -10,6 +10,8 @@ import polars as pl
 import workbench as wb
 from workbench import charts, theme
 from workbench.toolkit import listing
+from workbench_diagnose.causes.candidates import DATE, OWN
+from workbench_diagnose.causes.steps import NEEDED
 from workbench_diagnose.shared.naming import percent
 
 CAUSES = {"condition": pl.String(), "cases": pl.Int64(), "rate": pl.Float64(), "other_rate": pl.Float64()}
@@ -83,14 +85,15 @@ class Explanation(wb.Result):
         yield f"Of {self.cases:,} cases{among}, {percent(self.rate)} have the outcome '{outcome}'."
         for cause in self.causes.iter_rows(named=True):
             yield (
-                f"Where {cause['condition']}, {percent(cause['rate'])} of {cause['decided']:,} cases have it, against "
-                f"{percent(cause['other_rate'])} of the others. "
+                f"{_of(cause)} have it, against {percent(cause['other_rate'])} of the others. "
                 f"They are {percent(cause['coverage'])} of all that have it."
             )
         if self.rate in (0, 1):
             yield "So there are no cases to compare them with."
         elif self.causes.is_empty():
-            yield "Nothing that was known beforehand sets these cases apart by more than chance would."
+            yield self._no_cause(
+                "Nothing that was known beforehand sets these cases apart by more than chance would."
+            )
 
     def _on_choices(self) -> Iterator[str]:
         if not self.cases:
@@ -101,12 +104,20 @@ class Explanation(wb.Result):
         )
         yield f"After their first '{self.after}', of {self.cases:,} cases {', '.join(ways)}."
         for cause in self.causes.unique("next", keep="first", maintain_order=True).iter_rows(named=True):
-            yield (
-                f"Where {cause['condition']}, {percent(cause['rate'])} of {cause['decided']:,} cases "
-                f"{_go(cause['next'])}, against {percent(cause['other_rate'])} of the others."
-            )
+            yield f"{_of(cause)} {_go(cause['next'])}, against {percent(cause['other_rate'])} of the others."
         if self.causes.is_empty() and self.choices.height > 1:
-            yield "Nothing that was known by then tells the way better than chance would."
+            yield self._no_cause("Nothing that was known by then tells the way better than chance would.")
+
+    def _no_cause(self, flatly: str) -> str:
+        """Return that nothing was found or, if something that may matter was set aside, what."""
+        doubtful = self.set_aside.filter(~pl.col("reason").is_in([OWN, DATE]))
+        if doubtful.is_empty():
+            return flatly
+        names = doubtful.sort(pl.col("reason") != NEEDED, maintain_order=True)["name"].to_list()
+        return (
+            "No cause was found. What may go with the outcome without causing it was set aside, "
+            f"and is worth a look: {listing(names, 4)}."
+        )
 
     def _chart(self) -> wb.Chart:
         name = pl.col("condition") if self.outcome else pl.format("{}: {}", "next", "condition")
@@ -123,6 +134,10 @@ class Explanation(wb.Result):
             charts.marks("dots", dots, x, y, colour=colours, size=60, opacity=1),
         )
         return wb.Chart("Rates", charts.panel(*layers, width=380), id="rates")
+
+
+def _of(cause: Mapping[str, Any]) -> str:
+    return f"Of the {cause['decided']:,} cases that meet '{cause['condition']}', {percent(cause['rate'])}"
 
 
 def _go(way: str) -> str:

@@ -69,7 +69,7 @@ class Hindsight:
 
     history: History
     late_steps: list[Mask]
-    """The cases of each activity that was set aside."""
+    """The cases of each activity that was set aside, and does not come early."""
     is_choice: bool
     """A rule of the business may well settle a choice without exception, so being like it is no objection."""
 
@@ -169,7 +169,7 @@ class Hindsight:
     def _tells_the_ending(self, feature: Feature) -> bool:
         """Tell whether its classes match how the cases ended.
 
-        A kind of case may well settle which way it goes, so two named values must match its very last activity.
+        A kind of case may well settle which way it goes at a choice, so there two values are no objection.
         """
         if feature.kind == "range" or len(feature.labels) > MAX_CLASSES:
             return False
@@ -177,7 +177,7 @@ class Hindsight:
         endings = [self.history.arrays.is_open]
         if not (self.is_choice and is_pair):
             endings.append(self._endings[0])
-        if not self.is_choice and (_is_flag(feature) or not is_pair):
+        if not self.is_choice:
             endings += [self._endings[1], *self.late_steps[:20]]
         least = PAIR_ENDING_AGREEMENT if is_pair else ENDING_AGREEMENT
         return any(_agreement(feature.codes, ending) >= least for ending in endings)

@@ -14,6 +14,7 @@ from workbench_diagnose.shared.arrays import EventArrays, Mask
 from workbench_diagnose.shared.case_values import NONE, first_of_cases
 from workbench_diagnose.shared.counting import selecting_condition
 from workbench_diagnose.shared.features import MIN_CASES, roundest
+from workbench_diagnose.shared.recency import fair_count
 
 SLOWEST = 0.2
 MAX_CHOICES = 6
@@ -101,8 +102,10 @@ def _fair_base(arrays: EventArrays, applies: Mask, known: Mask, *texts: str) -> 
     """Return the decided cases, but not those that started so lately that only the quick ones are decided."""
     cases = applies & known
     notes: wb.Notes = ()
+    if (~applies).any():
+        notes = (f"The question does not concern {(~applies).sum():,} of the log's {len(applies):,} cases.",)
     if pending := int((applies & ~known).sum()):
-        notes = (f"{pending:,} open case(s) could still go either way, and count in no rate.",)
+        notes += (f"{pending:,} open case(s) could still go either way, and count in no rate.",)
     if pending and (limit := _last_fair_start(arrays, applies, known)):
         old = f"{conditions.word(arrays.log, 'started')} <= {conditions.literal(limit)}"
         is_old = conditions.cases_where(arrays.log, old).to_numpy()
@@ -121,8 +124,7 @@ def _last_fair_start(arrays: EventArrays, applies: Mask, known: Mask) -> date | 
     if len(rows) < MIN_CASES:
         return None
     rows = rows[np.argsort(arrays.case_start[rows], kind="stable")]
-    tolerated = 0.05 + 1.5 * (~known[rows[: len(rows) // 5 + 1]]).mean()
-    last = rows[np.argmax(np.cumsum(tolerated - ~known[rows]))]
+    last = rows[fair_count(~known[rows], 0.05) - 1]
     if last == rows[-1]:
         return None
     earliest, limit = arrays.local(arrays.case_start[[rows[0], last]]).to_list()

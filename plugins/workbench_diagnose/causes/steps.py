@@ -106,6 +106,12 @@ class History:
             return SYMPTOM
         return ""
 
+    def comes_early(self, step: Step) -> bool:
+        """Tell whether a step usually comes at an age that most of the cases without it reach too."""
+        arrays = self.arrays
+        age = np.median((arrays.begun[step.rows] - arrays.case_start)[step.cases])
+        return bool(((arrays.case_end - arrays.case_start)[~step.cases] > age).mean() > MOSTLY)
+
     def feature(self, step: Step) -> Feature:
         """Return whether each case has a step. Lacking it counts only if cases go on to a common step either way."""
         name = conditions.quote(step.activity)

@@ -11,14 +11,11 @@ from numpy.typing import NDArray
 import workbench as wb
 from workbench.toolkit import Floats, Integers
 from workbench_diagnose.shared.arrays import epoch_seconds
+from workbench_diagnose.shared.recency import STRAY, TOLERANCE, age_without_bias, fair_count
 
-TOLERANCE = 0.02
-"""How far an end of the log may move a share, or a rank from 0 to 1, before the cases there are left out."""
 MIN_OPEN = 20
 MIN_STARTS = 4
 """With fewer different starts, no stretch of time can be compared with another."""
-STRAY_EVENTS = 0.001
-"""The share of events that may lie beyond the log's true end, such as mistyped dates."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -102,7 +99,7 @@ class CaseOrder:
     @cached_property
     def end(self) -> float:
         """Until when the log tells of its cases."""
-        latest = np.quantile(self.times[self.event_positions] + self.event_ages, 1 - STRAY_EVENTS)
+        latest = np.quantile(self.times[self.event_positions] + self.event_ages, 1 - STRAY)
         return float(max(latest, self.times[-1]))
 
     @cached_property
@@ -169,13 +166,22 @@ class CaseOrder:
                 unseen = min(TOLERANCE * len(part) / len(shown), 0.1) if is_share else 2 * TOLERANCE
                 needed = max(needed, np.sort(shown)[int((1 - unseen) * (len(shown) - 1))])
             if not self.was_cut:
-                needed = max(needed, _age_without_bias(self.durations[positions[part]], scores[part]))
+                needed = max(needed, age_without_bias(self.durations[positions[part]], scores[part]))
         ages = self.end - self.times[positions]
         is_open, lacks = self.is_open[positions], np.isnan(observed_after)
-        if (lacks & ~is_open).sum() > TOLERANCE * (~is_open).sum():
+        is_old = ages >= 3 * needed
+        # Some cases end without it, or are stuck without it for good.
+        if any((lacks & cases).sum() > TOLERANCE * cases.sum() for cases in (~is_open, is_old)):
             return ages >= needed
-        # What nearly every finished case has, a recent open one has yet to get. Even a few would look like a change.
-        return np.asarray((ages >= needed) & ~(is_open & lacks & (ages < 3 * needed)))
+        # What nearly every case gets, a recent open one has yet to get. Even a few would look like a change.
+        return np.asarray((ages >= needed) & ~(is_open & lacks & ~is_old))
+
+    def before_undecided(self, is_pending: NDArray[np.bool_]) -> NDArray[np.bool_]:
+        """Tell all cases but the recent ones of which many are undecided. The first decided are not like the rest."""
+        if self.starts is None or self.is_open.all():
+            return np.ones(len(self), bool)
+        is_old = self.end - self.times > np.quantile(self.durations[~self.is_open], 1 - TOLERANCE)
+        return np.asarray(is_old | (np.arange(len(self)) < fair_count(is_pending, 2 * TOLERANCE)))
 
     def time_at(self, position: int) -> datetime | None:
         return None if self.starts is None else self.starts[position]
@@ -199,15 +205,3 @@ class CaseOrder:
         return start.isoformat(
             " ", "microseconds" if previous.microsecond or start.microsecond else "seconds"
         )
-
-
-def _age_without_bias(durations: Floats, scores: Floats) -> float:
-    """Return the least time such that the cases that end within it have about the mean score of all."""
-    if not len(scores):
-        return 0.0
-    order = np.argsort(durations)
-    counts = np.arange(1, len(order) + 1)
-    bias = np.abs(np.cumsum(scores[order]) / counts - scores.mean())
-    chance = 2 * scores.std() * np.sqrt(1 / counts - 1 / len(order))
-    biased = np.flatnonzero(bias > np.maximum(TOLERANCE, chance))
-    return float(durations[order[biased[-1]]]) if len(biased) else 0.0

@@ -12,6 +12,7 @@ import workbench as wb
 from workbench.toolkit import Floats, Integers, duration_role
 from workbench_diagnose.changes.case_order import CaseOrder
 from workbench_diagnose.shared.arrays import run_starts
+from workbench_diagnose.shared.recency import ranks_of
 
 SignalKind = Literal["activity", "path", "repeat", "wait", "work", "duration", "measure"]
 
@@ -152,7 +153,8 @@ def _values_of(order: CaseOrder, measure: wb.conditions.Measure) -> pl.DataFrame
     is_known = order.is_usable
     observed_after: Floats = np.zeros(len(order))
     if found.final is not None:
-        is_known = is_known & found.final.to_numpy()[order.cases]
+        is_final = found.final.to_numpy()[order.cases]
+        is_known = is_known & is_final & order.before_undecided(~is_final)
         # It shows at the last activity that it names, or else at the end.
         named = order.log.is_among(measure.activities or order.log.activities)
         observed_after = order.latest(named.to_numpy())
@@ -191,10 +193,8 @@ def _amount(
     is_known, is_mean = np.isfinite(values), False
     values = scores = values[is_known]
     if role != "share" and len(values):
-        _, which, counts = np.unique(values, return_inverse=True, return_counts=True)
-        ranks = np.cumsum(counts) - counts / 2
-        scores = ((ranks - ranks[0]) / max(ranks[-1] - ranks[0], 1))[which]
-        is_mean = bool(counts.max() > len(values) / 4)
+        scores = ranks_of(values)
+        is_mean = bool(np.unique(values, return_counts=True)[1].max() > len(values) / 4)
         name = f"the {'average' if is_mean else 'median'} {name}"
     signal = Signal(kind, name, role, seen.positions[is_known], values, scores, is_mean)
     return _settled(order, signal, seen.observed_after[is_known])

@@ -113,7 +113,7 @@ def compare_cases(
         holidays: Dates that do not count.
 
     >>> compare_cases("[<a,b,x,z>^40, <a,b,z>^10, <a,c,x,z>^10, <a,c,z>^40]", where="has b").findings[0]
-    'A is the 50 cases where has b, and B is the other 50.'
+    "A is the 50 cases that meet 'has b', and B is the other 50."
     """
     cohorts = read_cohorts(log, where, against, hours, holidays)
     resources = pl.Series(dtype=pl.String)
@@ -160,7 +160,7 @@ def compare_cases(
 def _introduction(cohorts: pl.DataFrame) -> str:
     (first, second), sizes = cohorts["condition"], cohorts["cases"]
     own, other = (
-        f"{counted(cases, 'case')} where {shorten(text, 90, placeholder=' …')}"
+        f"{counted(cases, 'case')} that {'meets' if cases == 1 else 'meet'} '{shorten(text, 90, placeholder=' …')}'"
         for text, cases in zip((first, second), sizes, strict=True)
     )
     if second == f"not ({first})":

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, cached_property
 from typing import Literal, cast
 
 import numpy as np
@@ -21,6 +21,8 @@ _CONDITIONS |= {"end": "ends with {}", "resource": "resource = {}"}
 _PHRASES = {"activity": "have '{}'", "path": "go straight from '{}' to '{}'", "start": "start with '{}'"}
 _PHRASES |= {"end": "end with '{}'", "resource": "are worked on by '{}'"}
 _SUBJECTS = {"wait": "The wait from '{}' to '{}'", "work": "The work on '{}'", "duration": "A case"}
+MIN_GAP = 0.05
+"""By what part two times must differ to show. A change of the clocks shifts many by less."""
 
 
 @dataclass(frozen=True)
@@ -45,7 +47,7 @@ class Reporter:
     shown: Aspects
 
     def differences(self, tests: Sequence[AspectTest]) -> Iterator[tuple[AspectTest, Difference]]:
-        """Yield each test with its difference, but none that its own figures would contradict."""
+        """Yield each test with its difference, but none that its own figures would not bear out."""
         timed: tuple[AspectKind, ...] = ("wait", "work")
         times = {
             kind: self.shown.times(kind, [test.key for test in tests if test.kind == kind]) for kind in timed
@@ -61,8 +63,25 @@ class Reporter:
             else:
                 difference = self._of_share(test, kind)
             first, second = difference.values
-            if first is None or second is None or (first - second) * test.effect > 0:
-                yield test, difference
+            if first is not None and second is not None:
+                least = MIN_GAP * max(first, second) if test.kind in _SUBJECTS else 0
+                if (first - second) * np.sign(test.effect) <= least:
+                    continue
+            if self.scope and test.kind not in ("attribute", "duration"):
+                text = f"Taken {self.scope}, {difference.sentence[0].lower()}{difference.sentence[1:]}"
+                difference = replace(difference, sentence=text)
+            yield test, difference
+
+    @cached_property
+    def scope(self) -> str:
+        """How the cases are shown, if not as they are."""
+        sample = self.shown.sample
+        if self.shown is self.whole:
+            return ""
+        if sample.watched is None:
+            return "over the finished cases"
+        age = format_duration(float(np.nanmedian(sample.watched - sample.arrays.case_start)))
+        return f"at the same age (typically {age} after the start)"
 
     def shares(self, kind: AspectKind, key: int) -> tuple[float, float]:
         cases, sizes = self.shown.counts(kind).get(key, (0, 0)), self.shown.sample.sizes
@@ -144,7 +163,7 @@ def _agreeing(medians: Pair, means: Pair, effect: float) -> tuple[Literal["media
     if (
         first is None
         or second is None
-        or (first - second) * np.sign(effect) > 0.05 * max(abs(first), abs(second))
+        or (first - second) * np.sign(effect) > MIN_GAP * max(abs(first), abs(second))
     ):
         return "median", medians
     return "mean", means

@@ -64,6 +64,8 @@ def joint_map(
         label, colour = _label_and_colour(reporter, shares, on_arrows.get((source, target), ()))
         edges.append(wb.Edge(*ends, label, 0.7 * max(shares), colour=colour))
     caption = f"{cohorts} {LEGEND}"
+    if reporter.scope:
+        caption += f" They are taken {reporter.scope}."
     if len(names) < len(graph.activities):
         caption += (
             f" It has {len(names):,} of {len(graph.activities):,} activities; dashed arrows skip others."

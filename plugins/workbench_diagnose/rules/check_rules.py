@@ -18,6 +18,7 @@ from workbench_diagnose.shared.counting import added_up, listing_condition
 from workbench_diagnose.shared.logs import Log, has_times, working_hours_notes
 from workbench_diagnose.shared.naming import distinct_name, text_of
 from workbench_diagnose.shared.periods import Period, suitable_period
+from workbench_diagnose.shared.recency import first_too_recent
 from workbench_diagnose.shared.shares import MAX_UNDECIDED, Share, differs, rate_of, wilson_interval
 
 Row = dict[str, Any]
@@ -26,9 +27,9 @@ MAX_RULES = 1_000
 _COUNTS: Row = dict.fromkeys(STANDINGS, pl.Int64) | dict.fromkeys(("share", "low", "high"), pl.Float64)
 _CONDITIONS: Row = {f"{name}_condition": pl.String for name in STANDINGS}
 _RULES: Row = {"name": pl.String, "rule": pl.String} | _COUNTS | _CONDITIONS
-_TREND: Row = (
-    dict.fromkeys(("name", "rule", "period"), pl.String) | _COUNTS | {"differs": pl.String} | _CONDITIONS
-)
+_RULES |= {"not_concerned": pl.Int64, "not_concerned_condition": pl.String}
+_TREND: Row = dict.fromkeys(("name", "rule", "period"), pl.String) | _COUNTS
+_TREND |= {"differs": pl.String, "too_recent": pl.Boolean} | _CONDITIONS
 
 
 @wb.analyser
@@ -136,19 +137,29 @@ def _cases(
 
 def _total(log: Log, rule: Rule, standings: Standings) -> Row:
     rows = added_up([standings.counts.with_columns(period=0)], ["period"]).to_dicts()
-    return _row(log, rule, rows[0] if rows else dict.fromkeys(STANDINGS, 0), standings.is_deadline, "")
+    row = _row(log, rule, rows[0] if rows else dict.fromkeys(STANDINGS, 0), standings.is_deadline, "")
+    concerned = "met", "broken", "pending"
+    texts = [row[f"{name}_condition"] for name in concerned]
+    return row | {
+        "not_concerned": log.size[0] - sum(row[name] for name in concerned),
+        "not_concerned_condition": f"not ({' or '.join(texts)})" if all(texts) else None,
+    }
 
 
 def _trend(log: Log, rule: Rule, standings: Standings, total: Row, word: str) -> Iterator[Row]:
     periods = standings.counts.drop_nulls("period").filter(pl.sum_horizontal("met", "broken", "pending") > 0)
-    whole = _share(total)
+    first, whole = first_too_recent([standings.sample]), _share(total)
+    is_recent = pl.col("period").cast(pl.String) >= first if first else pl.lit(False)
+    periods = periods.with_columns(too_recent=is_recent)
+    if first:
+        whole = _share(periods.filter(~pl.col("too_recent")).select(STANDINGS).sum().row(0, named=True))
     for counts in periods.iter_rows(named=True):
         row = _row(log, rule, counts, standings.is_deadline, conditions.equals(word, [counts["period"]]))
         share = _share(counts)
-        row |= {"period": str(counts["period"]), "differs": None}
+        row |= {"period": str(counts["period"]), "differs": None, "too_recent": counts["too_recent"]}
         if share and share.undecided > MAX_UNDECIDED:
             row["share"] = None
-        elif share and whole:
+        elif share and whole and not counts["too_recent"]:
             row["differs"] = differs(share, whole, periods.height)
         yield row
 

@@ -7,17 +7,20 @@ from typing import Any
 import polars as pl
 
 import workbench as wb
-from workbench import charts
+from workbench import charts, theme
 from workbench.toolkit import duration_role
 from workbench_diagnose.rules.standings import STANDINGS
 from workbench_diagnose.shared.naming import percent
 from workbench_diagnose.shared.periods import first_day
+from workbench_diagnose.shared.recency import GREY_DOTS, too_recent
+from workbench_diagnose.shared.shares import unconcerned
 
 MAX_NAMED_RULES, MAX_LINES, MAX_IN_JSON = 8, 8, 100
 _ROLES: dict[str, wb.Role] = dict.fromkeys(("rule", "name", "period", "status", "open", "differs"), "text")
-_ROLES |= dict.fromkeys(STANDINGS, "count")
+_ROLES |= dict.fromkeys((*STANDINGS, "not_concerned"), "count")
+_ROLES["too_recent"] = "text"
 _ROLES |= dict.fromkeys(("share", "low", "high"), "share")
-_ROLES |= {f"{name}_condition": "condition" for name in STANDINGS}
+_ROLES |= {f"{name}_condition": "condition" for name in (*STANDINGS, "not_concerned")}
 _ROLES |= {"case": "case", "start": "time", "due": "time"}
 _HEADINGS = {"name": "Rule", "rule": "As written", "share": "Broken", "low": "Likely from", "high": "To"}
 
@@ -54,6 +57,7 @@ class RuleCheck(wb.Result):
     def _table(self, title: str, rows: pl.DataFrame, id: str, folded: bool = False) -> wb.Table:
         roles = _ROLES | {"overdue": duration_role(self.in_working_hours)}
         hidden = [column.name for column in rows if column.name.endswith("_condition") or not column.count()]
+        hidden += [name for name in ("too_recent", "not_concerned") if name in rows and not rows[name].sum()]
         if "rule" in rows and (id != "rules" or rows["rule"].equals(rows["name"])):
             hidden.append("rule")
         roles = {name: role for name, role in roles.items() if name in rows}
@@ -71,8 +75,14 @@ class RuleCheck(wb.Result):
         rows = rows.with_columns(day=pl.Series(map(first_day, rows["period"]), dtype=pl.Date))
         share, colours = charts.Axis("share", "Broken", "share"), charts.Colours("name")
         title = f"The {MAX_LINES} rules that are broken most" if self.rules.height > MAX_LINES else ""
-        lines = charts.marks("line", rows, charts.Axis("day"), share, colour=colours, point=True)
-        return charts.panel(lines, height=240, title=title)
+        day, recent = charts.Axis("day"), rows.filter("too_recent").drop_nulls("share")
+        layers = [
+            charts.marks("line", rows.filter(~pl.col("too_recent")), day, share, colour=colours, point=True)
+        ]
+        if recent.height:
+            layers.append(charts.marks("dots", recent, day, share, colour=theme.GREY, size=45, opacity=1))
+            title = f"{title}. {GREY_DOTS}".removeprefix(". ")
+        return charts.panel(*layers, height=240, title=title)
 
     def _findings(self) -> Iterator[str]:
         if self.rules.height > 1:
@@ -83,6 +93,7 @@ class RuleCheck(wb.Result):
     def _worst_period(self, name: str) -> Iterator[str]:
         """Yield when a rule was broken most, if that is beyond chance, and how it stands lately."""
         periods = self.trend.filter(name=name).drop_nulls("share")
+        recent, periods = periods.filter("too_recent"), periods.filter(~pl.col("too_recent"))
         worse = periods.filter(differs="higher").sort("low")
         if worse.height:
             worst, latest = worse.row(-1, named=True), periods.row(-1, named=True)
@@ -90,6 +101,8 @@ class RuleCheck(wb.Result):
             if latest != worst:
                 count = f"{latest['broken']:,} of {latest['broken'] + latest['met']:,}"
                 yield f"For those of {latest['period']} it is {percent(latest['share'])} ({count})."
+            if recent.height:
+                yield too_recent(recent["period"][0])
 
 
 def _verdict(rule: Mapping[str, Any]) -> str:
@@ -104,7 +117,8 @@ def _verdict(rule: Mapping[str, Any]) -> str:
         if rule["late"] is not None:
             text += f": {rule['late']:,} late and {rule['never']:,} never"
     waiting = "undecided" if rule["late"] is None else "not yet due"
-    return f"{text}. Another {rule['pending']:,} are {waiting}." if rule["pending"] else f"{text}."
+    text += f". Another {rule['pending']:,} are {waiting}." if rule["pending"] else "."
+    return text + unconcerned(rule["not_concerned"], decided + rule["pending"] + rule["not_concerned"])
 
 
 def _all_cases(count: int) -> str:

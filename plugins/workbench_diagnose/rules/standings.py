@@ -13,6 +13,7 @@ from workbench_diagnose.rules.rule_files import WrittenRule
 from workbench_diagnose.shared.counting import added_up, count_cases, identifiers
 from workbench_diagnose.shared.logs import Log
 from workbench_diagnose.shared.naming import read_named, text_of
+from workbench_diagnose.shared.recency import sampled
 
 STANDINGS: tuple[str, ...] = ("met", "broken", "pending", "late", "never")
 MAX_LISTED_CASES = 200_000
@@ -43,6 +44,8 @@ class Standings:
     cases: pl.DataFrame
     """The broken and pending ones, the most pressing first."""
     is_deadline: bool
+    sample: pl.DataFrame
+    """Some cases, with whether they broke it as their `value`."""
 
     @classmethod
     def of(cls, log: wb.EventLog, rule: Rule, cases: pl.DataFrame, most: int) -> "Standings":
@@ -66,7 +69,8 @@ class Standings:
             overdue=pl.when(pl.col("late") | (pl.col("never") & log.is_open)).then(overdue),
             due=pl.when("pending").then(pl.lit(verdict.due).cast(rows["start"].dtype)),
         ).filter(rows["broken"] | rows["pending"])
-        return cls(counts, _most_pressing(listed, most), is_deadline)
+        broken = verdict.broken.set(~(verdict.met | verdict.broken), None)
+        return cls(counts, _most_pressing(listed, most), is_deadline, sampled(log, broken, rows["period"]))
 
     @classmethod
     def merged(cls, parts: Sequence["Standings"], most: int) -> "Standings":
@@ -74,7 +78,7 @@ class Standings:
         if len(parts) > 1:
             cases = _most_pressing(cases, most)
         counts = added_up([part.counts for part in parts], ["period"]).sort("period", nulls_last=True)
-        return cls(counts, cases, parts[0].is_deadline)
+        return cls(counts, cases, parts[0].is_deadline, pl.concat(part.sample for part in parts))
 
 
 def _most_pressing(cases: pl.DataFrame, most: int) -> pl.DataFrame:

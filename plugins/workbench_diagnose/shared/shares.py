@@ -31,6 +31,11 @@ def rate_of(hits: float, decided: float, pending: float = 0, independence: float
     return Share(hits / decided, decided * independence, decided, pending / (decided + pending))
 
 
+def unconcerned(others: int, cases: int) -> str:
+    """Return the sentence to add to a rate that does not concern a good part of the cases."""
+    return f" It does not concern {others:,} of the {cases:,} cases." if others > cases / 5 else ""
+
+
 def wilson_interval(share: Share) -> tuple[float, float]:
     """Return Wilson's 95% interval, wide enough for the undecided cases to go either way.
 

@@ -113,7 +113,7 @@ def test_users_see_both_figures_in_sentences_tables_and_on_the_map():
     log = wb.read_log(pl.DataFrame(rows, ["case", "activity", "timestamp", "Site"], orient="row"))
     result = wb.compare_cases(log.ended_by(["Ship"]), where="Site = X")
     assert result.to_dict()["findings"][:3] == [
-        "A is the 40 cases where Site = X, and B is the other 40.",
+        "A is the 40 cases that meet 'Site = X', and B is the other 40.",
         "A case takes longer in A: the median is 4 days, against 2 days in B.",
         "75% of the cases in A have 'Check', against 25% in B.",
     ]

@@ -172,6 +172,20 @@ def test_an_early_choice_in_cases_that_stay_open_for_long_is_no_change():
     assert positions(wb.read_log(events.filter(pl.col("timestamp") <= END), ends="Close")) == []
 
 
+@pytest.mark.parametrize("measure", ["has Reject", "count(Reject)"])
+def test_an_outcome_that_is_decided_first_is_no_change(measure):
+    is_paid_late = (pl.col("activity") == "Close") & (pl.col("activity") == "Ship").any().over("case")
+    events = orders(3000).with_columns(pl.col("timestamp") + pl.duration(days=20 * is_paid_late))
+    log = wb.read_log(events.filter(pl.col("timestamp") <= END), ends="Close")
+    assert positions(log, measure=measure) == []
+
+
+def test_cases_that_are_stuck_for_good_are_no_change():
+    is_stuck = (pl.col("case") % 20 == 0) & (pl.col("activity") == "Close")
+    events = orders(3000, pace=40 * HOUR).filter(~is_stuck, pl.col("timestamp") <= END)
+    assert positions(wb.read_log(events, ends="Close")) == []
+
+
 def test_a_change_near_the_end_is_found_among_open_cases():
     events = orders(3000, wait=slower([2600], [1, 3])).filter(pl.col("timestamp") <= END)
     assert positions(events) == pytest.approx([2600], abs=20)

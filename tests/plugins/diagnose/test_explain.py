@@ -118,7 +118,8 @@ def test_users_see_the_rates_in_sentences_a_table_a_chart_and_a_file():
     result = wb.explain(log_of(plain_traces(days), regions, spacing=0), outcome=SLOW)
     assert result.to_dict()["findings"] == [
         "Of 200 cases, 30% have the outcome 'duration > 14d'.",
-        "Where Region = North, 100% of 50 cases have it, against 6.7% of the others. They are 83% of all that have it.",
+        "Of the 50 cases that meet 'Region = North', 100% have it, against 6.7% of the others. "
+        "They are 83% of all that have it.",
     ]
     assert seen.facts(result) == {"Cases": "200", "With the outcome": "30%"}
     assert seen.table(result, "causes")["Condition"] == ["Region = North"]
@@ -200,6 +201,40 @@ def test_a_cancellation_does_not_explain_that_a_deadline_is_missed():
     result = wb.explain(log_of(traces, spacing=0), outcome="broken(B within 7d of A)")
     assert result.causes.is_empty()
     assert "Cancel" in reasons(result)
+
+
+def test_a_flag_that_goes_with_an_early_step_is_a_cause_and_one_that_mirrors_a_late_step_is_not():
+    chance = np.random.default_rng(0)
+    urgent, kept, traces = chance.random(4000) < 0.2, chance.random(4000) < 0.2, []
+    for is_urgent, is_kept in zip(urgent, kept, strict=True):
+        steps = [("Arrive", 0), ("Sort", 1), *[("Treat", 3.5)] * int(is_urgent), ("See", 4)]
+        steps += [("Keep", 10), ("Leave", 500)] if is_kept else [("Leave", 5)]
+        days = np.cumsum(chance.exponential([mean for _, mean in steps]))
+        traces.append([(name, day) for (name, _), day in zip(steps, days, strict=True)])
+    columns = pl.DataFrame({"Urgent": np.where(urgent, "Yes", "No"), "Kind": np.where(kept, "In", "Out")})
+    result = wb.explain(log_of(traces, columns, spacing=0), outcome=SLOW)
+    assert result.causes["condition"].to_list() == ["Urgent = Yes"]
+    assert {"Kind", "Treat"} <= set(reasons(result))
+
+
+def tickets(stuck):
+    """A quarter are put on hold, and some of those stay there."""
+    chance, traces = np.random.default_rng(0), []
+    for on_hold in chance.random(800) < 0.25:
+        rest = [] if on_hold and chance.random() < stuck else [("Solve", 2), ("Close", 3)]
+        traces.append([("New", 0), *[("Hold", 1)] * int(on_hold), *rest])
+    return log_of(traces).ended_by(["Close"])
+
+
+def test_the_step_at_which_some_cases_get_stuck_is_a_cause():
+    result = wb.explain(tickets(0.15), outcome="never(Solve within 5d of New)")
+    assert result.causes["condition"].to_list() == ["has Hold"]
+
+
+def test_without_a_cause_the_findings_name_what_was_set_aside():
+    result = wb.explain(tickets(0.8), outcome="never(Solve within 5d of New)")
+    assert result.findings[1].startswith("No cause was found.")
+    assert "worth a look: 'Hold'" in result.findings[1]
 
 
 def test_the_person_whom_cases_wait_for_is_a_cause():
