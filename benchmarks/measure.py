@@ -1,6 +1,6 @@
 """What the benchmarks share: the public data, a clock, and Markdown tables."""
 
-import dataclasses
+import copy
 import os
 import statistics
 import subprocess
@@ -8,6 +8,7 @@ import sys
 import tempfile
 import time
 from contextlib import contextmanager
+from functools import cached_property
 from pathlib import Path
 
 ROUNDS = 7
@@ -37,7 +38,11 @@ def median_seconds(work, rounds=ROUNDS):
 
 def afresh(log):
     """A log remembers its variants, its open cases and more, so each round gets a copy that does not."""
-    return dataclasses.replace(log)
+    fresh = copy.copy(log)
+    for name, member in vars(type(log)).items():
+        if isinstance(member, cached_property):
+            vars(fresh).pop(name, None)
+    return fresh
 
 
 def heading(title, *columns):

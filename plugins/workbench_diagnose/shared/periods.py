@@ -15,19 +15,14 @@ DURATIONS = ("duration", "working_time")
 """The roles of lengths of time."""
 MAX_PERIODS = 30
 """About how many periods a trend has at most, unless they are years."""
+SAMPLED_TIMES = 20_000
 
 
 def suitable_period(log: Log, times: Callable[[wb.EventLog], pl.Series]) -> Period:
     """Return the shortest kind of period of which some times span few. A stray early or late time has no say."""
-    parts = log.map(
-        lambda part: (
-            times(part).dt.convert_time_zone("UTC").dt.date().drop_nulls().alias("day").value_counts()
-        )
-    )
-    days = pl.concat(parts).sort("day")
-    share = days["count"].cum_sum() / days["count"].sum()
-    first, last = (days["day"].filter(share >= limit).head(1).to_list() for limit in (0.01, 0.99))
-    span = (last[0] - first[0]).days if first else 0
+    step = 1 + log.size[0] // SAMPLED_TIMES
+    days = pl.concat(log.map(lambda part: times(part).gather_every(step).dt.epoch("d"))).drop_nulls()
+    span = (days.quantile(0.99) or 0) - (days.quantile(0.01) or 0)
     return next((name for name, length in DAYS.items() if span <= MAX_PERIODS * length), "year")
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Literal
 
+import numpy as np
 import polars as pl
 
 from workbench.model.log import EventLog
@@ -24,9 +25,10 @@ class Moment:
 def span_times(since: Moment, until: Moment, scope: Scope) -> tuple[pl.Series, pl.Series]:
     """Return when each case's span begins and ends. It ends at another event than it began at, and no earlier."""
     times, log = scope.times, scope.log
+    has_happened = times.is_not_null() & ~log.is_running
 
     def candidates(selection: Selection) -> pl.DataFrame:
-        rows = (selection(scope) & times.is_not_null() & ~log.is_running).arg_true()
+        rows = pl.Series(np.flatnonzero((selection(scope) & has_happened).to_numpy()), dtype=pl.UInt32)
         return pl.DataFrame(
             {"row": rows, "case": log.events["case"].gather(rows), "time": times.gather(rows)}
         )
