@@ -28,6 +28,8 @@ MIN_OPEN = 2
 """The case of a log's very last event has not waited at all, so one case is no sign that the log was cut."""
 FEW = 0.2
 """A share that is next to none."""
+CHANCE = 1e-5
+"""How unlikely it must be that the visits which stop are the latest just by chance."""
 FINAL = 0.9
 """An activity that is a case's last more often than this ends it."""
 
@@ -105,12 +107,15 @@ class OpenCaseEstimator:
             last, ages = activities[rows], now - _times(log, rows)[1]
             seen = np.bitwise_or.reduceat(self._bits(codes)[activities], rows + 1 - log.lengths[cases])
             for activity in np.flatnonzero(np.bincount(last)):
-                here, is_alike = np.flatnonzero(last == activity), visits["activity"] == codes[activity]
-                if visits["is_last"][is_alike].sum() > FINAL * is_alike.sum():
+                here, alike = (
+                    np.flatnonzero(last == activity),
+                    np.flatnonzero(visits["activity"] == codes[activity]),
+                )
+                if visits["is_last"][alike].sum() > FINAL * len(alike):
                     flags[cases[here]] = False
                 else:
-                    alike = now - visits["time"][is_alike], visits["wait"][is_alike], visits["seen"][is_alike]
-                    flags[cases[here[_likely_to_go_on(ages[here], seen[here], *alike)]]] = True
+                    others = now - visits["time"][alike], visits["wait"][alike], visits["seen"][alike]
+                    flags[cases[here[_likely_to_go_on(ages[here], seen[here], *others)]]] = True
             if log.is_running.any():
                 flags[
                     cases[log.is_running[rows].to_numpy() & (ages < _longest_plausible(visits["work"]))]
@@ -137,7 +142,7 @@ def _likely_to_go_on(
         needed = MIN_STOPS if np.isnan(waits[alike]).all() else MIN_VISITS
         return _rest_limit(ages[alike], waits[alike]) if alike.sum() >= needed else in_any_state()
 
-    distinct = np.sort(pl.Series(states[recent]).unique().to_numpy())
+    distinct, _ = np.unique(states[recent], return_counts=True)  # With counts it sorts, which is quicker.
     limits = np.array([in_state(state) for state in distinct])
     goes_on[recent] = rests[recent] < limits[np.searchsorted(distinct, states[recent])]
     return goes_on
@@ -165,9 +170,12 @@ def _rest_limit(ages: NDArray[Any], waits: NDArray[Any]) -> float:
 
 
 def _is_queue(ages: NDArray[Any], stops: NDArray[np.bool_]) -> bool:
-    """Tell whether it is the latest visits that stop, with nearly none of them overtaken by a later one."""
-    latest = ages <= ages[stops].max()
-    return bool(stops[latest].mean() > 1 - FEW and not latest.all())
+    """Tell whether it is the latest visits that stop, beyond chance, and nearly none was overtaken by a later one."""
+    latest, stopped = int((ages <= ages[stops].max()).sum()), int(stops.sum())
+    if stopped <= (1 - FEW) * latest:
+        return False
+    drawn = np.arange(stopped)
+    return bool(np.prod((latest - drawn) / (len(ages) - drawn)) < CHANCE)
 
 
 def _longest_plausible(times: NDArray[Any]) -> float:

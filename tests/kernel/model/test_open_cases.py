@@ -70,6 +70,15 @@ def test_a_jam_is_open_though_no_case_has_ever_waited_so_long():
     assert open_ids(timed_log("\n".join(lines), DAY)) == ids(30, 38)
 
 
+def test_an_end_stays_one_though_its_oldest_cases_happened_to_go_on():
+    goes_on = {0, 1, 9, 17, 25, 33}
+    lines = [
+        f"{n}: a {n} {n} Ann" + (f", b {n + 5 + n % 7} {n + 5 + n % 7} Ann" if n in goes_on else "")
+        for n in range(45)
+    ]
+    assert open_ids(timed_log("\n".join(lines), DAY)) == []
+
+
 def test_work_that_has_begun_and_not_ended_keeps_a_case_open():
     rows = timed_log(
         "\n".join(f"{n}: a {n} {n + 1} Ann, b {n + 1} {n + 5} Bob" for n in range(9))
