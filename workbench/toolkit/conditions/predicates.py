@@ -185,7 +185,7 @@ def _by_any_event(
     """
     log, is_measured = scope.log, reduce(operator.and_, (values.is_not_null() for values in compared))
     verdict, has_values = _once_true(scope, log.cases_with(passed)), log.cases_with(is_measured)
-    if not verdict.known.all() and (finished := (has_values & ~log.is_open).sum()):
+    if not verdict.known.all() and (finished := int((has_values & ~log.is_open).sum())):
         case, *measured = (column.filter(is_measured) for column in (log.events["case"], *compared))
         changes = reduce(operator.or_, (values != values.shift() for values in measured)) & (
             case == case.shift()
