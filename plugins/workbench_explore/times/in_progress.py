@@ -36,6 +36,7 @@ class InProgress(wb.Result):
     findings: tuple[str, ...] = ()
     open: int = 0
     now: datetime | None = None
+    """The moment as of which its open cases have their age, if it has any."""
     ages: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=backlog.AGES))
     """The open `cases` in each band of age, `from` so many seconds `to` less than so many."""
     waiting: pl.DataFrame = field(default_factory=lambda: pl.DataFrame(schema=backlog.WAITING))
@@ -97,7 +98,7 @@ def in_progress(log: wb.EventLog) -> InProgress:
         _with_conditions(_by_period(changes, periods), words),
         findings=findings,
         open=open_cases.height,
-        now=now,
+        now=now if log.is_open.any() else None,
         ages=backlog.by_age(log, open_cases),
         waiting=waiting,
         cases=open_cases,
