@@ -58,13 +58,17 @@ def test_a_job_ends_with_a_result_or_the_reason(client, upload):
 
 
 @pytest.mark.slow
-def test_a_plugin_that_crashes_hangs_or_eats_memory_costs_only_its_job(unruly, upload):
-    with unruly("--job-seconds", "3", "--job-mb", "700") as client:
+@pytest.mark.parametrize(
+    ("limit", "failures"),
+    [
+        (("--job-seconds", "3"), {"hang": "limit of 3 s", "crash": "died"}),
+        (("--job-mb", "700"), {"devour": "700 MB"}),  # Apart, lest a slow machine reach the time limit first.
+    ],
+)
+def test_a_plugin_that_crashes_hangs_or_eats_memory_costs_only_its_job(unruly, upload, limit, failures):
+    with unruly(*limit) as client:
         body = {"log": upload("log.txt", TEXTBOOK, to=client)}
-        started = {
-            said: start(client, name, body)
-            for name, said in (("hang", "limit of 3 s"), ("crash", "died"), ("devour", "700 MB"))
-        }
+        started = {said: start(client, name, body) for name, said in failures.items()}
         for said, answer in started.items():
             assert said in until(client, answer)["detail"]
         assert client.post("/api/analysers/summary", json=body).json()["result"]["cases"] == 6
